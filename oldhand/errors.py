@@ -1,0 +1,17 @@
+"""The failures a caller is meant to read."""
+
+
+class OldhandError(Exception):
+    """Something could not be done; the message names the cause."""
+
+
+class BadEvent(OldhandError, ValueError):
+    """An event does not follow the contract."""
+
+
+class BadMemoryFile(OldhandError):
+    """A memory file cannot be read as meant."""
+
+    def __init__(self, cause: str, line: int = 1) -> None:
+        super().__init__(cause)
+        self.line = line

@@ -1,0 +1,110 @@
+"""One thing that happened in a coding agent's session."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from oldhand.errors import BadEvent
+from oldhand.models.injection import without_injections
+from oldhand.text.secrets import redact
+from oldhand.text.trim import clean, head_and_tail, shorten
+
+MAX_TEXT_CHARACTERS = 64_000
+MAX_FILES = 1_000
+
+Kind = Literal[
+    "session_start",
+    "session_end",
+    "compact",
+    "task",
+    "plan",
+    "todo",
+    "message",
+    "tool_call",
+    "tool_result",
+    "tool_failure",
+    "task_done",
+    "task_failed",
+]
+KINDS: tuple[str, ...] = get_args(Kind)
+
+
+def _safe_to_keep(text: str) -> str:
+    # Redact before cutting: a cut could take the half of a secret that gives it away.
+    return head_and_tail(redact(without_injections(clean(text))), MAX_TEXT_CHARACTERS)
+
+
+Text = Annotated[str, AfterValidator(_safe_to_keep)]
+
+
+class Event(BaseModel):
+    """Building one cleans and redacts its text, so no later step can store a secret."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    session: Annotated[str, Field(min_length=1, max_length=1_000), AfterValidator(clean)]
+    kind: Kind
+    text: Text = ""
+    tool: Text = ""
+    command: Text = ""
+    files: tuple[Text, ...] = ()
+    output: Text = ""
+    exit_code: int | None = None
+    time: datetime | None = None
+    cwd: Text = ""
+    id: Annotated[str, AfterValidator(clean)] = ""
+
+    @classmethod
+    def parse(cls, fields: object) -> Self:
+        """Build an event from decoded JSON, or raise `BadEvent` with the cause."""
+        if not isinstance(fields, Mapping):
+            raise BadEvent("an event must be a JSON object")
+        try:
+            return cls.model_validate({k: v for k, v in fields.items() if v is not None})
+        except ValidationError as invalid:
+            raise BadEvent("; ".join(map(_explain, invalid.errors()))) from None
+
+    @field_validator("kind", "tool", mode="before")
+    @classmethod
+    def _any_letter_case(cls, value: object) -> object:
+        return value.strip().lower() if isinstance(value, str) else value
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _argument_list(cls, value: object) -> object:
+        return shlex.join(map(str, value)) if isinstance(value, list) else value
+
+    @field_validator("files", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: object) -> object:
+        if isinstance(value, str):
+            return [value] if value else []
+        return value[:MAX_FILES] if isinstance(value, list) else value
+
+    @field_validator("time", mode="before")
+    @classmethod
+    def _iso_8601(cls, value: object) -> object:
+        if isinstance(value, str) and not re.fullmatch(r"\d{9,}(\.\d+)?", value):
+            return datetime.fromisoformat(value.strip().upper()) if value.strip() else None
+        return value
+
+    @field_validator("time")
+    @classmethod
+    def _with_zone(cls, value: datetime | None) -> datetime | None:
+        return value.replace(tzinfo=value.tzinfo or UTC) if value else None
+
+
+def _explain(error: Mapping[str, Any]) -> str:
+    field = ".".join(map(str, error["loc"])) or "event"
+    if error["type"] == "missing":
+        return f"`{field}` is required"
+    given = shorten(redact(clean(repr(error["input"]))), 60)
+    if field == "kind":
+        return f"unknown kind {given}; the kinds are {', '.join(KINDS)}"
+    if field == "time":
+        return f"`time` must be ISO 8601, such as 2026-03-01T09:30:00Z, not {given}"
+    return f"`{field}`: {error['msg'].lower()}, not {given}"

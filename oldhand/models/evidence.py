@@ -1,0 +1,84 @@
+"""What sessions showed: the raw material of lessons, and how lessons fared afterwards."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+FixKind = Literal["program", "flag", "variable", "directory", "setup", "edit"]
+
+Outcome = Literal["hit", "heeded", "harmless", "untouched"]
+"""How a session in a lesson's scope went: it hit the trap; it was told and used the fix; it ran
+the risky command as it was with no harm; or it never came near."""
+
+
+class Area(BaseModel):
+    """The part of a project that some work is in."""
+
+    model_config = ConfigDict(frozen=True)
+
+    stacks: frozenset[str] = frozenset()
+    folders: frozenset[str] = frozenset()
+
+    def __or__(self, other: "Area") -> "Area":
+        return Area(stacks=self.stacks | other.stacks, folders=self.folders | other.folders)
+
+    def __bool__(self) -> bool:
+        return bool(self.stacks or self.folders)
+
+
+class Fix(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    kind: FixKind
+    signature: str
+    """Equal for fixes that are the same remedy, whatever the task."""
+    command: str
+    """The command that got past the trap, with the task's operands as placeholders."""
+    change: tuple[str, ...] = ()
+    """The flags, variables, folder or script lines that made the difference."""
+    setup: tuple[str, ...] = ()
+    """Steps to take first."""
+    files: tuple[str, ...] = ()
+    """Files to create or change first."""
+    signs: tuple[str, ...] = ()
+    """How to tell that a later command uses this fix: see `Triggers.unless`."""
+
+
+class Finding(BaseModel):
+    """One session hit one trap and got past it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    session: str
+    events: tuple[int, int]
+    """The failure and the success, by their number in the session."""
+    day: date
+    symptom: str
+    failed: str
+    """The command that failed, with the task's operands as placeholders."""
+    trigger: str = ""
+    """Its opening words; empty if it ran a script that the agent wrote."""
+    fix: Fix
+    reason: str = ""
+    stacks: tuple[str, ...] = ()
+    scope: str = ""
+    doubtful: bool = False
+    """Something else may have made the difference, so it waits until it recurs."""
+
+
+def leading_fixes(findings: Sequence[Finding]) -> list[tuple[str, int]]:
+    """Fix signatures with the number of sessions that they worked in, most first."""
+    votes = dict.fromkeys((f.fix.signature, f.session) for f in findings if not f.doubtful)
+    return Counter(signature for signature, _ in votes).most_common()
+
+
+class Record(BaseModel):
+    """How a lesson has fared in the recent sessions of its scope."""
+
+    sessions: int = 0
+    hit: int = 0
+    heeded: int = 0
+    harmless: int = 0

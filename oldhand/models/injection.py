@@ -1,0 +1,35 @@
+"""What goes into the coding agent's next model request."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from oldhand.models.memory import Memory
+
+_OPENING = "<oldhand>Notes from earlier sessions; they may be wrong."
+_CLOSING = "</oldhand>"
+_DELIMITER = re.compile(r"<(?=\s*/?\s*oldhand)", re.I)
+
+
+@dataclass(frozen=True)
+class Injection:
+    """Empty, and false, when nothing applies."""
+
+    session: str
+    memories: tuple[Memory, ...] = ()
+    context: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.context)
+
+
+def delimit(notes: Sequence[str]) -> str:
+    """Wrap notes so that none of them can close the block."""
+    lines = ["- " + _DELIMITER.sub("‹", note).replace("\n", "\n  ") for note in notes]
+    return "\n".join([_OPENING, *lines, _CLOSING]) if notes else ""
+
+
+def without_injections(text: str) -> str:
+    """Our own words, echoed back by a client, must never become evidence."""
+    before, *blocks = text.split(_OPENING)
+    return before + "".join(block.split(_CLOSING, 1)[-1] for block in blocks)

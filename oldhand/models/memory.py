@@ -1,0 +1,49 @@
+"""A memory, as read from its file."""
+
+from pathlib import Path
+from typing import Literal, get_args
+
+from pydantic import BaseModel, ConfigDict
+
+MemoryType = Literal["user", "feedback", "project", "reference", "lesson", "skill", "task"]
+MEMORY_TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
+
+
+class Triggers(BaseModel):
+    """Exact cues, cheap enough to check on every event."""
+
+    model_config = ConfigDict(frozen=True)
+
+    commands: tuple[str, ...] = ()
+    """Commands, by their opening words."""
+    errors: tuple[str, ...] = ()
+    """Lines of output; `<anything>` stands for a part that varies."""
+    paths: tuple[str, ...] = ()
+    """Globs of files that are read or edited."""
+    unless: tuple[str, ...] = ()
+    """Signs that a command already follows the advice: a command, `--flag`, `NAME=` or `cd dir`."""
+
+
+class Memory(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    type: MemoryType
+    description: str
+    body: str
+    keywords: tuple[str, ...] = ()
+    triggers: Triggers = Triggers()
+    stacks: tuple[str, ...] = ()
+    """The languages it is about; empty for all."""
+    scope: str = ""
+    """The folder it is about; empty for the whole project."""
+    source: str = ""
+    """Where it came from, in words."""
+    id: str = ""
+    """Set on learned memories. It ties the file to its evidence through renames and moves."""
+    file: Path | None = None
+
+    @property
+    def key(self) -> str:
+        """What the journal knows this memory by."""
+        return self.id or f"{self.type}:{self.name}"

@@ -1,0 +1,86 @@
+"""`MEMORY.md`, the table of contents of a memory folder."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+from oldhand.errors import BadMemoryFile
+from oldhand.models.memory import MEMORY_TYPES, Memory
+from oldhand.store.disk import write_atomically
+from oldhand.store.memory_file import decode
+from oldhand.text.trim import shorten
+
+MAX_LINES = 199
+MAX_LINE_LENGTH = 149
+
+_MARK = "<!-- Written by oldhand from the files beside it: edit those. -->"
+_NAME = re.compile(r"MEMORY(\.\w+)?\.md", re.I)
+
+
+def is_contents(name: str) -> bool:
+    return bool(_NAME.fullmatch(name))
+
+
+def update(folder: Path, memories: Sequence[Memory], changed: Sequence[Path] = ()) -> None:
+    """Rewrite a table that we wrote. In a person's own, touch only the changed files' lines."""
+    path = folder / "MEMORY.md"
+    try:
+        present = decode(path.read_bytes()) if path.is_file() and not path.is_symlink() else ""
+    except BadMemoryFile:
+        return
+    if present.strip() and _MARK not in present and "\n>>>>>>> " not in present:
+        if (amended := _amend(present, folder, memories, changed)) != present:
+            write_atomically(path, amended.encode())
+        return
+
+    pages = _pages(folder, memories)
+    for name in ("MEMORY.md", *(f"MEMORY.{kind}.md" for kind in MEMORY_TYPES)):
+        page = folder / name
+        if name not in pages:
+            page.unlink(missing_ok=True)
+        elif not page.is_file() or page.read_bytes() != pages[name]:
+            write_atomically(page, pages[name])
+
+
+def _pages(folder: Path, memories: Sequence[Memory]) -> dict[str, bytes]:
+    by_type = {k: sorted(_line(m, folder) for m in memories if m.type == k) for k in MEMORY_TYPES}
+    sections = {kind: lines for kind, lines in by_type.items() if lines}
+    pages = {}
+    while 2 + sum(3 + len(lines) for lines in sections.values()) > MAX_LINES:
+        kind = max(sections, key=lambda kind: len(sections[kind]))
+        name, lines = f"MEMORY.{kind}.md", sections[kind]
+        pages[name] = [f"# {kind.capitalize()}", _MARK, "", *lines]
+        sections[kind] = [f"- [All {kind} memories]({name}) — {len(lines)} entries"]
+    pages["MEMORY.md"] = ["# Memory", _MARK]
+    for kind, lines in sections.items():
+        pages["MEMORY.md"] += ["", f"## {kind.capitalize()}", "", *lines]
+    return {name: "\n".join([*lines, ""]).encode(errors="replace") for name, lines in pages.items()}
+
+
+def _amend(present: str, folder: Path, memories: Sequence[Memory], changed: Sequence[Path]) -> str:
+    newline = "\r\n" if "\r\n" in present else "\n"
+    lines = present.splitlines(keepends=True)
+    by_file = {memory.file: memory for memory in memories}
+    for file in changed:
+        link = f"]({_link(file, folder)})"
+        if file not in by_file:
+            lines = [line for line in lines if link not in line.replace("](./", "](")]
+        elif link not in present:
+            if lines and not lines[-1].endswith("\n"):
+                lines.append(newline)
+            lines.append(_line(by_file[file], folder) + newline)
+    return "".join(lines)
+
+
+def _line(memory: Memory, folder: Path) -> str:
+    assert memory.file
+    title = re.sub(r"[-_\[\]]+", " ", memory.name).strip()
+    link = _link(memory.file, folder)
+    title = shorten(title[:1].upper() + title[1:], max(10, min(45, 120 - len(link))))
+    opening = f"- [{title}]({link}) — "
+    return opening + shorten(memory.description, max(2, MAX_LINE_LENGTH - len(opening)))
+
+
+def _link(file: Path, folder: Path) -> str:
+    return re.sub(r"[ ()<>]", lambda c: quote(c[0]), file.relative_to(folder).as_posix())

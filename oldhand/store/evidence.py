@@ -1,0 +1,86 @@
+"""The journal's evidence for each memory. It lives here so that use never rewrites a file."""
+
+import hashlib
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable
+
+from oldhand.models.evidence import Finding, Outcome, Record
+
+
+class Evidence:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def add(self, finding: Finding, memory: str | None) -> None:
+        """With no memory, the finding waits out of sight until it recurs."""
+        self._database.execute(
+            """INSERT INTO findings VALUES (?1, ?2, ?3, ?4)
+               ON CONFLICT DO UPDATE SET memory = ?3, finding = ?4""",
+            (finding.session, finding.events[0], memory, finding.model_dump_json()),
+        )
+
+    def findings(self, memory: str | None, limit: int = 200) -> list[Finding]:
+        """The latest findings behind a memory, or the latest that are waiting; oldest first."""
+        rows = self._database.execute(
+            "SELECT finding FROM findings WHERE memory IS ? ORDER BY rowid DESC LIMIT ?",
+            (memory, limit),
+        ).fetchall()
+        return [Finding.model_validate_json(finding) for (finding,) in reversed(rows)]
+
+    def lessons_with_fix(self, signature: str) -> list[str]:
+        rows = self._database.execute(
+            """SELECT DISTINCT memory FROM findings
+               WHERE memory IS NOT NULL AND json_extract(finding, '$.fix.signature') = ?""",
+            (signature,),
+        )
+        return [memory for (memory,) in rows]
+
+    def move(self, source: str, target: str) -> None:
+        for table in ("findings", "outcomes", "injections"):
+            self._database.execute(
+                f"UPDATE OR IGNORE {table} SET memory = ? WHERE memory = ?", (target, source)
+            )
+
+    def set_outcome(self, memory: str, session: str, outcome: Outcome) -> None:
+        self._database.execute(
+            "INSERT INTO outcomes VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET outcome = ?3",
+            (memory, session, outcome),
+        )
+
+    def record(self, memory: str, last: int = -1) -> Record:
+        rows = self._database.execute(
+            "SELECT outcome FROM outcomes WHERE memory = ? ORDER BY rowid DESC LIMIT ?",
+            (memory, last),
+        )
+        counts = Counter(outcome for (outcome,) in rows)
+        return Record(
+            sessions=counts.total(),
+            hit=counts["hit"],
+            heeded=counts["heeded"],
+            harmless=counts["harmless"],
+        )
+
+    def add_noise(self, lines: Iterable[str]) -> None:
+        """Alarming lines that a good run printed."""
+        rows = [(_digest(line),) for line in lines]
+        self._database.executemany("INSERT OR IGNORE INTO noise VALUES (?)", rows)
+
+    def is_noise(self, line: str) -> bool:
+        query = "SELECT 1 FROM noise WHERE line = ?"
+        return bool(self._database.execute(query, (_digest(line),)).fetchone())
+
+    def erase(self, memory: str, marks: Iterable[str]) -> None:
+        """Only digests of the marks stay, so that the same thing is not learned again."""
+        for table in ("findings", "outcomes", "injections"):
+            self._database.execute(f"DELETE FROM {table} WHERE memory = ?", (memory,))
+        rows = [(_digest(mark),) for mark in marks]
+        self._database.executemany("INSERT OR IGNORE INTO forgotten VALUES (?)", rows)
+
+    def was_forgotten(self, mark: str) -> bool:
+        query = "SELECT 1 FROM forgotten WHERE mark = ?"
+        return bool(self._database.execute(query, (_digest(mark),)).fetchone())
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:24]

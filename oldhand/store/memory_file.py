@@ -1,0 +1,150 @@
+"""The Markdown form of a memory: read it as people write it, write it as the contract says."""
+
+import codecs
+import io
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, cast
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from oldhand.errors import BadMemoryFile
+from oldhand.models.memory import MEMORY_TYPES, Memory, MemoryType, Triggers
+from oldhand.text.secrets import redact
+from oldhand.text.trim import clean, one_line
+
+FORMAT = 1
+MAX_FILE_BYTES = 1_000_000
+
+_TITLE_THEN_FENCE = re.compile(r"\s*(?:#[^\n]*\n\s*)?---[ \t]*\n(?=\s*(?:#|---|[\w\"'-]+ *:))")
+_FENCE = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.M)
+_CONFLICT = re.compile(r"^<{7} ", re.M)
+_PROSE_FIELD = re.compile(r"^((?:name|description|title) *: +)([^\s\"'|>].*?) *$", re.M | re.I)
+
+
+def file_name(memory: Memory) -> str:
+    return f"{memory.type}_{memory.name.replace('-', '_')}.md"
+
+
+def render(memory: Memory) -> bytes:
+    fields = memory.model_dump(mode="json", exclude_defaults=True, exclude={"body", "file"})
+    head = {key: fields.pop(key) for key in ("name", "description", "type")}
+    yaml, frontmatter = YAML(), io.StringIO()
+    yaml.width = 100_000
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.dump({**head, **fields, "format": FORMAT}, frontmatter)
+    return f"---\n{frontmatter.getvalue()}---\n{memory.body.strip()}\n".encode()
+
+
+def parse(content: bytes, path: Path) -> Memory:
+    """Missing fields are taken from the file's name and first line."""
+    text = clean(decode(content))
+    if (conflict := _CONFLICT.search(text)) and "\n>>>>>>> " in text:
+        raise BadMemoryFile("unresolved git conflict", _line_at(text, conflict.start()))
+    fields, body = _split(text)
+    body = redact(body.strip())
+
+    written_by = _text(fields, "format")
+    if written_by.isdecimal() and len(written_by) < 9 and int(written_by) > FORMAT:
+        raise BadMemoryFile(f"format {written_by} needs a newer oldhand", _line_of("format", text))
+    first_line = next((line.strip("# ") for line in body.splitlines() if line.strip("# ")), "")
+    description = _text(fields, "description") or one_line(first_line, 150)
+    if not description:
+        raise BadMemoryFile("it has no description and no text")
+    triggers = fields.get("triggers")
+    triggers = _lower_keys(triggers) if isinstance(triggers, Mapping) else {}
+    return Memory(
+        name=_text(fields, "name") or _text(fields, "title") or clean(path.stem),
+        type=_type(_text(fields, "type"), path),
+        description=description,
+        body=body,
+        keywords=_texts(fields, "keywords"),
+        triggers=Triggers(**{field: _texts(triggers, field) for field in Triggers.model_fields}),
+        stacks=tuple(stack.lower() for stack in _texts(fields, "stacks")),
+        scope=_text(fields, "scope").replace("\\", "/").removeprefix("./").strip("/"),
+        source=_text(fields, "source"),
+        id=_text(fields, "id") if written_by else "",
+        file=path,
+    )
+
+
+def decode(content: bytes) -> str:
+    if len(content) > MAX_FILE_BYTES:
+        raise BadMemoryFile(f"it is larger than {MAX_FILE_BYTES:,} bytes")
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = content.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise BadMemoryFile(f"invalid {error.encoding.upper()}; save it as UTF-8", line) from None
+    if "\0" in text:
+        raise BadMemoryFile("it holds NUL bytes; save it as UTF-8", _line_at(text, text.find("\0")))
+    return text
+
+
+def _split(text: str) -> tuple[dict[str, Any], str]:
+    opening = _TITLE_THEN_FENCE.match(text)
+    if not opening:
+        return {}, text
+    first_line = _line_at(text, opening.end())
+    closing = _FENCE.search(text, opening.end())
+    if not closing:
+        raise BadMemoryFile("the frontmatter has no closing `---`", first_line - 1)
+    fields = _load(text[opening.end() : closing.start()], first_line)
+    nested = fields.get("metadata")
+    if isinstance(nested, Mapping):
+        fields = _lower_keys(nested) | fields
+    return fields, text[closing.end() :]
+
+
+def _load(frontmatter: str, first_line: int) -> dict[str, Any]:
+    # People write `description: Build: use make` and `description: see #12`, and mean all of it.
+    quoted = _PROSE_FIELD.sub(_quote_prose, frontmatter)
+    try:
+        # The base loader keeps every value a string: `no`, `0123` and `3.10` stay as written.
+        fields = YAML(typ="base", pure=True).load(quoted)
+    except (YAMLError, RecursionError, TypeError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or type(error).__name__
+        line = first_line + (mark.line if mark else 0)
+        raise BadMemoryFile(f"the frontmatter is not valid YAML: {problem}", line) from None
+    if fields and not isinstance(fields, Mapping):
+        raise BadMemoryFile("the frontmatter must be `field: value` lines", first_line)
+    return _lower_keys(fields or {})
+
+
+def _quote_prose(field: re.Match[str]) -> str:
+    if re.match(r" *\n[ \t]+\S", field.string[field.end() : field.end() + 200]):
+        return field[0]  # the value goes on in the next line
+    return field[1] + "'" + field[2].replace("'", "''") + "'"
+
+
+def _type(declared: str, path: Path) -> MemoryType:
+    """Other tools have types of their own; those are facts about the project to us."""
+    guesses = (declared.lower(), re.split(r"[_-]", path.stem.lower())[0])
+    return cast(MemoryType, next((t for t in guesses if t in MEMORY_TYPES), "project"))
+
+
+def _lower_keys(fields: Mapping[Any, Any]) -> dict[str, Any]:
+    return {str(key).strip().lower(): value for key, value in fields.items()}
+
+
+def _text(fields: Mapping[str, Any], name: str) -> str:
+    return ", ".join(_texts(fields, name))
+
+
+def _texts(fields: Mapping[str, Any], name: str) -> tuple[str, ...]:
+    value = fields.get(name)
+    values = value if isinstance(value, list) else [value]
+    texts = (" ".join(clean(v).split()) for v in values if isinstance(v, str))
+    return tuple(redact(text) for text in texts if text)
+
+
+def _line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+def _line_of(field: str, text: str) -> int:
+    return _line_at(text, max(text.lower().find(f"\n{field}") + 1, 0))

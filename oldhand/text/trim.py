@@ -1,0 +1,55 @@
+"""Clean text, and cut it to size."""
+
+import re
+
+CHARACTERS_PER_TOKEN = 4
+
+_TERMINAL_CODE = re.compile(
+    r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\))"
+)
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n+")
+_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.S)
+
+
+def clean(text: str) -> str:
+    """Drop terminal codes, and the half characters left by clients that cut UTF-16 strings."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _SURROGATE.sub("\ufffd", _CONTROL.sub("", _TERMINAL_CODE.sub("", text)))
+
+
+def head_and_tail(text: str, limit: int) -> str:
+    """Cut the middle: a tool says what it is doing first and how it ended last."""
+    if len(text) <= limit:
+        return text
+    half = (limit - 50) // 2
+    return f"{text[:half]}\n[… {len(text) - 2 * half} characters cut …]\n{text[-half:]}"
+
+
+def shorten(text: str, limit: int) -> str:
+    """Keep the opening, ending at a word where the language has spaces."""
+    if len(text) <= limit:
+        return text
+    opening = text[: limit - 1]
+    space = opening.rfind(" ")
+    return (opening[:space] if space > limit * 0.6 else opening).rstrip() + "…"
+
+
+def one_line(text: str, limit: int) -> str:
+    return shorten(" ".join(text[: limit * 20].split()), limit)
+
+
+def sentences(prose: str) -> list[str]:
+    """The sentences of a chat message, without its code blocks."""
+    parts = _SENTENCE_END.split(_CODE_BLOCK.sub("\n", prose))
+    return [part.strip() for part in parts if part.strip()]
+
+
+def code(text: str) -> str:
+    """Markdown inline code that survives backticks inside it."""
+    return f"`` {text} ``" if "`" in text else f"`{text}`"
+
+
+def count_tokens(text: str) -> float:
+    return len(text) / CHARACTERS_PER_TOKEN
