@@ -1,0 +1,1 @@
+"""Each decision in either graph is a typed question to a judge."""

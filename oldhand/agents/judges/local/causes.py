@@ -1,0 +1,76 @@
+"""Tell when two findings have one cause."""
+
+from collections.abc import Callable, Sequence
+
+from oldhand.agents.reading import symptoms
+from oldhand.models.evidence import Finding
+from oldhand.models.memory import Memory
+from oldhand.rules.loader import load
+from oldhand.rules.schema import LessonRule
+
+_LINES_KEPT = 3
+
+
+def same_cause(
+    finding: Finding, lessons: Sequence[Memory], with_fix: Callable[[str], list[str]]
+) -> Memory | None:
+    """A lesson with the same symptom, or else with the same fix."""
+    sharing_fix = with_fix(finding.fix.signature)
+    by_symptom = [
+        lesson
+        for lesson in lessons
+        if any(same_symptom(finding.symptom, error) for error in lesson.triggers.errors)
+        and (lesson.key in sharing_fix or _same_place(finding, lesson))
+    ]
+    by_fix = [m for m in lessons if m.key in sharing_fix and _same_place(finding, m)]
+    both = [lesson for lesson in by_symptom if lesson in by_fix]
+    # Only the symptom can vouch for a doubtful fix.
+    return next(iter(both + by_symptom + ([] if finding.doubtful else by_fix)), None)
+
+
+def corroborate(finding: Finding, waiting: Sequence[Finding]) -> list[Finding]:
+    """Other sessions that cured the same symptom in the same way remove the doubt."""
+    alike = {
+        other.session: other
+        for other in waiting
+        if other.session != finding.session
+        and other.fix.signature == finding.fix.signature
+        and (same_symptom(finding.symptom, other.symptom) or blend(finding.symptom, other.symptom))
+    }
+    needed = load(LessonRule).recurrences - 1
+    fix, others = finding.fix, list(alike.values())
+    if fix.kind == "edit" and fix.change:
+        shared = [x for x in fix.change if sum(x in o.fix.change for o in others) >= needed]
+        others = [other for other in others if set(shared) & set(other.fix.change)]
+        signature = f"{fix.signature} {''.join(shared[:1])}"
+        fix = fix.model_copy(update={"change": tuple(shared[:_LINES_KEPT]), "signature": signature})
+    if len(others) < needed:
+        return []
+    return [f.model_copy(update={"doubtful": False, "fix": fix}) for f in (*others, finding)]
+
+
+def same_symptom(one: str, other: str) -> bool:
+    first, second = symptoms.pattern(one), symptoms.pattern(other)
+    return symptoms.shows(first, [second]) or symptoms.shows(second, [first])
+
+
+def blend(one: str, other: str) -> str:
+    """The form that two symptoms share if they differ in one name; otherwise empty."""
+    first, second = one.split(), other.split()
+    if len(first) != len(second):
+        return ""
+    differing = [
+        position
+        for position, words in enumerate(zip(first, second, strict=True))
+        if len(set(map(symptoms.pattern, words))) > 1
+    ]
+    if len(differing) != 1 or len(first) < 5:
+        return ""
+    first[differing[0]] = "<name>"
+    return " ".join(first)
+
+
+def _same_place(finding: Finding, lesson: Memory) -> bool:
+    other_stack = finding.stacks and lesson.stacks and not set(finding.stacks) & set(lesson.stacks)
+    other_folder = finding.scope and lesson.scope and finding.scope != lesson.scope
+    return not (other_stack or other_folder)

@@ -1,0 +1,157 @@
+"""Go through a session's failures, and keep those that were traps."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from oldhand.agents.judges.local.traps.display import for_any_task, own_words
+from oldhand.agents.judges.local.traps.fixes import Remedy, assess, telling_words
+from oldhand.agents.judges.local.traps.reasons import reason_for
+from oldhand.agents.judges.local.traps.retries import follow
+from oldhand.agents.reading import areas, symptoms
+from oldhand.agents.reading.session import Act, Session, Step
+from oldhand.agents.reading.symptoms import Line
+from oldhand.models.evidence import Finding
+from oldhand.rules.loader import load
+from oldhand.rules.schema import SymptomRule
+
+_MAX_ACTS_AHEAD = 400
+
+
+def find_traps(session: Session, was_noise: Callable[[str], bool]) -> list[Finding]:
+    noise = {line for step in session.good_runs() for line in step.lines}
+    findings: dict[str, Finding] = {}
+    for step, acts, later in _failures(session.acts):
+        lines = symptoms.candidates(step.event.output, lambda m: m in noise or was_noise(m))
+        if not lines:
+            continue
+        symptom = max(lines, key=lambda line: line.weight + 2 * _was_quoted(line, step))
+        if symptom.fingerprint in findings:
+            continue
+        remedies = [_remedy(act, symptom, later, session) for act in _suspects(acts, symptom)]
+        found = sorted(filter(None, remedies), key=lambda r: r.fix.kind in ("setup", "edit"))
+        if found and (finding := _finding(found[0], symptom, lines, session)):
+            findings[symptom.fingerprint] = finding
+    return list(findings.values())
+
+
+def _failures(acts: Sequence[Act]) -> Iterator[tuple[Step, Sequence[Act], Sequence[Act]]]:
+    start = 0
+    for end, act in enumerate(acts, 1):
+        if end == len(acts) or acts[end].step is not act.step:
+            if act.step.failed:
+                yield act.step, acts[start:end], acts[end : end + _MAX_ACTS_AHEAD]
+            start = end
+
+
+def _was_quoted(line: Line, step: Step) -> bool:
+    names = re.findall(r"\b(?:[A-Z][a-z]+){2,}\b|\b[A-Z_]{5,}\b", line.text)
+    return any(name in said for said in step.said for name in (line.text, *names))
+
+
+def _suspects(acts: Sequence[Act], symptom: Line) -> list[Act]:
+    """The commands of a failed line that the failure may be due to."""
+    for act in acts:
+        if act.command.role != "run" and act.command.words:
+            missing = "command not found" in symptom.text or symptom.text.endswith(": not found")
+            if missing and act.command.words[0] in symptom.fingerprint.split():
+                return [act]
+            if symptom.text.startswith(f"{act.command.words[0]}: "):
+                return []  # `cd`, `ls` or `rm` was given a wrong name
+    return [act for act in reversed(acts) if act.command.role == "run"][:3]
+
+
+def _remedy(failure: Act, symptom: Line, later: Sequence[Act], session: Session) -> Remedy | None:
+    unproven: list[Remedy] = []
+    for retry in follow(failure, symptom, later):
+        remedy = assess(retry, symptom.text, session)
+        if retry.proof != "sure":
+            unproven += [remedy] if remedy else []
+            continue
+        # A try that failed further on had got past this trap, if the agent kept to it.
+        for earlier in unproven:
+            is_edit = earlier.fix.kind == "edit" and remedy and remedy.fix.kind != "edit"
+            if earlier.retry.act.step.failed and _kept(earlier, retry.act) and not is_edit:
+                return earlier
+        if remedy or retry.act.command.operands == failure.command.operands:
+            return remedy
+    worked = [remedy for remedy in unproven if remedy.retry.proof == "plausible"]
+    further = [r for r in unproven if r.tied and r.fix.kind in ("setup", "variable")]
+    return next(iter(worked + further), None)
+
+
+def _kept(remedy: Remedy, final: Act) -> bool:
+    tried, command = remedy.retry.act, final.command
+    if tried.command.head != command.head or tried.directory != final.directory:
+        return False
+    names = {word.split("=")[0] for word in (*command.words, *command.variables)}
+    if remedy.fix.kind == "variable" and tried.command.variables:
+        return set(remedy.fix.change) <= set(command.variables)
+    if remedy.fix.kind == "flag":
+        return all(set(sign.split()) <= {*command.words, *names} for sign in remedy.fix.signs)
+    return True
+
+
+def _finding(remedy: Remedy, symptom: Line, lines: list[Line], session: Session) -> Finding | None:
+    retry, fix = remedy.retry, remedy.fix
+    failure = retry.failures[0]
+    of_fix = telling_words([*fix.change, *fix.setup, *fix.files]) if fix.kind != "edit" else set()
+    # Now that the fix is known, a line that names it may prove the better symptom.
+    gone = [x for x in lines if not symptoms.shows(x.fingerprint, retry.act.step.lines)]
+    if symptom.weight < 3 or symptoms.is_assertion(symptom.text):
+        symptom = max(gone or [symptom], key=lambda line: _worth(line, of_fix, line is symptom))
+
+    own = [*own_words(failure), *(posixpath.basename(path) for path in session.edited)]
+    parts = {part for word in own for part in symptoms.name_parts(posixpath.basename(word))}
+    keep = {posixpath.basename(w).lower() for s in (*fix.setup, *fix.files) for w in s.split()}
+    keep |= {word.lower() for word in failure.command.head if not failure.scratch}
+    text = symptom.text
+    for word in sorted(own_words(failure), key=len, reverse=True):
+        if "/" in word or areas.is_source(word):
+            text = re.sub(rf"[\w./-]*{re.escape(word.removeprefix('./'))}", "<path>", text)
+    text = symptoms.generalise(text, parts - of_fix, keep)
+    if not symptoms.is_telling(symptoms.pattern(text)):
+        return None
+    return Finding(
+        session=session.name,
+        events=(failure.step.number, retry.act.step.number),
+        day=session.day,
+        symptom=text,
+        failed=for_any_task(failure),
+        trigger="" if failure.scratch else " ".join(failure.command.head),
+        fix=fix,
+        reason=reason_for(remedy, text, session),
+        stacks=tuple(sorted(_stacks(remedy, session))),
+        scope=_scope(retry.act, session),
+        doubtful=remedy.doubtful,
+    )
+
+
+def _worth(line: Line, of_fix: set[str], incumbent: bool) -> float:
+    names_fix = bool(telling_words([line.text]) & of_fix)
+    is_plain = not symptoms.is_assertion(line.text) and not load(SymptomRule).progress.search(
+        line.text
+    )
+    return line.weight + 3 * names_fix + is_plain + 0.25 * incumbent
+
+
+def _stacks(remedy: Remedy, session: Session) -> frozenset[str]:
+    tries = (remedy.retry.failures[0], remedy.retry.act)
+    if tries[0].command.role == "look" or tries[0].command.program == "git":
+        return frozenset()
+    by_program = [stacks for act in tries if (stacks := areas.stacks_run_by(act.command))]
+    by_operand = [act.area.stacks for act in tries if act.area.stacks]
+    return next(iter(by_program + by_operand), areas.of_files(session.edited).stacks)
+
+
+def _scope(act: Act, session: Session) -> str:
+    """The folder that the command ran in, if the task's own work was there too."""
+    folder = act.directory
+    if folder.startswith(("/", "..", "~", "$")):
+        return ""
+    if not folder:
+        # From the top, a tool is pointed at its part of the project: `go -C api test`.
+        values = (value.removeprefix("./").rstrip("/") for _, value in act.command.flags)
+        folder = next((v for v in values if any(p.startswith(f"{v}/") for p in session.edited)), "")
+    inside = [path for path in session.edited if path.startswith(f"{folder}/")]
+    return folder if folder and 2 * len(inside) > len(session.edited) else ""

@@ -1,0 +1,153 @@
+"""Write a lesson from its findings.
+
+The earliest finding speaks wherever it can, so that a plain repeat leaves the text as it is.
+"""
+
+from collections.abc import Sequence
+
+from oldhand.agents.judges.local.causes import blend, same_symptom
+from oldhand.agents.reading import symptoms
+from oldhand.models.evidence import Finding, Fix, leading_fixes
+from oldhand.models.memory import Memory, Triggers
+from oldhand.rules.loader import load
+from oldhand.rules.schema import LessonRule, SymptomRule
+from oldhand.text.terms import slug
+from oldhand.text.trim import code, shorten
+
+_MAX_DESCRIPTION = 200
+_MAX_QUOTED_SYMPTOM = 110
+
+
+def write_lesson(findings: Sequence[Finding]) -> Memory:
+    findings = [finding for finding in findings if not finding.doubtful]
+    (best, _), *others = leading_fixes(findings)
+    backing = [finding for finding in findings if finding.fix.signature == best]
+    lead = min(backing, key=lambda f: (len(f.fix.setup) * (f.fix.kind != "setup"), not f.trigger))
+    errors = _symptoms(findings)
+    symptom = next((error for error in errors if same_symptom(error, lead.symptom)), lead.symptom)
+    commands = list(dict.fromkeys(finding.trigger for finding in findings if finding.trigger))
+    scopes = {finding.scope for finding in findings} - {""}
+    scope = scopes.pop() if len(scopes) == 1 else ""
+
+    advice = _advice(lead, commands, scope)
+    paragraphs = [f"{advice}. Otherwise: {code(shorten(symptom, _MAX_QUOTED_SYMPTOM))}"]
+    if reason := next((finding.reason for finding in backing if finding.reason), ""):
+        paragraphs.append(f"**Why:** {reason}")
+    paragraphs.append(f"**How to apply:** {_occasion(lead, [e for e in errors if e != symptom])}")
+    alternatives = [
+        next(f.fix for f in findings if f.fix.signature == signature)
+        for signature, votes in others[:2]
+        if votes >= load(LessonRule).recurrences
+    ]
+    if alternatives:
+        paragraphs.append(f"**Also worked:** {'; '.join(map(_in_brief, alternatives))}.")
+    signs = (sign for fix in (*(f.fix for f in backing), *alternatives) for sign in fix.signs)
+    return Memory(
+        name=slug(_gist(symptom), words=5),
+        type="lesson",
+        description=shorten(advice, _MAX_DESCRIPTION),
+        body="\n\n".join(paragraphs),
+        triggers=Triggers(
+            commands=tuple(commands),
+            # Any failing test prints an assertion, so one cannot announce this trap.
+            errors=tuple(error for error in errors if not symptoms.is_assertion(error)),
+            unless=tuple(dict.fromkeys(signs)),
+        ),
+        stacks=tuple(sorted({stack for finding in findings for stack in finding.stacks})),
+        scope=scope,
+        source=f"session {findings[0].session}, events {findings[0].events[0]} and "
+        f"{findings[0].events[1]}, {findings[0].day}",
+    )
+
+
+def _symptoms(findings: Sequence[Finding]) -> list[str]:
+    """The distinct symptoms. A name that differs each time, and not in the fix, is the task's."""
+    kept: list[str] = []
+    for finding in findings:
+        symptom = finding.symptom
+        if any(same_symptom(symptom, known) for known in kept):
+            continue
+        remedy = " ".join([*finding.fix.setup, *finding.fix.change, *finding.fix.files])
+        for position, known in enumerate(kept):
+            varying = set(symptom.split()) - set(known.split())
+            in_fix = any(word.strip("'\"`.,:") in remedy for word in varying)
+            if (
+                (shared := blend(known, symptom))
+                and not in_fix
+                and not _says_what_is_missing(shared)
+            ):
+                kept[position] = shared
+                break
+        else:
+            kept.append(symptom)
+    return kept[: load(LessonRule).symptoms_kept]
+
+
+def _says_what_is_missing(shared: str) -> bool:
+    """Blending what is missing would match everything else that is missing too."""
+    return bool(load(SymptomRule).unavailable.search(shared))
+
+
+def _advice(lead: Finding, commands: Sequence[str], scope: str) -> str:
+    fix, failed = lead.fix, code(lead.failed)
+    changes = " ".join(fix.change)
+    preparation = _preparation(fix)
+    if fix.kind == "program":
+        wrong = sorted({c for c in commands if c != lead.trigger and c not in fix.signs}, key=len)
+        advice = f"run {code(fix.command)}, not {' or '.join([failed, *map(code, wrong[:1])])}"
+    elif fix.kind == "directory":
+        where = "the project's top folder" if changes == "." else code(changes.rstrip("/") + "/")
+        advice = f"run {code(fix.command)} from {where}"
+    elif fix.kind == "variable":
+        advice = f"set {_listed([v.split('=')[0] for v in fix.change])}, as in {code(fix.command)}"
+    elif fix.kind == "flag":
+        advice = (
+            f"{'pass' if fix.signs else 'leave out'} {code(changes)}, as in {code(fix.command)}"
+        )
+    elif fix.kind == "edit":
+        target = _listed(fix.files) or "a script of your own"
+        advice = f"{target} needs {_listed(fix.change)}" if fix.change else f"change {target}"
+        advice += f" before {code(fix.command)}" if fix.files else ""
+    else:
+        advice, preparation = f"{preparation} before {code(fix.command)}", ""
+    if preparation:
+        advice = f"{preparation}, then {advice}"
+    if scope and fix.kind != "directory" and scope not in advice:
+        advice = f"in {code(scope + '/')}, {advice}"
+    return advice[0].upper() + advice[1:]
+
+
+def _preparation(fix: Fix) -> str:
+    if fix.setup:
+        return f"run {code(' && '.join(fix.setup))}"
+    return f"create {_listed(fix.files)}" if fix.files and fix.kind == "setup" else ""
+
+
+def _occasion(lead: Finding, more_symptoms: Sequence[str]) -> str:
+    occasion = f"Before running {code(lead.trigger)} here."
+    if not lead.trigger:
+        occasion = "When you write and run a script of your own here."
+    if more_symptoms:
+        occasion += f" The same trap also shows as {_listed(more_symptoms, 'or')}."
+    return occasion
+
+
+def _in_brief(fix: Fix) -> str:
+    if fix.kind in ("edit", "setup"):
+        return _listed([" && ".join(fix.setup)] if fix.setup else fix.change or fix.files)
+    return code(fix.command) + (f" from {code(fix.change[0])}" if fix.kind == "directory" else "")
+
+
+def _listed(items: Sequence[str], joiner: str = "and") -> str:
+    return f" {joiner} ".join(map(code, items))
+
+
+def _gist(symptom: str) -> str:
+    """A symptom without its placeholders and opening labels, to name the lesson by."""
+    text = symptoms.PLACEHOLDER.sub("", symptom).replace("'t ", "t ")
+    while ": " in text:
+        label, rest = text.split(": ", 1)
+        if not label.lower().endswith(("error", "exception", "fatal", "]")) or " " not in rest:
+            break
+        text = rest
+    return text

@@ -1,0 +1,71 @@
+"""The questions that the graphs ask, and the form of the answers."""
+
+from collections.abc import Sequence
+from typing import Literal, Protocol
+
+from pydantic import BaseModel
+
+from oldhand.agents.reading.session import Session
+from oldhand.models.event import Event
+from oldhand.models.evidence import Area, Finding, Outcome
+from oldhand.models.memory import Memory
+
+Cue = Literal["error", "command", "path", "plan", "common", "search"]
+"""What brought a memory up, from the surest cue to the least sure."""
+
+
+class Attention(BaseModel):
+    """Something in focus that memory might help with."""
+
+    background: str
+    use_case: str
+    recall: str
+    score: float
+
+
+class Candidate(BaseModel):
+    memory: Memory
+    cue: Cue
+    query: str = ""
+    similarity: float | None = None
+
+
+class Situation(BaseModel):
+    event: Event
+    request: str
+    """What the user last asked for."""
+    area: Area
+    """Where this event shows the work to be."""
+
+
+class Verdict(BaseModel):
+    applies: bool
+    why: str
+
+
+class RecallJudge(Protocol):
+    def attend(self, situation: Situation) -> list[Attention]:
+        """What is in focus?"""
+
+    def applies(self, candidate: Candidate, situation: Situation) -> Verdict:
+        """Does this memory apply now?"""
+
+
+class ReflectionJudge(Protocol):
+    def evaluate(self, session: Session, lesson: Memory, told_at: int | None) -> Outcome | None:
+        """How did the session go, as far as this lesson is concerned? None if out of its scope."""
+
+    def find_traps(self, session: Session) -> list[Finding]:
+        """Which failures would another task hit again, and what got past them?"""
+
+    def same_cause(self, finding: Finding, lessons: Sequence[Memory]) -> Memory | None:
+        """Which lesson, if any, is this finding more evidence for?"""
+
+    def corroborate(self, finding: Finding, waiting: Sequence[Finding]) -> list[Finding]:
+        """Has a doubtful finding recurred? If so, all its occurrences, without the doubt."""
+
+    def write_lesson(self, findings: Sequence[Finding]) -> Memory:
+        """What should the next session be told?"""
+
+    def summarise(self, session: Session) -> Memory | None:
+        """What was asked, done and achieved? None if nothing was asked."""

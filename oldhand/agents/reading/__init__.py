@@ -1,0 +1,1 @@
+"""Turn raw events into what they mean: commands, symptoms, areas and steps."""

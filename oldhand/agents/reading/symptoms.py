@@ -1,0 +1,145 @@
+"""Find the line that says why a command failed, and know it again in other output."""
+
+import re
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+
+from oldhand.rules.loader import load
+from oldhand.rules.schema import SymptomRule
+from oldhand.text.trim import shorten
+
+ANY = "\0"
+"""In a fingerprint, the place of something that varies."""
+
+_MAX_LINE = 400
+_MAX_SYMPTOM = 180
+PLACEHOLDER = re.compile(r"<(?:name|path|file|script|text|args|anything)>|…")
+_FOLDERS = re.compile(r"\\(?:x[\da-f]{2}|u[\da-f]{4})|(?<![\w.@+~-])(?:[\w.@+~-]*+[/\\])++")
+_WORD = re.compile(r"\w+(?:(?:::|[.:@-])\w+)*|\0")
+_VARYING = re.compile(r"v?\d[\d.:t_-]*[a-z]{0,3}|0x\w+|(?=.*\d)[\da-f-]{7,}|.*\.[a-z]+(?::\d+)+")
+_SERVICE_PORT = re.compile(r"(?:localhost|\d+\.\d+\.\d+\.\d+):(\d+)")
+_FIRST_PASSING_PORT = 32768
+_CHUNK = re.compile(r"[\w./\\@+~-]*\w(?:::\w+)*/?")
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    fingerprint: str
+    weight: float
+    """How much it reads like the cause of a failure."""
+
+
+def fingerprint(line: str) -> str:
+    """A line's words, without what differs between runs: numbers, hashes, folders, plurals."""
+    words = []
+    for word in _WORD.findall(_FOLDERS.sub(" ", line[:_MAX_LINE].lower())):
+        if not word.isalpha():
+            if (port := _SERVICE_PORT.fullmatch(word)) and int(port[1]) < _FIRST_PASSING_PORT:
+                word = f"port:{port[1]}"
+            elif port or _VARYING.fullmatch(word):
+                continue
+        words.append(word.removesuffix("s") or word)
+    return " ".join(words)
+
+
+def fingerprints(output: str) -> set[str]:
+    return {fingerprint(line) for line in set(output.split("\n"))}
+
+
+def pattern(symptom: str) -> str:
+    """The fingerprint of a stored symptom, whose placeholders match anything."""
+    return fingerprint(PLACEHOLDER.sub(f" {ANY} ", symptom))
+
+
+def shows(symptom_pattern: str, lines: Iterable[str]) -> bool:
+    """Whether any of these fingerprints holds the pattern's words, in order."""
+    pieces = [f" {piece.strip()} " for piece in symptom_pattern.split(ANY) if piece.strip()]
+    return bool(pieces) and any(_in_order(pieces, f" {line} ") for line in lines)
+
+
+def _in_order(pieces: list[str], line: str) -> bool:
+    position = 0
+    for piece in pieces:
+        position = line.find(piece, position)
+        if position < 0:
+            return False
+        position += len(piece) - 1
+    return True
+
+
+def candidates(output: str, is_noise: Callable[[str], bool]) -> list[Line]:
+    """The lines that could be the symptom, likeliest first."""
+    rule = load(SymptomRule)
+    lines: dict[str, Line] = {}
+    above = ""
+    for raw in output.split("\n"):
+        raw, quoted_source = raw[:_MAX_LINE].rstrip(), raw.startswith("  ") and _quotes_next(above)
+        heading, above = above.strip().endswith(":") and rule.verdict.search(above.strip()), raw
+        if quoted_source or rule.scaffolding.search(raw):
+            continue
+        text = without_prefix(raw)
+        mark = fingerprint(text)
+        if not is_telling(mark) or rule.scaffolding.search(text) or is_noise(fingerprint(raw)):
+            continue
+        obstacle = bool(rule.obstacle.search(text))
+        if rule.verdict.search(text) and not (obstacle and ": " in text and "due to" not in text):
+            continue
+        weight = 3 * obstacle + 2 * bool(rule.alarm.search(text)) + bool(heading)
+        weight += 2 * bool(rule.unavailable.search(text)) - 6 * bool(rule.aside.search(text))
+        lines.setdefault(mark, Line(text, mark, weight + 0.5 * (mark.count(" ") >= 3)))
+    # A traceback ends with its cause and a compiler begins with it. Plain prose ends with it.
+    order = list(lines.values())
+    if "Traceback (most recent" in output or all(line.weight < 2 for line in order):
+        order.reverse()
+    return sorted(order, key=lambda line: -line.weight)
+
+
+def _quotes_next(line: str) -> bool:
+    return bool(re.match(r'\s*File ".*", line \d|\S+:\d+: \w*Warning: ', line))
+
+
+def without_prefix(line: str) -> str:
+    prefix = load(SymptomRule).prefix
+    for _ in range(3):
+        line = prefix.sub("", line.strip(), count=1)
+    return line.strip()
+
+
+def is_telling(mark: str) -> bool:
+    """Whether a fingerprint says enough to be told from other failures."""
+    literal = mark.replace(ANY, "")
+    if not literal.isascii():
+        return len(literal) >= 6
+    return len(literal.split()) >= (3 if ANY in mark else 2)
+
+
+def is_assertion(text: str) -> bool:
+    rule = load(SymptomRule)
+    return bool(rule.assertion.search(text)) and not rule.obstacle.search(text)
+
+
+def generalise(text: str, own: Collection[str], keep: Collection[str]) -> str:
+    """A symptom fit for other tasks and machines: without the task's `own` names, or full paths."""
+
+    def replace(found: re.Match[str]) -> str:
+        chunk = found[0]
+        name = re.split(r"[/\\]", chunk.rstrip("/"))[-1]
+        is_path = "/" in chunk or "\\" in chunk.lstrip("\\")
+        if name.lower() not in keep and not name.isupper():
+            is_identifier = is_path or not (name.isalpha() and name[1:].islower())
+            is_quoted = text[found.start() - 1 : found.start()] in ("'", '"', "`")
+            if (is_identifier or is_quoted) and name_parts(name) & set(own):
+                return "<path>" if is_path else "<name>"
+        if chunk.startswith(("/", "~/")) and chunk.count("/") > 1 and not chunk.startswith("//"):
+            return name if "." in name or "/bin/" in chunk or name.lower() in keep else "<path>"
+        return chunk
+
+    return shorten(" ".join(_CHUNK.sub(replace, text).split()), _MAX_SYMPTOM)
+
+
+def name_parts(name: str) -> set[str]:
+    """`TestCartTotal` and `cart_test.go` both hold `cart`."""
+    stem = re.sub(r"\.[a-z]{1,4}$", "", name)
+    parts = {part.lower() for part in re.findall(r"[A-Z]?[a-z]{3,}", stem)}
+    return parts - {"test", "tests", "spec", "src", "lib", "main", "index", "error", "exception"}

@@ -1,0 +1,94 @@
+"""Whether a command, some output or a plan meets a memory's exact triggers."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatch
+
+from oldhand.agents.reading import symptoms
+from oldhand.agents.reading.commands import Command
+from oldhand.models.memory import Memory
+from oldhand.rules.loader import load
+from oldhand.rules.schema import CommandRule
+
+
+def opens_with(command: Command, opening: str) -> bool:
+    wanted = tuple(opening.removeprefix("./").split())
+    words = tuple(word.removeprefix("./") for word in command.words)
+    return bool(wanted) and wanted in (command.head[: len(wanted)], words[: len(wanted)])
+
+
+def follows(memory: Memory, command: Command, directory: str) -> bool:
+    """Whether the command shows one of the signs in `unless`."""
+    for sign in memory.triggers.unless:
+        if sign.startswith("cd "):
+            found = f"/{directory or '.'}".endswith(f"/{sign[3:].removeprefix('/')}")
+        elif re.match(r"\w+=", sign):
+            found = any(variable.startswith(sign) for variable in command.variables)
+        elif sign.startswith(("-", "./.")):
+            found = sign.replace("=", " ") in command.text.replace("=", " ")
+        else:
+            found = opens_with(command, sign) or command.script == sign
+        if found:
+            return True
+    return False
+
+
+def risks(memory: Memory, command: Command) -> bool:
+    return any(opens_with(command, opening) for opening in memory.triggers.commands)
+
+
+class TriggerTable:
+    """Triggers filed under one of their words, so that checking every event stays cheap."""
+
+    def __init__(self, memories: Sequence[Memory]) -> None:
+        self.memories = memories
+        self.lessons = [memory for memory in memories if memory.type == "lesson"]
+        self._errors: dict[str, list[tuple[str, Memory]]] = defaultdict(list)
+        self._commands: dict[str, list[tuple[str, Memory]]] = defaultdict(list)
+        self._paths = [memory for memory in memories if memory.triggers.paths]
+        for memory in memories:
+            for pattern in filter(None, map(symptoms.pattern, memory.triggers.errors)):
+                self._errors[max(pattern.split(), key=len)].append((pattern, memory))
+            for opening in memory.triggers.commands:
+                self._commands[opening.split()[0].removeprefix("./")].append((opening, memory))
+
+    def by_output(self, output: str) -> list[Memory]:
+        lowered = output.lower()
+        # Fingerprints are costly, so first look for each trigger's longest word in the raw text.
+        words = [word for word in self._errors if word.removeprefix("port:") in lowered]
+        found = []
+        for word in words:
+            near = (line for line in lowered.split("\n") if word.removeprefix("port:") in line)
+            lines = [symptoms.fingerprint(line) for line in set(near)]
+            found += [m for pattern, m in self._errors[word] if symptoms.shows(pattern, lines)]
+        return found
+
+    def by_command(self, command: Command) -> list[Memory]:
+        filed = self._commands.get(command.head[0], []) if command.head else []
+        return [memory for opening, memory in filed if opens_with(command, opening)]
+
+    def by_paths(self, paths: Iterable[str]) -> list[Memory]:
+        return [
+            memory
+            for path in paths
+            for memory in self._paths
+            if any(fnmatch(path, g) or fnmatch(path, f"*/{g}") for g in memory.triggers.paths)
+        ]
+
+    def by_plan(self, text: str) -> list[Memory]:
+        return [
+            memory
+            for program, filed in self._commands.items()
+            if program in text
+            for opening, memory in filed
+            if _mentions(text, opening)
+            and not any(sign in text for sign in memory.triggers.unless if sign not in opening)
+        ]
+
+
+def _mentions(text: str, opening: str) -> bool:
+    """A command that is also a plain word, such as `make`, counts only in backticks."""
+    plain_word = opening in load(CommandRule).with_subcommands
+    before = "`" if plain_word else r"(?<![\w-])"
+    return bool(re.search(before + re.escape(opening) + r"(?![\w-])", text))

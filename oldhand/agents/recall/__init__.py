@@ -1,0 +1,1 @@
+"""The recall agent: watches events, and injects the few memories that apply."""

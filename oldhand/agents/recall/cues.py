@@ -1,0 +1,71 @@
+"""Check an event against exact triggers, and see which part of the project it touches."""
+
+import functools
+from collections.abc import Iterator
+
+from oldhand.agents.judges.questions import Candidate, Cue
+from oldhand.agents.reading import areas, triggers
+from oldhand.agents.reading.commands import Command, join
+from oldhand.agents.reading.session import commands_of, directory_of, has_failed
+from oldhand.agents.recall.state import Cues, Focus
+from oldhand.models.event import Event
+from oldhand.models.evidence import Area
+from oldhand.models.memory import Memory
+
+_Placed = list[tuple[Command, str]]
+
+
+def notice(event: Event, focus: Focus, table: triggers.TriggerTable, root: str) -> Cues:
+    roots = (root, focus.root)
+    failed = event.kind in ("tool_result", "tool_failure") and has_failed(event)
+    if event.kind.startswith("tool_"):
+        start = areas.relative(event.cwd, roots)
+        commands = [(c, directory_of(c, start, roots)) for c in commands_of(event)]
+        touched = (areas.of_command(command, directory) for command, directory in commands)
+        area = functools.reduce(Area.__or__, touched, Area())
+        folders = (areas.relative(f"/{folder}", roots).strip("/") for folder in area.folders)
+        area = Area(stacks=area.stacks, folders=frozenset(folders) - {""})
+        found = _on_tool(event, commands, failed, area, table)
+    else:
+        area = areas.of_text(event.text) if event.kind in ("task", "plan", "todo") else Area()
+        found = _on_words(event, area, table)
+
+    candidates: dict[str, Candidate] = {}
+    for cue, memory in found:
+        if memory.key not in focus.known and f"{cue} {memory.key}" not in focus.weighed:
+            candidates.setdefault(f"{cue} {memory.key}", Candidate(memory=memory, cue=cue))
+    return Cues(area, failed, list(candidates.values()))
+
+
+def _on_words(
+    event: Event, area: Area, table: triggers.TriggerTable
+) -> Iterator[tuple[Cue, Memory]]:
+    if event.kind == "task":
+        yield from (("error", memory) for memory in table.by_output(event.text))
+        yield from (("common", lesson) for lesson in table.lessons)
+    elif event.kind in ("plan", "todo"):
+        yield from (("common", lesson) for lesson in table.lessons if areas.covers(lesson, area))
+    if event.kind in ("task", "plan", "todo", "message"):
+        yield from (("plan", memory) for memory in table.by_plan(event.text))
+        yield from (("path", memory) for memory in table.by_paths(areas.paths_in(event.text)))
+
+
+def _on_tool(
+    event: Event, commands: _Placed, failed: bool, area: Area, table: triggers.TriggerTable
+) -> Iterator[tuple[Cue, Memory]]:
+    # An error's words in a file that the agent is reading are not the error.
+    if event.output and (failed or any(command.role == "run" for command, _ in commands)):
+        yield from (("error", memory) for memory in table.by_output(event.output))
+    if failed:
+        return
+    for command, directory in commands:
+        if event.kind == "tool_call":
+            for memory in table.by_command(command):
+                if not any(triggers.follows(memory, *placed) for placed in commands):
+                    yield "command", memory
+        paths = (join(directory, word) for word in (*command.writes, *command.words[1:]))
+        yield from (("path", memory) for memory in table.by_paths(paths))
+    for lesson in table.lessons:
+        doing_it = any(triggers.follows(lesson, *placed) for placed in commands)
+        if not doing_it and areas.covers(lesson, area):
+            yield "common", lesson

@@ -1,0 +1,30 @@
+"""Word a memory for the coding agent's context."""
+
+from oldhand.agents.judges.questions import Candidate
+from oldhand.rules.loader import load
+from oldhand.rules.schema import RecallRule
+from oldhand.text.trim import shorten
+
+_FOR_THE_READER = ("**How to apply:** Before running", "**How to apply:** When you write and run")
+_FOR_THE_FAILURE = ("**Why:**", "**Also worked:**")
+
+
+def note_for(candidate: Candidate) -> str:
+    """Always from the file's own text, so that a hand edit changes what is said."""
+    memory, limit = candidate.memory, load(RecallRule).note_characters
+    paragraphs = [paragraph.strip() for paragraph in memory.body.split("\n\n") if paragraph.strip()]
+    origin = f"{memory.type} {memory.name}"
+    if memory.type == "lesson" and memory.id and paragraphs:
+        left_out = _FOR_THE_READER + (() if candidate.cue == "error" else _FOR_THE_FAILURE)
+        kept = [
+            p.replace("**", "") if p.startswith("**") else p
+            for p in paragraphs
+            if not p.startswith(left_out)
+        ]
+        text = " ".join(kept)
+    else:
+        said_twice = memory.description.rstrip("…") in " ".join(memory.body.split())
+        text = "\n".join(paragraphs if said_twice else [memory.description, *paragraphs])
+    if len(text) > limit:
+        text, origin = shorten(text, limit), f"more in {memory.file}"
+    return f"{text} [{origin}]"

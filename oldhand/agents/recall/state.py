@@ -1,0 +1,54 @@
+"""What the recall graph passes along, and what it remembers about a session."""
+
+from dataclasses import dataclass
+from typing import TypedDict
+
+from pydantic import BaseModel
+
+from oldhand.agents.judges.questions import Attention, Candidate, RecallJudge, Situation, Verdict
+from oldhand.models.event import Event
+from oldhand.models.evidence import Area
+from oldhand.models.injection import Injection
+from oldhand.store.store import Store
+
+
+class Focus(BaseModel):
+    """Kept in the journal between events, so any process can take a session's next one."""
+
+    request: str = ""
+    root: str = ""
+    """The session's first working directory."""
+    known: set[str] = set()
+    """Memories already in the agent's context."""
+    weighed: set[str] = set()
+    """Lessons and triggers already judged for this request, as `cue key`."""
+    searched: set[str] = set()
+    high_mark: float = 0
+
+
+@dataclass(frozen=True)
+class Cues:
+    """What an event touches and triggers: cheap to find, so found for every event."""
+
+    area: Area
+    failed: bool
+    candidates: list[Candidate]
+
+
+class RecallState(TypedDict, total=False):
+    event: Event
+    number: int
+    focus: Focus
+    cues: Cues
+    situation: Situation
+    attention: list[Attention]
+    candidates: list[Candidate]
+    accepted: list[tuple[Candidate, Verdict]]
+    notes: list[str]
+    injection: Injection
+
+
+@dataclass(frozen=True)
+class RecallContext:
+    store: Store
+    judge: RecallJudge

@@ -1,0 +1,1 @@
+"""Markdown rule resources: each says when it applies, and holds its cues and thresholds."""

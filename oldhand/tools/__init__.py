@@ -1,0 +1,1 @@
+"""What the agents may do: find memories, and change them."""
