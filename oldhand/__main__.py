@@ -1,0 +1,3 @@
+from oldhand.cli.app import main
+
+main()

@@ -1,0 +1,216 @@
+"""The commands and their flags. Each imports its work only when run, so `--help` is instant."""
+
+import logging
+import sqlite3
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from oldhand.errors import OldhandError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+Names = Annotated[list[str], typer.Argument(metavar="NAME...", help="Memory names or file names.")]
+
+
+class Depth(StrEnum):
+    direct = "direct"
+    shallow = "shallow"
+
+
+class Type(StrEnum):
+    user = "user"
+    feedback = "feedback"
+    project = "project"
+    reference = "reference"
+    lesson = "lesson"
+    skill = "skill"
+    task = "task"
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"oldhand {version('oldhand')}")
+        raise typer.Exit
+
+
+@app.callback()
+def oldhand(
+    context: typer.Context,
+    directory: Annotated[
+        Path | None,
+        typer.Option(
+            "-C",
+            metavar="DIR",
+            exists=True,
+            file_okay=False,
+            help="The project. Default: the working directory.",
+        ),
+    ] = None,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Memory for coding agents: learns from their sessions, and warns the next one in time."""
+    context.obj = directory
+
+
+@app.command()
+def ingest(
+    context: typer.Context,
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FILE]...", help="JSON Lines events. Default: standard input."),
+    ] = None,
+    no_reflect: Annotated[
+        bool, typer.Option("--no-reflect", help="Do not learn when a session ends.")
+    ] = False,
+) -> None:
+    """Feed events in, and print for each the text to inject."""
+    from oldhand.cli import sessions
+
+    raise typer.Exit(sessions.ingest(context.obj, files or [Path("-")], not no_reflect))
+
+
+@app.command()
+def reflect(
+    context: typer.Context,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and change nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Learn from finished sessions, then check the store."""
+    from oldhand.cli import sessions
+
+    raise typer.Exit(sessions.reflect(context.obj, dry_run, as_json))
+
+
+@app.command()
+def replay(
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Event files, or folders of them.")
+    ],
+    each: Annotated[
+        bool, typer.Option("--each", help="Each file is a project of its own.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show what recorded sessions would have taught, and saved.
+
+    It works in a scratch store: your memories are neither read nor changed.
+    """
+    from oldhand.cli import replay_report
+
+    raise typer.Exit(replay_report.run(files, each, as_json))
+
+
+@app.command()
+def recall(
+    context: typer.Context,
+    query: Annotated[list[str], typer.Argument(metavar="QUERY")],
+    limit: Annotated[int, typer.Option("-k", min=1, max=10_000, help="At most this many.")] = 5,
+    depth: Annotated[
+        Depth, typer.Option(help="By title alone, or by words and meaning.")
+    ] = Depth.shallow,
+    as_json: AsJson = False,
+) -> None:
+    """Search the memories."""
+    from oldhand.cli import memories
+
+    memories.recall(context.obj, " ".join(query), limit, depth, as_json)
+
+
+@app.command("list")
+def list_memories(
+    context: typer.Context,
+    kind: Annotated[Type | None, typer.Option("--type", help="Only this type.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the memories."""
+    from oldhand.cli import memories
+
+    memories.list_all(context.obj, kind, as_json)
+
+
+@app.command()
+def show(context: typer.Context, name: str, as_json: AsJson = False) -> None:
+    """Print one memory, with its evidence."""
+    from oldhand.cli import memories
+
+    memories.show(context.obj, name, as_json)
+
+
+@app.command()
+def remember(
+    context: typer.Context,
+    text: Annotated[list[str], typer.Argument(metavar="TEXT", help="`-` reads standard input.")],
+    kind: Annotated[
+        Type, typer.Option("--type", help="`user` holds in every project.")
+    ] = Type.project,
+    name: Annotated[str, typer.Option(help="Default: its first words.")] = "",
+    description: Annotated[str, typer.Option(help="Default: its first sentence.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Save a memory in your own words."""
+    from oldhand.cli import memories
+
+    memories.remember(context.obj, " ".join(text), kind.value, name, description, as_json)
+
+
+@app.command()
+def forget(context: typer.Context, names: Names, as_json: AsJson = False) -> None:
+    """Erase memories and their evidence, for good."""
+    from oldhand.cli import memories
+
+    memories.forget(context.obj, names, as_json)
+
+
+@app.command()
+def share(
+    context: typer.Context,
+    names: Names,
+    force: Annotated[
+        bool, typer.Option("--force", help="Also lessons about this machine.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Move memories into the repository, for the team."""
+    from oldhand.cli import memories
+
+    memories.share(context.obj, names, force, as_json)
+
+
+def main() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("oldhand: %(message)s"))
+    log = logging.getLogger("oldhand")
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(args=_project_first(sys.argv[1:]), prog_name="oldhand")
+    except (OldhandError, OSError) as error:
+        sys.exit(f"oldhand: {error}")
+    except sqlite3.Error as error:
+        sys.exit(f"oldhand: cannot use the journal or the index: {error}")
+
+
+def _project_first(arguments: list[str]) -> list[str]:
+    """Let `-C DIR` follow the command's name too."""
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    if "-C" not in options[:-1]:
+        return arguments
+    at = options.index("-C")
+    return [*arguments[at : at + 2], *arguments[:at], *arguments[at + 2 :]]

@@ -1,0 +1,109 @@
+"""`recall`, `list`, `show`, `remember`, `forget` and `share`."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from oldhand.cli.output import count, fields, print_json
+from oldhand.cli.projects import opened
+from oldhand.errors import BadMemoryFile, OldhandError
+from oldhand.models.memory import MEMORY_TYPES, Memory
+from oldhand.store import memory_file
+from oldhand.tools import curate
+from oldhand.tools import recall as search
+
+_FINDINGS_SHOWN = 5
+
+
+def recall(directory: Path | None, query: str, limit: int, depth: str, as_json: bool) -> None:
+    with opened(directory) as engine:
+        find = search.direct if depth == "direct" else search.shallow
+        hits = find(engine.store, query, limit)
+    if as_json:
+        print_json([{**fields(hit.memory), "score": round(hit.score, 4)} for hit in hits])
+        return
+    for hit in hits:
+        print(f"{hit.score:.2f}  {_line(hit.memory)}")
+    if not hits:
+        print("No memory matches.")
+
+
+def list_all(directory: Path | None, kind: str | None, as_json: bool) -> None:
+    with opened(directory) as engine:
+        memories = [memory for memory in engine.store.memories if kind in (None, memory.type)]
+    memories.sort(key=lambda memory: (MEMORY_TYPES.index(memory.type), memory.name))
+    if as_json:
+        print_json(list(map(fields, memories)))
+    else:
+        print("\n".join(map(_line, memories)) or "No memories yet.")
+
+
+def show(directory: Path | None, name: str, as_json: bool) -> None:
+    with opened(directory) as engine:
+        memory = search.named(engine.store, name)
+        findings = engine.store.evidence.findings(memory.key)
+        record = engine.store.evidence.record(memory.key)
+        told = engine.store.journal.sessions_told(memory.key)
+    if as_json:
+        evidence = [
+            f.model_dump(mode="json", include={"session", "events", "day"}) for f in findings
+        ]
+        counts = {
+            "sessions_told": told,
+            "sessions_hit": record.hit,
+            "sessions_heeded": record.heeded,
+        }
+        print_json({**fields(memory), "evidence": evidence, **counts})
+        return
+    print(f"{memory.name} ({memory.type}): {memory.description}\n\n{memory.body}\n")
+    print(f"File: {memory.file}")
+    if memory.source:
+        print(f"Source: {memory.source}")
+    print(f"Injected in {count(told, 'session')}.")
+    if record.sessions:
+        print(
+            f"{count(record.hit, 'session')} hit the trap; {record.heeded} took the advice instead."
+        )
+    for finding in findings[-_FINDINGS_SHOWN:]:
+        failure, success = finding.events
+        print(
+            f"  {finding.day} {finding.session}: failed at event {failure}, got past at {success}"
+        )
+
+
+def remember(
+    directory: Path | None, text: str, kind: str, name: str, description: str, as_json: bool
+) -> None:
+    if text == "-":
+        try:
+            text = memory_file.decode(sys.stdin.buffer.read(memory_file.MAX_FILE_BYTES + 1))
+        except BadMemoryFile as error:
+            raise OldhandError(f"<stdin>:{error.line}: {error}") from None
+    with opened(directory) as engine:
+        memory = curate.remember(engine.store, text, kind, name, description)
+    if as_json:
+        print_json(fields(memory))
+    else:
+        print(f"Remembered {memory.name} in {memory.file}")
+
+
+def forget(directory: Path | None, names: list[str], as_json: bool) -> None:
+    with opened(directory) as engine:
+        _print_done("Forgot {name}, and removed {file}", engine.forget(names), as_json)
+
+
+def share(directory: Path | None, names: list[str], force: bool, as_json: bool) -> None:
+    with opened(directory) as engine:
+        shared = curate.share(engine.store, names, force=force)
+    _print_done("Shared {name} as {file}; commit it for your team", shared, as_json)
+
+
+def _print_done(template: str, memories: Sequence[Memory], as_json: bool) -> None:
+    if as_json:
+        print_json(list(map(fields, memories)))
+    else:
+        print("\n".join(template.format(name=m.name, file=m.file) for m in memories))
+
+
+def _line(memory: Memory) -> str:
+    return f"{memory.type:<9} {memory.name}: {memory.description}"

@@ -1,0 +1,48 @@
+"""Open the project that a command, or an event, is about."""
+
+from contextlib import closing
+from pathlib import Path
+
+from oldhand.engine import Engine
+from oldhand.models.event import Event
+from oldhand.settings import Settings
+from oldhand.store.project import find_checkout
+
+
+def opened(directory: Path | None) -> closing[Engine]:
+    return closing(Engine(directory or Path(), Settings.from_environment()))
+
+
+class Router:
+    """`-C` outranks an event's `cwd`. A session stays in the first project that it names."""
+
+    def __init__(self, directory: Path | None) -> None:
+        self._directory = directory
+        self._engines: dict[Path, Engine] = {}
+        self._sessions: dict[str, Engine] = {}
+        self._default: Engine | None = None
+
+    def engine_for(self, event: Event) -> Engine:
+        if engine := self._sessions.get(event.session):
+            return engine
+        if self._directory is None and _is_folder(event.cwd):
+            return self._sessions.setdefault(event.session, self._open(Path(event.cwd)))
+        self._default = self._default or self._open(self._directory or Path())
+        return self._default
+
+    def close(self) -> None:
+        for engine in self._engines.values():
+            engine.close()
+
+    def _open(self, directory: Path) -> Engine:
+        root, _ = find_checkout(directory)
+        if root not in self._engines:
+            self._engines[root] = Engine(root, Settings.from_environment())
+        return self._engines[root]
+
+
+def _is_folder(path: str) -> bool:
+    try:
+        return Path(path).is_absolute() and Path(path).is_dir()
+    except OSError:
+        return False

@@ -1,0 +1,136 @@
+"""One project's store and agents, put together. Every surface goes through this."""
+
+import functools
+import logging
+import os
+import sqlite3
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from oldhand.agents.reading import symptoms
+from oldhand.models.event import Event
+from oldhand.models.injection import Injection
+from oldhand.models.memory import Memory
+from oldhand.models.reflection import Reflection
+from oldhand.settings import Settings
+from oldhand.store.changelog import Change
+from oldhand.store.project import locate
+from oldhand.store.store import Store
+from oldhand.tools.recall import named
+from oldhand.tools.update import Editor, editing
+
+if TYPE_CHECKING:
+    from oldhand.agents.recall.graph import RecallAgent
+    from oldhand.agents.reflection.graph import ReflectionAgent
+
+IDLE_SECONDS = 30 * 60
+"""After this much silence a session counts as finished: several clients send no end."""
+_RESCAN_SECONDS = 1.0
+
+_log = logging.getLogger(__name__)
+
+
+class Engine:
+    def __init__(self, directory: Path, settings: Settings) -> None:
+        self.store = Store(locate(directory, settings), settings)
+
+    def observe(self, event: Event) -> Injection:
+        number = self.store.journal.append(event)
+        if number is None:
+            return Injection(event.session)
+        self.store.refresh(max_age=0 if event.kind == "task" else _RESCAN_SECONDS)
+        return self._recall_agent.observe(event, number)
+
+    def due(self, idle_seconds: float = IDLE_SECONDS) -> list[str]:
+        return self.store.journal.due(idle_seconds)
+
+    def reflect(self, sessions: Iterable[str], *, check_store: bool = False) -> Reflection:
+        """Each session commits by itself; one that fails stays due, and the rest go on."""
+        report = self._reflect(sessions, check_store, lambda cause: editing(self.store, cause))
+        if check_store:
+            self.store.update_contents()
+        return report
+
+    def rehearse(self, sessions: Iterable[str]) -> Reflection:
+        """A dry run. All sessions share one editor, so later ones see what earlier ones taught."""
+        with editing(self.store, "dry run", dry=True) as editor:
+            return self._reflect(sessions, True, lambda _: nullcontext(editor))
+
+    def forget(self, names: Iterable[str]) -> list[Memory]:
+        with editing(self.store, "forget") as editor:
+            memories = list(dict.fromkeys(named(self.store, name) for name in names))
+            for memory in memories:
+                editor.forget(memory, map(symptoms.pattern, memory.triggers.errors))
+        return memories
+
+    def _reflect(
+        self,
+        sessions: Iterable[str],
+        check_store: bool,
+        edit: Callable[[str], AbstractContextManager[Editor]],
+    ) -> Reflection:
+        editors: list[Editor] = []
+        done, rules, problems = [], set(), []
+        for name in sessions:
+            try:
+                with edit(f"session {name}") as editor:
+                    rules.update(self._reflection_agent.reflect(name, editor))
+            except (OSError, sqlite3.Error):
+                raise  # the next session would fare no better
+            except Exception as error:
+                problems.append(f"cannot reflect on session {name}: {error!r}")
+                _log.warning("%s", problems[-1])
+            else:
+                done.append(name)
+                editors.append(editor)
+        if check_store:
+            with edit("check") as editor:
+                self._reflection_agent.check_store(editor)
+            editors.append(editor)
+            problems += map(str, self.store.index.problems)
+        changes = [change for editor in dict.fromkeys(editors) for change in editor.changes]
+        return _report(done, changes, sorted(rules), problems)
+
+    def close(self) -> None:
+        self.store.close()
+
+    # The graphs take over a second to import, which `list` and `show` should not pay.
+    @functools.cached_property
+    def _recall_agent(self) -> "RecallAgent":
+        from oldhand.agents.judges.local.recall import LocalRecallJudge
+        from oldhand.agents.recall.graph import RecallAgent
+
+        _mention_missing_model_judge()
+        return RecallAgent(self.store, LocalRecallJudge(self.store))
+
+    @functools.cached_property
+    def _reflection_agent(self) -> "ReflectionAgent":
+        from oldhand.agents.judges.local.reflection import LocalReflectionJudge
+        from oldhand.agents.reflection.graph import ReflectionAgent
+
+        _mention_missing_model_judge()
+        return ReflectionAgent(self.store, LocalReflectionJudge(self.store.evidence))
+
+
+@functools.cache
+def _mention_missing_model_judge() -> None:
+    if os.environ.get("OLDHAND_MODEL"):
+        _log.warning("OLDHAND_MODEL is set, but this version has only the local judge")
+
+
+def _report(
+    sessions: list[str], changes: list[Change], rules: list[str], problems: list[str]
+) -> Reflection:
+    final = {change.file: change for change in changes}
+    new = {change.file for change in changes if change.action == "create"}
+    kept = [change for change in final.values() if change.after is not None]
+    return Reflection(
+        sessions=tuple(sessions),
+        created=tuple(change.memory for change in kept if change.file in new),
+        revised=tuple(change.memory for change in kept if change.file not in new),
+        retired=tuple(c.memory for c in final.values() if c.after is None and c.file not in new),
+        rules=tuple(rules),
+        problems=tuple(problems),
+    )

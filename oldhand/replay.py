@@ -1,0 +1,112 @@
+"""Run recorded sessions through a scratch store, and measure what oldhand would have done."""
+
+import tempfile
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from oldhand.agents.reading.session import Session
+from oldhand.agents.reading.triggers import TriggerTable
+from oldhand.engine import Engine
+from oldhand.models.event import Event
+from oldhand.models.memory import Memory
+from oldhand.settings import Settings
+from oldhand.store.store import Store
+from oldhand.text.trim import count_tokens
+
+
+@dataclass
+class LessonScore:
+    """A repeat is a session that hit the trap after an earlier one had got past it."""
+
+    lesson: Memory
+    warned_before: int = 0
+    told_at_failure: int = 0
+    missed: int = 0
+    sessions_told: int = 0
+
+    @property
+    def repeats(self) -> int:
+        return self.warned_before + self.told_at_failure + self.missed
+
+
+@dataclass
+class Replay:
+    sessions: int = 0
+    events: int = 0
+    tokens: float = 0
+    task_summaries: int = 0
+    lessons: list[LessonScore] = field(default_factory=list)
+    first_injection: str = ""
+    problems: list[str] = field(default_factory=list)
+
+
+def replay(events: Iterable[Event], settings: Settings) -> Replay:
+    with tempfile.TemporaryDirectory(prefix="oldhand-replay-") as scratch:
+        project = Path(scratch, "project")
+        project.mkdir()
+        # A `.git` file that leads nowhere keeps git from finding a repository further up.
+        (project / ".git").touch()
+        apart = replace(settings, home=Path(scratch, "home"), team_folder=None)
+        with closing(Engine(project, apart)) as engine:
+            return _run(events, engine)
+
+
+def _run(events: Iterable[Event], engine: Engine) -> Replay:
+    result = Replay()
+    names: dict[str, None] = {}
+    for event in events:
+        if event.session not in names:
+            names[event.session] = None
+            engine.reflect(engine.due())
+        injection = engine.observe(event)
+        result.events += 1
+        result.tokens += count_tokens(injection.context)
+        result.first_injection = result.first_injection or injection.context
+    result.problems += engine.reflect(engine.due(idle_seconds=-1), check_store=True).problems
+    result.sessions = len(names)
+    result.task_summaries = sum(memory.type == "task" for memory in engine.store.memories)
+    result.lessons = sorted(_score(names, engine.store), key=lambda score: -score.repeats)
+    return result
+
+
+def _score(names: Iterable[str], store: Store) -> list[LessonScore]:
+    table = TriggerTable(store.memories)
+    scores = {
+        m.key: LessonScore(m, sessions_told=store.journal.sessions_told(m.key))
+        for m in table.lessons
+    }
+    findings = {key: store.evidence.findings(key, limit=-1) for key in scores}
+    taught: set[str] = set()
+    for name in names:
+        session = Session(name, store.journal.events(name), "")
+        solved = {
+            key: f.events[0] for key in scores for f in reversed(findings[key]) if f.session == name
+        }
+        hits = dict(solved)
+        for step in dict.fromkeys(act.step for act in session.acts if act.step.failed):
+            for lesson in table.by_output(step.event.output):
+                hits[lesson.key] = min(step.number, hits.get(lesson.key, step.number))
+        told = store.journal.told(name)
+        for key in hits.keys() & taught:
+            failure = hits[key]
+            if told.get(key, failure + 1) > failure:
+                scores[key].missed += 1
+            elif told[key] < _chosen_at(session, failure):
+                scores[key].warned_before += 1
+            else:
+                scores[key].told_at_failure += 1
+        taught |= solved.keys()
+    return list(scores.values())
+
+
+def _chosen_at(session: Session, failure: int) -> int:
+    """The number of the failing call: a note that rides on it is read only after it has run."""
+    command = session.events[failure - 1].command
+    calls = (
+        number
+        for number in range(failure - 1, 0, -1)
+        if (event := session.events[number - 1]).kind == "tool_call" and event.command == command
+    )
+    return next(calls, failure)
