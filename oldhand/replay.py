@@ -56,15 +56,22 @@ def replay(events: Iterable[Event], settings: Settings) -> Replay:
 def _run(events: Iterable[Event], engine: Engine) -> Replay:
     result = Replay()
     names: dict[str, None] = {}
+    failed: set[str] = set()
+
+    def reflect(due: list[str]) -> None:
+        report = engine.reflect(name for name in due if name not in failed)
+        failed.update(set(due) - set(report.sessions))
+        result.problems += report.problems
+
     for event in events:
         if event.session not in names:
             names[event.session] = None
-            engine.reflect(engine.due())
+            reflect(engine.due())
         injection = engine.observe(event)
         result.events += 1
         result.tokens += count_tokens(injection.context)
         result.first_injection = result.first_injection or injection.context
-    result.problems += engine.reflect(engine.due(idle_seconds=-1), check_store=True).problems
+    reflect(engine.due(idle_seconds=-1))
     result.sessions = len(names)
     result.task_summaries = sum(memory.type == "task" for memory in engine.store.memories)
     result.lessons = sorted(_score(names, engine.store), key=lambda score: -score.repeats)

@@ -10,6 +10,7 @@ from oldhand.cli.output import count, fields, print_json, with_progress
 from oldhand.models.event import Event
 from oldhand.replay import LessonScore, Replay, replay
 from oldhand.settings import Settings
+from oldhand.text.trim import without_emphasis
 
 _OUTCOMES = ("repeats", "warned_before", "told_at_failure", "missed")
 
@@ -69,7 +70,7 @@ def _as_text(result: Replay) -> Iterator[str]:
     yield f"Learned {count(len(result.lessons), 'lesson')} and {summaries}."
     for score in result.lessons:
         yield f"\n{score.lesson.name}"
-        yield textwrap.indent(score.lesson.body.replace("\n\n", "\n").replace("**", ""), "  ")
+        yield textwrap.indent(without_emphasis(score.lesson.body).replace("\n\n", "\n"), "  ")
         yield f"  → {_outcome([score])}"
     if result.first_injection:
         yield "\nThe first text injected:"

@@ -44,6 +44,11 @@ class Memory(BaseModel):
     file: Path | None = None
 
     @property
+    def is_triggered(self) -> bool:
+        """A learned lesson's triggers and record say when it applies; likeness does not."""
+        return self.type == "lesson" and bool(self.id)
+
+    @property
     def key(self) -> str:
         """What the journal knows this memory by."""
         return self.id or f"{self.type}:{self.name}"

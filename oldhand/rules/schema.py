@@ -38,7 +38,7 @@ class CommandRule(Rule):
     asking_flags: Words
     cosmetic_flags: Words
     selecting_flags: Words
-    bypassing_flags: Words
+    bypassing_flags: Cue
     switches: Words
     test_file: Cue
     read_tools: Words
@@ -80,7 +80,7 @@ class RecallRule(Rule):
     common_share: float
     usual_share: float
     notes_per_event: int
-    tokens_with_task: int
+    tokens_ahead: int
     note_characters: int
     attention: dict[str, float]
     similar_note: float
@@ -97,6 +97,8 @@ class LessonRule(Rule):
     recurrences: int
     setup_steps: int
     symptoms_kept: int
+    common_words: Words
+    no_such_file: Cue
     nothing_done: Cue
     own_mistake: Cue
     explanation: Cue

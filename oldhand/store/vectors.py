@@ -32,6 +32,7 @@ class Vectors:
         self._chroma: Chroma | None = None
         self._chroma_failed = False
         self._embedded = 0
+        self._last: tuple[str | None, Vector] = (None, np.zeros(0, np.float32))
         database.execute(
             """CREATE TABLE IF NOT EXISTS vectors (
                document INTEGER, embedder TEXT, vector BLOB, PRIMARY KEY (document, embedder))"""
@@ -39,7 +40,9 @@ class Vectors:
         database.execute("DELETE FROM vectors WHERE document NOT IN (SELECT document FROM files)")
 
     def embed(self, text: str) -> Vector:
-        return self._embedder.embed(text)
+        if text != self._last[0]:  # one query is often put to both collections
+            self._last = (text, self._embedder.embed(text))
+        return self._last[1]
 
     def similarity(self, query: Vector, document: int, memory: Memory) -> float:
         return float(query @ self._vector(document, memory))
@@ -90,7 +93,7 @@ class Vectors:
             if row:
                 vector = np.frombuffer(row[0], dtype=np.float32)
             else:
-                vector = self.embed(f"{memory.description}\n{memory.body}")
+                vector = self._embedder.embed(_meaning(memory))
                 self._embedded += 1
                 if self._embedded % _REPORT_EVERY == 0:
                     _log.info("indexing: %d memories embedded so far", self._embedded)
@@ -99,3 +102,10 @@ class Vectors:
                 )
             self._vectors[document] = vector
         return self._vectors[document]
+
+
+def _meaning(memory: Memory) -> str:
+    """A task is like another by its goal; the steps of all tasks sound the same."""
+    if memory.type == "task" and memory.body.startswith("**Goal:** "):
+        return memory.body.split("\n")[0].removeprefix("**Goal:** ")
+    return f"{memory.description}\n{memory.body}"

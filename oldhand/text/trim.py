@@ -51,5 +51,10 @@ def code(text: str) -> str:
     return f"`` {text} ``" if "`" in text else f"`{text}`"
 
 
+def without_emphasis(text: str) -> str:
+    """`**Why:**` becomes `Why:`."""
+    return re.sub(r"^\*\*([\w ]+:)\*\*", r"\1", text, flags=re.M)
+
+
 def count_tokens(text: str) -> float:
     return len(text) / CHARACTERS_PER_TOKEN

@@ -81,6 +81,10 @@ def _is_path(word: str) -> bool:
     return "/" in word or ("." in word and stack_of_file(word) is not None)
 
 
+def common_folder(folders: Iterable[str]) -> str:
+    return "/".join(posixpath.commonprefix([folder.split("/") for folder in folders]))
+
+
 def within(folder: str, scope: str) -> bool:
     # Not only as a prefix: where the project's top is unknown, paths stay absolute.
     return f"/{scope}/" in f"/{folder}/"

@@ -1,6 +1,7 @@
 """A session's events, read as the steps that the agent took."""
 
 import functools
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
@@ -57,6 +58,7 @@ class Session:
         self.events = events
         self.roots = (root, next((event.cwd for event in events if event.cwd), ""))
         self.created: set[str] = set()
+        self._folders: set[str] = set()
         self.acts = list(self._read())
 
     @property
@@ -68,6 +70,16 @@ class Session:
         """The files that were changed or added, without throwaway ones."""
         written = (path for act in self.acts for path in act.command.writes)
         return [path for path in dict.fromkeys(written) if not self.is_throwaway(path)]
+
+    @property
+    def request(self) -> str:
+        return next((event.text for event in self.events if event.kind == "task"), "")
+
+    def is_experiment(self, act: Act) -> bool:
+        """Whether it works on a folder that the agent made and filled for the purpose."""
+        named = set(re.split(r"[\s/.=]", " ".join([act.directory, *act.command.words])))
+        filled = {path.split("/")[0] for path in self.created}
+        return bool(named & self._folders & filled)
 
     def is_throwaway(self, path: str) -> bool:
         return path.startswith("/tmp/") or (
@@ -127,7 +139,14 @@ class Session:
         writes = tuple(map(locate, command.writes))
         if command.replaces:
             self.created.update(path for path in writes if path not in seen)
-        seen.update(locate(word) for word in command.words if "." in word and len(word) < 300)
+        if command.program in ("cp", "mv") and len(command.operands) == 2:
+            source, target = map(locate, command.operands)
+            self.created.update([target] if source in self.created else [])
+        if command.program == "mkdir":
+            tops = {locate(operand).split("/")[0] for operand in command.operands}
+            self._folders |= tops - {path.split("/")[0] for path in seen}
+        if not step.failed and command.program not in ("rm", "touch"):
+            seen.update(locate(word) for word in command.words if "." in word and len(word) < 300)
         seen.update(writes)
         if writes:
             return Act(step, replace(command, writes=writes), directory)

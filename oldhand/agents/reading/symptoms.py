@@ -116,7 +116,9 @@ def is_telling(mark: str) -> bool:
 
 def is_assertion(text: str) -> bool:
     rule = load(SymptomRule)
-    return bool(rule.assertion.search(text)) and not rule.obstacle.search(text)
+    # `assert url, "DATABASE_URL must be set"` is an obstacle; the compared values may say anything.
+    states_obstacle = len(text) <= _MAX_SYMPTOM and rule.obstacle.search(text)
+    return bool(rule.assertion.search(text)) and not states_obstacle
 
 
 def generalise(text: str, own: Collection[str], keep: Collection[str]) -> str:

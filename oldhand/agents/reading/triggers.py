@@ -14,6 +14,8 @@ from oldhand.rules.schema import CommandRule
 
 def opens_with(command: Command, opening: str) -> bool:
     wanted = tuple(opening.removeprefix("./").split())
+    if wanted[-1:] == ("<file>",):
+        return command.head == wanted[:-1] and command.script in command.operands
     words = tuple(word.removeprefix("./") for word in command.words)
     return bool(wanted) and wanted in (command.head[: len(wanted)], words[: len(wanted)])
 

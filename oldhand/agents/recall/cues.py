@@ -55,7 +55,10 @@ def _on_tool(
 ) -> Iterator[tuple[Cue, Memory]]:
     # An error's words in a file that the agent is reading are not the error.
     if event.output and (failed or any(command.role == "run" for command, _ in commands)):
-        yield from (("error", memory) for memory in table.by_output(event.output))
+        for memory in table.by_output(event.output):
+            # If the command follows the advice and still fails, the advice is no help.
+            if not any(triggers.follows(memory, *placed) for placed in commands):
+                yield "error", memory
     if failed:
         return
     for command, directory in commands:

@@ -7,7 +7,7 @@ from langgraph.runtime import Runtime
 from oldhand.agents.judges.questions import Attention, Candidate, Cue, Situation
 from oldhand.agents.reading.symptoms import fingerprint
 from oldhand.agents.recall.notes import note_for
-from oldhand.agents.recall.state import RecallContext, RecallState
+from oldhand.agents.recall.state import Note, RecallContext, RecallState
 from oldhand.models.injection import Injection, delimit
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
@@ -49,13 +49,18 @@ def short_circuit(state: RecallState) -> Literal["search", "judge", "mark_known"
 
 def search(state: RecallState, runtime: Run) -> RecallState:
     store, known = runtime.context.store, state["focus"].known
-    shelves = (False, True) if state["event"].kind == "task" else (False,)
+    # Embedding a query is the costly part, so skip a shelf on which no search could succeed.
+    shelves = {
+        m.type == "task" for m in store.memories if m.key not in known and not m.is_triggered
+    }
+    if state["event"].kind != "task":
+        shelves.discard(True)
     found = [
         Candidate(memory=hit.memory, cue="search", query=item.recall, similarity=hit.similarity)
         for item in state["attention"]
-        for tasks in shelves
+        for tasks in sorted(shelves)
         for hit in recall.shallow(store, item.recall, _SEARCH_WIDTH, tasks)
-        if hit.memory.key not in known
+        if hit.memory.key not in known and not hit.memory.is_triggered
     ]
     return {"candidates": [*state["candidates"], *found]}
 
@@ -84,41 +89,39 @@ def judge(state: RecallState, runtime: Run) -> RecallState:
 
 
 def inject(state: RecallState) -> RecallState:
-    rule = load(RecallRule)
-    chosen, notes, spent = [], list[str](), 0.0
+    rule, spent = load(RecallRule), state["focus"].spent
+    notes: list[Note] = []
     for candidate, verdict in state["accepted"]:
-        note = note_for(candidate)
+        text = note_for(candidate)
+        if len(notes) == rule.notes_per_event:
+            break
         if candidate.cue == "common":
-            if spent and spent + count_tokens(note) > rule.tokens_with_task:
+            if spent and spent + count_tokens(text) > rule.tokens_ahead:
                 continue
-            spent += count_tokens(note)
-        if len(notes) < rule.notes_per_event:
-            chosen.append((candidate, verdict))
-            notes.append(note)
-    memories = tuple(candidate.memory for candidate, _ in chosen)
-    injection = Injection(state["event"].session, memories, delimit(notes))
-    return {"accepted": chosen, "notes": notes, "injection": injection}
+            spent += count_tokens(text)
+        notes.append(Note(candidate.memory, verdict.why, text))
+    memories, context = tuple(n.memory for n in notes), delimit([n.text for n in notes])
+    return {
+        "notes": notes,
+        "injection": Injection(state["event"].session, memories, context),
+        "focus": state["focus"].model_copy(update={"spent": spent}),
+    }
 
 
-def mark_known(state: RecallState, runtime: Run) -> RecallState:
+def mark_known(state: RecallState, runtime: Run) -> None:
     event, journal = state["event"], runtime.context.store.journal
     focus = state["focus"].model_copy(deep=True)
-    for (candidate, verdict), note in zip(
-        state.get("accepted", []), state.get("notes", []), strict=True
-    ):
-        journal.record_injection(
-            event.session, state["number"], candidate.memory.key, verdict.why, note
-        )
-        focus.known.add(candidate.memory.key)
+    for memory, why, text in state.get("notes", []):
+        journal.record_injection(event.session, state["number"], memory.key, why, text)
+        focus.known.add(memory.key)
     for item in state["attention"]:
         focus.searched.add(_mark(item))
         focus.high_mark = max(focus.high_mark, item.score)
     # A request often does not say where its work is, so what it left out gets a second look.
     if event.kind != "task":
-        cheap = (c for c in state["cues"].candidates if c.cue in ("common", "plan"))
-        focus.weighed.update(f"{c.cue} {c.memory.key}" for c in cheap)
+        settled = (c for c in state["cues"].candidates if c.cue in ("common", "plan"))
+        focus.weighed.update(f"{c.cue} {c.memory.key}" for c in settled)
     journal.save_attention(event.session, focus.model_dump_json())
-    return {"focus": focus}
 
 
 def _mark(item: Attention) -> str:

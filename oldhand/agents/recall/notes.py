@@ -3,7 +3,7 @@
 from oldhand.agents.judges.questions import Candidate
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
-from oldhand.text.trim import shorten
+from oldhand.text.trim import shorten, without_emphasis
 
 _FOR_THE_READER = ("**How to apply:** Before running", "**How to apply:** When you write and run")
 _FOR_THE_FAILURE = ("**Why:**", "**Also worked:**")
@@ -16,11 +16,7 @@ def note_for(candidate: Candidate) -> str:
     origin = f"{memory.type} {memory.name}"
     if memory.type == "lesson" and memory.id and paragraphs:
         left_out = _FOR_THE_READER + (() if candidate.cue == "error" else _FOR_THE_FAILURE)
-        kept = [
-            p.replace("**", "") if p.startswith("**") else p
-            for p in paragraphs
-            if not p.startswith(left_out)
-        ]
+        kept = [without_emphasis(p) for p in paragraphs if not p.startswith(left_out)]
         text = " ".join(kept)
     else:
         said_twice = memory.description.rstrip("…") in " ".join(memory.body.split())

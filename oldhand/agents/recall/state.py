@@ -1,7 +1,7 @@
 """What the recall graph passes along, and what it remembers about a session."""
 
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from pydantic import BaseModel
 
@@ -9,6 +9,7 @@ from oldhand.agents.judges.questions import Attention, Candidate, RecallJudge, S
 from oldhand.models.event import Event
 from oldhand.models.evidence import Area
 from oldhand.models.injection import Injection
+from oldhand.models.memory import Memory
 from oldhand.store.store import Store
 
 
@@ -21,9 +22,11 @@ class Focus(BaseModel):
     known: set[str] = set()
     """Memories already in the agent's context."""
     weighed: set[str] = set()
-    """Lessons and triggers already judged for this request, as `cue key`."""
+    """Lessons and triggers already judged in this context, as `cue key`."""
     searched: set[str] = set()
     high_mark: float = 0
+    spent: float = 0
+    """Tokens used on common traps, ahead of any sign of them."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,12 @@ class Cues:
     candidates: list[Candidate]
 
 
+class Note(NamedTuple):
+    memory: Memory
+    why: str
+    text: str
+
+
 class RecallState(TypedDict, total=False):
     event: Event
     number: int
@@ -44,7 +53,7 @@ class RecallState(TypedDict, total=False):
     attention: list[Attention]
     candidates: list[Candidate]
     accepted: list[tuple[Candidate, Verdict]]
-    notes: list[str]
+    notes: list[Note]
     injection: Injection
 
 

@@ -1,14 +1,17 @@
 """Tell when two findings have one cause."""
 
+import re
 from collections.abc import Callable, Sequence
 
-from oldhand.agents.reading import symptoms
+from oldhand.agents.reading import areas, symptoms
 from oldhand.models.evidence import Finding
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
-from oldhand.rules.schema import LessonRule
+from oldhand.rules.schema import LessonRule, SymptomRule
 
-_LINES_KEPT = 3
+_LINES_KEPT = 2
+_FEWEST_WORDS_TO_BLEND = 5
+_NAMES_IN_CODE = re.compile(r"""'[^']*'|"[^"]*"|\b[A-Z][a-z]\w*""")
 
 
 def same_cause(
@@ -40,10 +43,15 @@ def corroborate(finding: Finding, waiting: Sequence[Finding]) -> list[Finding]:
     needed = load(LessonRule).recurrences - 1
     fix, others = finding.fix, list(alike.values())
     if fix.kind == "edit" and fix.change:
-        shared = [x for x in fix.change if sum(x in o.fix.change for o in others) >= needed]
-        others = [other for other in others if set(shared) & set(other.fix.change)]
-        signature = f"{fix.signature} {''.join(shared[:1])}"
-        fix = fix.model_copy(update={"change": tuple(shared[:_LINES_KEPT]), "signature": signature})
+        shapes = {other: set(map(_shape, other.fix.change)) for other in others}
+        lines = {_shape(line): line for line in reversed(fix.change)}
+        shared = [
+            s for s in reversed(lines) if sum(s in seen for seen in shapes.values()) >= needed
+        ]
+        others = [other for other in others if shapes[other].intersection(shared)]
+        change = tuple(re.sub(r"\($", "(…)", lines[shape]) for shape in shared[:_LINES_KEPT])
+        signature = " ".join([fix.signature, *shared[:1]])
+        fix = fix.model_copy(update={"change": change, "signature": signature})
     if len(others) < needed:
         return []
     return [f.model_copy(update={"doubtful": False, "fix": fix}) for f in (*others, finding)]
@@ -57,20 +65,27 @@ def same_symptom(one: str, other: str) -> bool:
 def blend(one: str, other: str) -> str:
     """The form that two symptoms share if they differ in one name; otherwise empty."""
     first, second = one.split(), other.split()
-    if len(first) != len(second):
+    if len(first) != len(second) or len(first) < _FEWEST_WORDS_TO_BLEND:
         return ""
     differing = [
         position
         for position, words in enumerate(zip(first, second, strict=True))
         if len(set(map(symptoms.pattern, words))) > 1
     ]
-    if len(differing) != 1 or len(first) < 5:
+    # Blending the name of what is missing would match everything else that is missing too.
+    if len(differing) != 1 or load(SymptomRule).unavailable.search(one):
         return ""
     first[differing[0]] = "<name>"
     return " ".join(first)
 
 
+def _shape(line: str) -> str:
+    """A line of code without the names that each task picks for itself."""
+    return _NAMES_IN_CODE.sub("_", line)
+
+
 def _same_place(finding: Finding, lesson: Memory) -> bool:
-    other_stack = finding.stacks and lesson.stacks and not set(finding.stacks) & set(lesson.stacks)
-    other_folder = finding.scope and lesson.scope and finding.scope != lesson.scope
-    return not (other_stack or other_folder)
+    if finding.stacks and lesson.stacks and not set(finding.stacks) & set(lesson.stacks):
+        return False
+    outer, inner = sorted((finding.scope, lesson.scope), key=len)
+    return not outer or areas.within(inner, outer)

@@ -1,6 +1,6 @@
 """The local judge's answers to the recall agent."""
 
-from oldhand.agents.judges.local.placing import Placer
+from oldhand.agents.judges.local.placing import MAX_QUERY, Placer
 from oldhand.agents.judges.questions import Attention, Candidate, Situation, Verdict
 from oldhand.agents.reading import areas, symptoms
 from oldhand.agents.reading.session import commands_of
@@ -11,8 +11,6 @@ from oldhand.rules.schema import RecallRule
 from oldhand.store.store import Store
 from oldhand.text.terms import terms
 from oldhand.text.trim import one_line
-
-_MAX_QUERY = 1_000
 
 
 class LocalRecallJudge:
@@ -33,7 +31,7 @@ class LocalRecallJudge:
             use_case, recall, score = event.kind, event.text, scores.get(event.kind, 0)
         if not score or not recall.strip():
             return []
-        recall = one_line(recall, _MAX_QUERY)
+        recall = one_line(recall, MAX_QUERY)
         return [
             Attention(background=situation.request, use_case=use_case, recall=recall, score=score)
         ]
@@ -73,8 +71,6 @@ class LocalRecallJudge:
 
     def _is_relevant(self, candidate: Candidate, situation: Situation) -> Verdict:
         rule, memory, similarity = load(RecallRule), candidate.memory, candidate.similarity
-        if memory.triggers.errors and memory.type == "lesson":
-            return Verdict(applies=False, why="its triggers say when it applies")
         if memory.type != "task" and areas.covers(memory, situation.area) is False:
             return Verdict(applies=False, why="the work is in another part of the project")
         asked = set(terms(candidate.query, query=True))

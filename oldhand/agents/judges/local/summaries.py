@@ -40,7 +40,7 @@ def summarise(session: Session) -> Memory | None:
         description=title,
         body="\n\n".join(f"**{label}:** {text}" for label, text in sections.items() if text),
         stacks=tuple(sorted(session.area.stacks)),
-        scope=_common_folder(sorted(folders)),
+        scope=areas.common_folder(folders),
         source=f"session {session.name}, {session.day}",
     )
 
@@ -95,12 +95,3 @@ def _account(session: Session, limit: int) -> str:
 def _some(items: Sequence[str], limit: int) -> str:
     more = f" and {len(items) - limit} more" if len(items) > limit else ""
     return ", ".join(items[:limit]) + more
-
-
-def _common_folder(folders: Sequence[str]) -> str:
-    shared = []
-    for names in zip(*(folder.split("/") for folder in folders), strict=False):
-        if len(set(names)) > 1:
-            break
-        shared.append(names[0])
-    return "/".join(shared)

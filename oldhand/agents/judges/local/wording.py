@@ -3,47 +3,50 @@
 The earliest finding speaks wherever it can, so that a plain repeat leaves the text as it is.
 """
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
 from oldhand.agents.judges.local.causes import blend, same_symptom
-from oldhand.agents.reading import symptoms
+from oldhand.agents.reading import areas, symptoms
 from oldhand.models.evidence import Finding, Fix, leading_fixes
 from oldhand.models.memory import Memory, Triggers
 from oldhand.rules.loader import load
-from oldhand.rules.schema import LessonRule, SymptomRule
+from oldhand.rules.schema import LessonRule
 from oldhand.text.terms import slug
 from oldhand.text.trim import code, shorten
 
 _MAX_DESCRIPTION = 200
-_MAX_QUOTED_SYMPTOM = 110
+_LABELS = re.compile(r"^((?i:\S*(error|exception)|fatal) ?(\[\w+\])?: +|(\w+(\.|::))+[A-Z]\w+: +)+")
 
 
 def write_lesson(findings: Sequence[Finding]) -> Memory:
     findings = [finding for finding in findings if not finding.doubtful]
-    (best, _), *others = leading_fixes(findings)
+    (best, most), *others = leading_fixes(findings)
     backing = [finding for finding in findings if finding.fix.signature == best]
-    lead = min(backing, key=lambda f: (len(f.fix.setup) * (f.fix.kind != "setup"), not f.trigger))
+    lead = _typical(backing)
     errors = _symptoms(findings)
     symptom = next((error for error in errors if same_symptom(error, lead.symptom)), lead.symptom)
     commands = list(dict.fromkeys(finding.trigger for finding in findings if finding.trigger))
-    scopes = {finding.scope for finding in findings} - {""}
-    scope = scopes.pop() if len(scopes) == 1 else ""
+    scope = areas.common_folder({finding.scope for finding in findings} - {""})
 
     advice = _advice(lead, commands, scope)
-    paragraphs = [f"{advice}. Otherwise: {code(shorten(symptom, _MAX_QUOTED_SYMPTOM))}"]
-    if reason := next((finding.reason for finding in backing if finding.reason), ""):
+    paragraphs = [
+        f"{advice}. Otherwise: {code(shorten(_unlabelled(symptom), _MAX_QUOTED_SYMPTOM))}"
+    ]
+    if reason := next((finding.reason for finding in (lead, *backing) if finding.reason), ""):
         paragraphs.append(f"**Why:** {reason}")
     paragraphs.append(f"**How to apply:** {_occasion(lead, [e for e in errors if e != symptom])}")
     alternatives = [
         next(f.fix for f in findings if f.fix.signature == signature)
         for signature, votes in others[:2]
-        if votes >= load(LessonRule).recurrences
+        if votes >= min(load(LessonRule).recurrences, most / 3)
     ]
     if alternatives:
         paragraphs.append(f"**Also worked:** {'; '.join(map(_in_brief, alternatives))}.")
     signs = (sign for fix in (*(f.fix for f in backing), *alternatives) for sign in fix.signs)
     return Memory(
-        name=slug(_gist(symptom), words=5),
+        name=slug(symptoms.PLACEHOLDER.sub("", _unlabelled(symptom)).replace("'t ", "t "), words=5),
         type="lesson",
         description=shorten(advice, _MAX_DESCRIPTION),
         body="\n\n".join(paragraphs),
@@ -60,6 +63,17 @@ def write_lesson(findings: Sequence[Finding]) -> Memory:
     )
 
 
+def _typical(findings: Sequence[Finding]) -> Finding:
+    """The first finding with the usual symptom, and no set-up that others did without."""
+    usual = Counter(symptoms.pattern(finding.symptom) for finding in findings)
+
+    def oddness(finding: Finding) -> tuple[int, int]:
+        extra_steps = 0 if finding.fix.kind == "setup" else len(finding.fix.setup)
+        return extra_steps, -usual[symptoms.pattern(finding.symptom)]
+
+    return min(findings, key=oddness)
+
+
 def _symptoms(findings: Sequence[Finding]) -> list[str]:
     """The distinct symptoms. A name that differs each time, and not in the fix, is the task's."""
     kept: list[str] = []
@@ -71,21 +85,12 @@ def _symptoms(findings: Sequence[Finding]) -> list[str]:
         for position, known in enumerate(kept):
             varying = set(symptom.split()) - set(known.split())
             in_fix = any(word.strip("'\"`.,:") in remedy for word in varying)
-            if (
-                (shared := blend(known, symptom))
-                and not in_fix
-                and not _says_what_is_missing(shared)
-            ):
+            if (shared := blend(known, symptom)) and not in_fix:
                 kept[position] = shared
                 break
         else:
             kept.append(symptom)
     return kept[: load(LessonRule).symptoms_kept]
-
-
-def _says_what_is_missing(shared: str) -> bool:
-    """Blending what is missing would match everything else that is missing too."""
-    return bool(load(SymptomRule).unavailable.search(shared))
 
 
 def _advice(lead: Finding, commands: Sequence[str], scope: str) -> str:
@@ -99,14 +104,12 @@ def _advice(lead: Finding, commands: Sequence[str], scope: str) -> str:
         where = "the project's top folder" if changes == "." else code(changes.rstrip("/") + "/")
         advice = f"run {code(fix.command)} from {where}"
     elif fix.kind == "variable":
-        advice = f"set {_listed([v.split('=')[0] for v in fix.change])}, as in {code(fix.command)}"
+        advice = f"set {_listed([v.split('=')[0] for v in fix.change])}: {code(fix.command)}"
     elif fix.kind == "flag":
-        advice = (
-            f"{'pass' if fix.signs else 'leave out'} {code(changes)}, as in {code(fix.command)}"
-        )
+        advice = f"{'pass' if fix.signs else 'leave out'} {code(changes)}: {code(fix.command)}"
     elif fix.kind == "edit":
         target = _listed(fix.files) or "a script of your own"
-        advice = f"{target} needs {_listed(fix.change)}" if fix.change else f"change {target}"
+        advice = f"put {_listed(fix.change)} in {target}" if fix.change else f"change {target}"
         advice += f" before {code(fix.command)}" if fix.files else ""
     else:
         advice, preparation = f"{preparation} before {code(fix.command)}", ""
@@ -142,12 +145,7 @@ def _listed(items: Sequence[str], joiner: str = "and") -> str:
     return f" {joiner} ".join(map(code, items))
 
 
-def _gist(symptom: str) -> str:
-    """A symptom without its placeholders and opening labels, to name the lesson by."""
-    text = symptoms.PLACEHOLDER.sub("", symptom).replace("'t ", "t ")
-    while ": " in text:
-        label, rest = text.split(": ", 1)
-        if not label.lower().endswith(("error", "exception", "fatal", "]")) or " " not in rest:
-            break
-        text = rest
-    return text
+def _unlabelled(symptom: str) -> str:
+    """Without an opening such as `app.db.OperationalError:`, which costs tokens and says little."""
+    rest = _LABELS.sub("", symptom)
+    return rest if len(rest.split()) >= 3 else symptom

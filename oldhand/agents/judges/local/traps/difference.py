@@ -2,9 +2,9 @@
 
 import posixpath
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from oldhand.agents.judges.local.traps.display import own_words
+from oldhand.agents.judges.local.traps.display import EVERYTHING, is_selecting, own_words
 from oldhand.agents.judges.local.traps.retries import Retry
 from oldhand.agents.reading import areas, shell
 from oldhand.agents.reading.session import Act, Session
@@ -38,6 +38,7 @@ def compare(retry: Retry, session: Session) -> Difference:
         program = tuple(word for word in new.head if word not in old.head) or new.head
     exported = (v for act in retry.between if _exports(act) for v in act.command.variables)
     variables = [v for v in dict.fromkeys((*exported, *new.variables)) if v not in old.variables]
+    variables = [v for v in variables if v.partition("=")[2] not in own_words(after)]
     added, dropped = _new_arguments(after, before), _new_arguments(before, after)
     dropped += [v for v in old.variables if _name(v) not in map(_name, new.variables)]
     # What a wrong guess brought in was not the trap, and a changed value is not a dropped flag.
@@ -47,6 +48,7 @@ def compare(retry: Retry, session: Session) -> Difference:
         for word in dropped
         if _name(word) in map(_name, (*first.words, *first.variables))
         and _name(word) not in map(_name, added)
+        and word.partition("=")[2] not in own_words(before)
     ]
     setup, edits = _sort_out(retry.between, retry, session)
     difference = Difference(
@@ -61,7 +63,9 @@ def compare(retry: Retry, session: Session) -> Difference:
     if difference.in_command or setup or edits:
         return difference
     # Nothing new since the last failure: a service started earlier has had time to come up.
-    return Difference((), None, (), (), (), *_sort_out(retry.earlier, retry, session))
+    setup, edits = _sort_out(retry.earlier, retry, session)
+    started = tuple(act for act in setup if act.command.role == "run" and act.command.prepares)
+    return replace(difference, setup=started if old.words == new.words else (), edits=edits)
 
 
 def _name(argument: str) -> str:
@@ -82,17 +86,20 @@ def _new_directory(before: Act, after: Act) -> str | None:
 
 
 def _new_arguments(act: Act, other: Act) -> list[str]:
-    """Flags with their values, and operands that are not the task's, which `other` lacks."""
-    rule, own = load(CommandRule), own_words(act) | own_words(other)
-    idle = rule.cosmetic_flags | rule.selecting_flags
+    """Flags with their values, and operands that mean everything, which `other` lacks."""
+    cosmetic, own = load(CommandRule).cosmetic_flags, own_words(act) | own_words(other)
 
     def arguments(of: Act) -> list[str]:
-        flags = ((flag, value) for flag, value in of.command.flags if _name(flag) not in idle)
-        return [flag if not v or v in own else f"{flag} {shell.quote(v)}" for flag, v in flags]
+        return [
+            f"{flag} {shell.quote(value)}" if value and value not in own else flag
+            for flag, value in of.command.flags
+            if _name(flag) not in cosmetic and not is_selecting(_name(flag), value)
+        ]
 
-    new = [argument for argument in arguments(act) if argument not in arguments(other)]
+    known = {argument.replace("=", " ") for argument in arguments(other)}
+    new = [argument for argument in arguments(act) if argument.replace("=", " ") not in known]
     if not other.command.operands:
-        new += [operand for operand in act.command.operands if operand not in own]
+        new += [operand for operand in act.command.operands if operand in EVERYTHING]
     return new
 
 
@@ -114,7 +121,11 @@ def _sort_out(
         if command.role == "edit":
             aside = command.writes and all(map(session.is_throwaway, command.writes))
             edits += [] if aside and not retry.act.scratch else [act]
-        elif act.scratch or rule.rewriting & {*command.verbs, *command.words} or (command.role == "files" and _touches(act, written, session)):
+        elif (
+            act.scratch
+            or rule.rewriting & {*command.verbs, *command.words}
+            or (command.role == "files" and _touches(act, written, session))
+        ):
             edits.append(act)
         elif not (_exports(act) or command.text in habits) and _took_effect(act, retry):
             setup.append(act)

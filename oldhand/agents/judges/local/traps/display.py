@@ -9,49 +9,64 @@ from oldhand.rules.loader import load
 from oldhand.rules.schema import CommandRule
 from oldhand.text.trim import one_line
 
+EVERYTHING = (".", "./", "./...", "//...")
+"""Operands that are the same in every task."""
+
 _MAX_LENGTH = 200
 
 
 def own_words(act: Act) -> set[str]:
     """The words of a command that belong to the task."""
-    command, selecting = act.command, load(CommandRule).selecting_flags
+    command, rule = act.command, load(CommandRule)
     if command.role == "look":
         return {word for word in command.words[1:] if not word.startswith("-")}
-    everything = act.scratch or "test" in command.purposes
-    own = {
-        operand
-        for operand in command.operands
-        if operand not in (".", "./", "./...", "//...")
-        and (everything or re.search(r"[./ ]", operand))
-    }
+    own = set() if command.prepares and not act.scratch else set(command.operands)
     for flag, value in command.flags:
         name, _, attached = flag.partition("=")
-        if name in selecting or " " in value:
+        if is_selecting(name, value or attached) or " " in value:
             own.add(value or attached)
-    return (own | ({command.script} if act.scratch else set())) - {"", "-"}
+    values = (variable.partition("=")[2] for variable in command.variables)
+    own.update(value for value in values if rule.test_file.search(value))
+    return (own | ({command.script} if act.scratch else set())) - {"", "-", *EVERYTHING}
 
 
-def for_any_task(act: Act, also_own: Collection[str] = ()) -> str:
+def is_selecting(flag: str, value: str) -> bool:
+    """Whether a flag picks out tests, by its own name or by the look of its value."""
+    return flag in load(CommandRule).selecting_flags or bool(
+        re.match(r"/?(test_|Test[A-Z])", value)
+    )
+
+
+def for_any_task(act: Act, also_own: Collection[str] = (), keep: Collection[str] = ()) -> str:
     rule, command = load(CommandRule), act.command
-    own = {*own_words(act), *also_own} - (set() if act.scratch else set(command.head))
-    values = {flag: value for flag, value in command.flags}
-    words: list[str] = [shell.quote(variable) for variable in command.variables_in_front]
+    own = {*own_words(act), *also_own} - {*keep, *(() if act.scratch else command.head)}
+    values = dict(command.flags)
+    words: list[str] = []
     skip = False
-    for word in command.words:
+    for word in (*command.variables_in_front, *command.words):
         name, equals, value = word.partition("=")
         if skip or (name in rule.cosmetic_flags and name != "--" and command.role == "run"):
             skip = not skip and bool(values.get(word))
             continue
-        if word.removeprefix("./") in own or word in own:
-            is_script = act.scratch and word.removeprefix("./") == command.script
-            word = "<script>" if is_script else _placeholder(word)
-        elif equals and word.startswith("-") and value in own:
-            word = f"{name}=<name>"
+        if act.scratch and word.removeprefix("./") == command.script:
+            word = "<script>"
+        elif word in own or word.removeprefix("./") in own:
+            word = _placeholder(word)
+        elif equals and value in own:
+            word = f"{name}={_placeholder(value)}"
         else:
             word = shell.quote(word)
         if not (word.startswith("<") and words[-1:] == [word]):
             words.append(word)
     return one_line(" ".join(words).removesuffix(" --"), _MAX_LENGTH)
+
+
+def trigger_for(act: Act) -> str:
+    """The opening words to watch for. An interpreter alone would match all that it runs."""
+    if act.scratch:
+        return ""
+    runs_operand = act.command.script and act.command.script in act.command.operands
+    return " ".join([*act.command.head, *(["<file>"] if runs_operand else [])])
 
 
 def _placeholder(word: str) -> str:

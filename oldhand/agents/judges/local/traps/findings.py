@@ -4,10 +4,11 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from oldhand.agents.judges.local.traps.display import for_any_task, own_words
-from oldhand.agents.judges.local.traps.fixes import Remedy, assess, telling_words
+from oldhand.agents.judges.local.traps.display import for_any_task, own_words, trigger_for
+from oldhand.agents.judges.local.traps.fixes import Remedy, assess
 from oldhand.agents.judges.local.traps.reasons import reason_for
 from oldhand.agents.judges.local.traps.retries import follow
+from oldhand.agents.judges.local.traps.ties import telling_words
 from oldhand.agents.reading import areas, symptoms
 from oldhand.agents.reading.session import Act, Session, Step
 from oldhand.agents.reading.symptoms import Line
@@ -16,6 +17,7 @@ from oldhand.rules.loader import load
 from oldhand.rules.schema import SymptomRule
 
 _MAX_ACTS_AHEAD = 400
+_SHORT_LINE = 6
 
 
 def find_traps(session: Session, was_noise: Callable[[str], bool]) -> list[Finding]:
@@ -23,6 +25,7 @@ def find_traps(session: Session, was_noise: Callable[[str], bool]) -> list[Findi
     findings: dict[str, Finding] = {}
     for step, acts, later in _failures(session.acts):
         lines = symptoms.candidates(step.event.output, lambda m: m in noise or was_noise(m))
+        lines = [line for line in lines if line.weight >= 0]
         if not lines:
             continue
         symptom = max(lines, key=lambda line: line.weight + 2 * _was_quoted(line, step))
@@ -32,7 +35,20 @@ def find_traps(session: Session, was_noise: Callable[[str], bool]) -> list[Findi
         found = sorted(filter(None, remedies), key=lambda r: r.fix.kind in ("setup", "edit"))
         if found and (finding := _finding(found[0], symptom, lines, session)):
             findings[symptom.fingerprint] = finding
-    return list(findings.values())
+    found_in_order = list(findings.values())
+    return [_doubt_detour(finding, found_in_order) for finding in found_in_order]
+
+
+def _doubt_detour(finding: Finding, findings: Sequence[Finding]) -> Finding:
+    """A wrong guess on the way round one trap is no second trap."""
+    is_detour = any(
+        other.events[0] < finding.events[0] < other.events[1]
+        and finding.events[1] <= other.events[1]
+        and other.fix.signature != finding.fix.signature
+        and not other.doubtful
+        for other in findings
+    )
+    return finding.model_copy(update={"doubtful": True}) if is_detour else finding
 
 
 def _failures(acts: Sequence[Act]) -> Iterator[tuple[Step, Sequence[Act], Sequence[Act]]]:
@@ -101,15 +117,9 @@ def _finding(remedy: Remedy, symptom: Line, lines: list[Line], session: Session)
     if symptom.weight < 3 or symptoms.is_assertion(symptom.text):
         symptom = max(gone or [symptom], key=lambda line: _worth(line, of_fix, line is symptom))
 
-    own = [*own_words(failure), *(posixpath.basename(path) for path in session.edited)]
-    parts = {part for word in own for part in symptoms.name_parts(posixpath.basename(word))}
-    keep = {posixpath.basename(w).lower() for s in (*fix.setup, *fix.files) for w in s.split()}
-    keep |= {word.lower() for word in failure.command.head if not failure.scratch}
-    text = symptom.text
-    for word in sorted(own_words(failure), key=len, reverse=True):
-        if "/" in word or areas.is_source(word):
-            text = re.sub(rf"[\w./-]*{re.escape(word.removeprefix('./'))}", "<path>", text)
-    text = symptoms.generalise(text, parts - of_fix, keep)
+    if _worth(symptom, of_fix, False) < 2 and symptom.fingerprint.count(" ") < 3:
+        return None  # a few plain words at the end of a run are a sign-off, not a cause
+    text = _for_any_task(symptom.text, remedy, of_fix, session)
     if not symptoms.is_telling(symptoms.pattern(text)):
         return None
     return Finding(
@@ -118,13 +128,29 @@ def _finding(remedy: Remedy, symptom: Line, lines: list[Line], session: Session)
         day=session.day,
         symptom=text,
         failed=for_any_task(failure),
-        trigger="" if failure.scratch else " ".join(failure.command.head),
+        trigger=trigger_for(failure),
         fix=fix,
         reason=reason_for(remedy, text, session),
         stacks=tuple(sorted(_stacks(remedy, session))),
         scope=_scope(retry.act, session),
         doubtful=remedy.doubtful,
     )
+
+
+def _for_any_task(symptom: str, remedy: Remedy, of_fix: set[str], session: Session) -> str:
+    failure, fix = remedy.retry.failures[0], remedy.fix
+    operands = sorted(own_words(failure), key=len, reverse=True)
+    for word in operands:
+        if "/" in word or areas.is_source(word):
+            symptom = re.sub(rf"[\w./-]*{re.escape(word.removeprefix('./'))}", "<path>", symptom)
+    names = (posixpath.basename(path) for path in (*operands, *session.edited))
+    own = {part for name in names for part in symptoms.name_parts(name)} - of_fix
+    keep = {posixpath.basename(w).lower() for s in (*fix.setup, *fix.files) for w in s.split()}
+    keep |= {word.lower() for word in failure.command.head if not failure.scratch}
+    general = symptoms.generalise(symptom, own, keep)
+    # In a short line, the name is all that tells this failure from its kind.
+    is_short = len(symptoms.pattern(general).replace(symptoms.ANY, "").split()) < _SHORT_LINE
+    return symptoms.generalise(symptom, (), keep) if is_short else general
 
 
 def _worth(line: Line, of_fix: set[str], incumbent: bool) -> float:

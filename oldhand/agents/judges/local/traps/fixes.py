@@ -1,25 +1,21 @@
 """Decide whether a difference is a fix worth passing on, and how far to believe it."""
 
-import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from oldhand.agents.judges.local.traps.describe import describe
 from oldhand.agents.judges.local.traps.difference import Difference, compare
-from oldhand.agents.judges.local.traps.display import for_any_task, own_words
-from oldhand.agents.judges.local.traps.edits import added_lines
+from oldhand.agents.judges.local.traps.display import own_words
+from oldhand.agents.judges.local.traps.edits import edit_as_fix
 from oldhand.agents.judges.local.traps.retries import Retry, share_operands
-from oldhand.agents.reading import areas, shell, symptoms
+from oldhand.agents.judges.local.traps.slips import is_own_mistake, is_slip
+from oldhand.agents.judges.local.traps.ties import asks_for, is_tied
+from oldhand.agents.reading import symptoms
 from oldhand.agents.reading.session import Act, Session
-from oldhand.models.evidence import Fix, FixKind
+from oldhand.models.evidence import Fix
 from oldhand.rules.loader import load
-from oldhand.rules.schema import CommandRule, LessonRule, SymptomRule
-from oldhand.text.terms import terms
-from oldhand.text.trim import one_line
-
-_EVERYWHERE = frozenset(
-    "all app bin dev file js json lib no node npm py python rb run sh src test tests tmp".split()  # noqa: SIM905
-)
+from oldhand.rules.schema import LessonRule
 
 
 @dataclass(frozen=True)
@@ -27,237 +23,83 @@ class Remedy:
     fix: Fix
     retry: Retry
     tied: bool
-    """The failure's own words point to this fix."""
     doubtful: bool
-
-
-def telling_words(texts: Iterable[str]) -> set[str]:
-    return {word for word in terms(" ".join(texts)) if len(word) > 2} - _EVERYWHERE
 
 
 def assess(retry: Retry, symptom: str, session: Session) -> Remedy | None:
     difference = compare(retry, session)
-    if _is_no_fix(difference, retry):
+    if is_slip(difference, retry, symptom):
         return None
     setup = _needed_setup(difference, retry, symptom)
-    if not difference.in_command and not setup:
-        return _edit(difference.edits, retry, symptom, session)
+    tied = is_tied(difference, setup, retry, symptom)
+    edited_own_script = retry.act.scratch and difference.edits and not tied
+    if not difference.in_command and (not setup or edited_own_script):
+        fix = edit_as_fix(difference.edits, retry, symptom, session)
+        return Remedy(fix, retry, fix.kind == "setup", fix.kind == "edit") if fix else None
 
-    old, new = retry.baseline.command, retry.act.command
-    tied = _is_tied(difference, setup, retry, symptom)
-    same_work = old.operands == new.operands or share_operands(old, new)
-    if difference.program and not tied:
-        if difference.edits or symptoms.is_assertion(symptom) or _got_going(retry.baseline):
-            return None
-        # Another target of the same tool is as likely another job.
-        same_work = (
-            same_work and old.head[0] != new.head[0] and not set(old.head) < set(new.head[1:2])
-        )
-        same_work = same_work or set(old.head) < set(new.head)
-    if difference.edits and not tied:
-        if symptoms.is_assertion(symptom) or load(LessonRule).own_mistake.search(symptom):
-            return None
-        if not difference.in_command and retry.act.scratch:
-            return _edit(difference.edits, retry, symptom, session)
-    if not difference.in_command and not tied and not same_work:
+    same_work = _is_same_work(retry)
+    if not tied and _has_better_explanation(difference, retry, symptom, same_work):
         return None
-
-    only_made_room = not difference.in_command and all(a.command.role == "files" for a in setup)
+    only_files = not difference.in_command and all(act.command.role == "files" for act in setup)
     doubtful = (
-        (bool(difference.edits) and (not tied or only_made_room))
-        or not (tied or same_work or not old.operands or not new.operands)
-        or (bool(difference.program) and not (tied or same_work))
-        or _is_new_dependency(setup, symptom, session)
+        (not tied and (bool(difference.edits) or not same_work))
+        or (only_files and bool(difference.edits))
+        or _belongs_to_the_task(difference, setup, retry, symptom, session)
     )
-    return Remedy(_describe(difference, setup, retry, symptom), retry, tied, doubtful)
-
-
-def _got_going(failure: Act) -> bool:
-    """Some tests passed, so the command itself was right."""
-    return bool(re.search(r"\b[1-9]\d* pass(ed|ing)\b", failure.step.event.output))
-
-
-def _is_no_fix(difference: Difference, retry: Retry) -> bool:
-    old, new = retry.baseline.command, retry.act.command
-    if (set(new.words) - set(old.words)) & load(CommandRule).bypassing_flags:
-        return True
-    if len(old.words) == len(new.words) and not difference.variables:
-        pairs = [(a, b) for a, b in zip(old.words, new.words, strict=True) if a != b]
-        return len(pairs) == 1 and _is_typo(*pairs[0])
-    return False
-
-
-def _is_typo(wrong: str, right: str) -> bool:
-    """Letters swapped, or one lost or doubled. `python` for `python3` is no typo: it is a name."""
-    wrong, right = wrong.removeprefix("./"), right.removeprefix("./")
-    rule = load(CommandRule)
-    if wrong == right or wrong in rule.with_subcommands | rule.interpreters | rule.purposes["test"]:
-        return False
-    if re.sub(r"\D", "", wrong) != re.sub(r"\D", "", right):
-        return False
-    short, long = sorted((wrong, right), key=len)
-    one_less = any(long[:i] + long[i + 1 :] == short for i in range(len(long)) if long[i].isalpha())
-    return sorted(wrong) == sorted(right) or (one_less and len(short) >= 3)
+    return Remedy(describe(difference, setup, retry, symptom), retry, tied, doubtful)
 
 
 def _needed_setup(difference: Difference, retry: Retry, symptom: str) -> list[Act]:
-    """Of the steps in between, those that the failure points to, or that at least prepare."""
+    """Of the steps in between, those that the failure asks for, or that at least prepare."""
     steps = list({act.command.text: act for act in difference.setup}.values())
-    named = [act for act in steps if _points_to([act], retry, symptom)]
+    asked_for = [act for act in steps if asks_for(act, retry, symptom)]
     preparing = [act for act in steps if act.command.prepares and act.command.role != "files"]
-    if named:
+    if asked_for:
         # What shares a line with a needed step came with it: `mkdir out && touch out/keep`.
-        lines = {act.step for act in named}
-        steps = [
-            a
-            for a in steps
-            if a.step in lines or (a in preparing and a.step.number > named[0].step.number)
-        ]
+        lines = {act.step for act in asked_for}
+        steps = [act for act in steps if act.step in lines or act in preparing]
     elif difference.in_command:
         steps = preparing if difference.program else []
-    elif difference.edits:
+    elif difference.edits or preparing:
         steps = preparing
     return steps[-load(LessonRule).setup_steps :]
 
 
-def _points_to(setup: Sequence[Act], retry: Retry, symptom: str) -> bool:
-    output = retry.baseline.step.event.output
-    return any(
-        telling_words(act.command.words[1:] or act.command.head) & telling_words([symptom])
-        or (len(act.command.words) > 1 and act.command.text in output)
-        for act in setup
-    )
+def _is_same_work(retry: Retry) -> bool:
+    """A run of other tests, or of fewer, may simply have stepped around the trap."""
+    old, new = retry.baseline.command, retry.act.command
+    if old.head != new.head:
+        # Another target of the same tool is as likely another job.
+        if old.head[0] == new.head[0] and not set(old.head) < set(new.head):
+            return False
+        return not new.operands or not old.operands or share_operands(old, new)
+    before, after = own_words(retry.baseline), own_words(retry.act)
+    return after <= before or (not before < after and share_operands(old, new))
 
 
-def _is_tied(difference: Difference, setup: Sequence[Act], retry: Retry, symptom: str) -> bool:
-    failure, output = retry.baseline, retry.baseline.step.event.output
+def _has_better_explanation(
+    difference: Difference, retry: Retry, symptom: str, same_work: bool
+) -> bool:
     if difference.program:
-        lost = [word for word in failure.command.head if word not in retry.act.command.head]
-        words = set(re.findall(r"[\w.:/-]*\w", symptom))
-        names = (*lost, failure.command.head[-1], failure.command.head[0])
-        blamed = any(
-            re.search(rf"(^|/){re.escape(n.removeprefix(':'))}(\.__\w+)?$", w)
-            for n in names
-            for w in words
-        )
-        rule = load(SymptomRule)
-        return (
-            failure.step.event.exit_code in (126, 127)
-            or bool(blamed and rule.obstacle.search(symptom))
-            or (len(retry.act.command.head) > 1 and " ".join(retry.act.command.head) in output)
-            or bool(
-                telling_words(difference.program)
-                & telling_words([symptom]) - telling_words(failure.command.words)
-            )
-        )
-    changed = (*difference.variables, *difference.added, *difference.dropped)
-    if any(len(name := re.split("[= ]", word)[0]) > 3 and name in output for word in changed):
+        some_passed = re.search(r"\b[1-9]\d* pass(ed|ing)\b", retry.baseline.step.event.output)
+        return bool(difference.edits or some_passed) or symptoms.is_assertion(symptom)
+    if difference.edits and is_own_mistake(symptom):
         return True
-    said = telling_words([symptom]) - telling_words(own_words(failure))
-    return bool(telling_words(changed) & said) or _points_to(setup, retry, symptom)
+    return not same_work and (not difference.in_command or symptoms.is_assertion(symptom))
 
 
-def _is_new_dependency(setup: Sequence[Act], symptom: str, session: Session) -> bool:
-    """Installing what the agent itself has just begun to use is part of the task."""
-    wanted = {o for act in setup if act.command.role == "run" for o in act.command.operands}
-    own = (a.command for a in session.acts if set(a.command.writes) & set(session.edited))
-    return any(name in symptom and name in edit.content for edit in own for name in wanted)
-
-
-def _describe(difference: Difference, setup: Sequence[Act], retry: Retry, symptom: str) -> Fix:
-    act = retry.act
-    command = for_any_task(act, own_words(retry.baseline))
-    unseen = [shell.quote(v) for v in difference.variables if v not in act.command.variables]
-    command = " ".join([*unseen, command])
-    steps = tuple(_step_text(step, act) for step in setup)
-    kind: FixKind
-    if difference.program:
-        kind, change = "program", difference.program
-        signs = [" ".join(act.command.head[: 1 if act.scratch else None])]
-        scripts = [word for word in change if word == act.command.script]
-        essence = " ".join(scripts or change[: 1 if act.scratch else None])
-    elif difference.variables:
-        kind, change = "variable", difference.variables
-        signs = [variable.split("=")[0] + "=" for variable in change]
-        essence = " ".join(sorted(signs))
-    elif difference.added or difference.dropped:
-        kind, change = "flag", difference.added or difference.dropped
-        signs = list(difference.added)
-        essence = " ".join([act.command.program, *sorted(change)])
-    elif difference.directory is not None:
-        kind, change = "directory", (difference.directory,)
-        signs, essence = [f"cd {difference.directory}"], difference.directory
-    else:
-        kind, change = "setup", ()
-        signs = [
-            " ".join(s.command.head if s.command.role == "run" else s.command.words) for s in setup
-        ]
-        essence = " && ".join(_without_subject(step, symptom) for step in setup)
-    if (
-        difference.directory is not None
-        and kind != "directory"
-        and not difference.directory.startswith("/")
-    ):
-        command = f"cd {shell.quote(difference.directory)} && {command}"
-    return Fix(
-        kind=kind,
-        signature=f"{kind} {essence}",
-        command=command,
-        change=change,
-        setup=steps,
-        signs=tuple(signs),
-    )
-
-
-def _step_text(step: Act, retry: Act) -> str:
-    text = one_line(step.command.text, 200)
-    if step.directory == retry.directory or step.directory.startswith("/"):
-        return text
-    return f"(cd {shell.quote(posixpath.relpath(step.directory or '.', retry.directory or '.'))} && {text})"
-
-
-def _without_subject(step: Act, symptom: str) -> str:
-    """Making the folder `a` when `a` is missing, and `b` when `b` is, are one remedy."""
-    text = " ".join(word for word in step.command.words if not word.startswith("-"))
-    if step.command.program not in ("mkdir", "touch", "chmod"):
-        return text
-    for subject in re.findall(r"""['"`]([\w.-]+)['"`]""", symptom):
-        text = text.replace(subject, "<name>")
-    return text
-
-
-def _edit(edits: Sequence[Act], retry: Retry, symptom: str, session: Session) -> Remedy | None:
-    """Editing source is ordinary work. Editing a script or a setting may be a fix."""
-    act = retry.act
-    if symptoms.is_assertion(symptom) or load(LessonRule).own_mistake.search(symptom):
-        return None
-    if act.command.script == "-":
-        return None
-    files = tuple(dict.fromkeys(path for edit in edits for path in edit.command.writes))
-    script = posixpath.basename(act.command.script)
-    if not files or any(not edit.command.writes for edit in edits):
-        return None
-    if act.scratch and not all(path in session.created for path in files):
-        return None
-    if not act.scratch and any(
-        areas.is_source(f) and posixpath.basename(f) != script for f in files
-    ):
-        return None
-    lines = added_lines(edits, retry.baseline, session)
-    if script and script in symptom and not lines:
-        return None  # the script had not been written yet
-    named = () if act.scratch else files
-    # A file that the failure asked for, and that did not exist, is a set-up step by other means.
-    asked_for = bool(named) and all(
-        path in session.created and posixpath.basename(path) in symptom for path in named
-    )
-    if not lines and not named:
-        return None
-    fix = Fix(
-        kind="setup" if asked_for else "edit",
-        signature=f"edit {' '.join(named)}",
-        command=for_any_task(act),
-        change=() if asked_for else lines,
-        files=named,
-    )
-    return Remedy(fix, retry, tied=asked_for, doubtful=not asked_for)
+def _belongs_to_the_task(
+    difference: Difference, setup: Sequence[Act], retry: Retry, symptom: str, session: Session
+) -> bool:
+    """The trap was of this task's own making, so another task may never meet it."""
+    if any(flag.startswith("--") and flag in session.request for flag in difference.dropped):
+        return True
+    if difference.added and session.is_experiment(retry.act):
+        return True
+    if setup and all(act.command.program == "rm" for act in setup):
+        return retry.act.scratch or session.is_experiment(retry.act)
+    installed = {
+        name for act in setup if act.command.role == "run" for name in act.command.operands
+    }
+    edits = (a.command for a in session.acts if set(a.command.writes) & set(session.edited))
+    return any(name in symptom and name in edit.content for edit in edits for name in installed)
