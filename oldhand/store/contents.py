@@ -77,7 +77,7 @@ def _line(memory: Memory, folder: Path) -> str:
     assert memory.file
     title = re.sub(r"[-_\[\]]+", " ", memory.name).strip()
     link = _link(memory.file, folder)
-    title = shorten(title[:1].upper() + title[1:], max(10, min(45, 120 - len(link))))
+    title = shorten(title[:1].upper() + title[1:], max(10, min(40, 120 - len(link))))
     opening = f"- [{title}]({link}) — "
     return opening + shorten(memory.description, max(2, MAX_LINE_LENGTH - len(opening)))
 

@@ -6,6 +6,7 @@ import unicodedata
 _CJK = "\u1100-\u11ff\u3040-\u30ff\u3130-\u318f\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _RUN = re.compile(rf"(?P<cjk>[{_CJK}]+)|[^\W{_CJK}]+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_SLUG_WORDS, _SLUG_LENGTH = 5, 36
 _FILLER = frozenset(
     """a an and are as at be but by can do does for from had has have how i if in into is it its
     me my of on or our please so that the their then there these they this to us was we were what
@@ -33,8 +34,10 @@ def terms(text: str, *, query: bool = False) -> list[str]:
     return [term for term in found if term and term not in _FILLER]
 
 
-def slug(text: str, words: int = 7) -> str:
-    """A name made of the first telling words, safe as part of a file name."""
+def slug(text: str) -> str:
+    """A short name made of the first telling words, safe as part of a file name."""
     found = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
-    telling = [word for word in found if word not in _FILLER] or found
-    return "-".join(telling[:words])[:56].strip("-") or "note"
+    words = ([word for word in found if word not in _FILLER] or found)[:_SLUG_WORDS]
+    while len(words) > 2 and len("-".join(words)) > _SLUG_LENGTH:
+        words.pop()
+    return "-".join(words)[:_SLUG_LENGTH].strip("-") or "note"

@@ -1,6 +1,7 @@
 """Write a task summary from what the events show."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from oldhand.agents.reading import areas
@@ -13,6 +14,7 @@ from oldhand.text.trim import code, one_line, sentences
 
 _MAX_DESCRIPTION = 140
 _MAX_ACCOUNTS = 4
+_MARKUP = re.compile(r"^#+ .*|\*\*", re.M)
 _FORM_TEXT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 
 
@@ -47,6 +49,7 @@ def summarise(session: Session) -> Memory | None:
 
 def _process(session: Session, items: int) -> str:
     read, ran = {}, {}
+    runs_in = Counter(act.step for act in session.acts if act.command.role == "run")
     for act in session.acts:
         command = act.command
         if command.role == "look" and not act.step.failed:
@@ -57,11 +60,11 @@ def _process(session: Session, items: int) -> str:
                     for p in paths
                     if areas.is_source(p)
                     and p not in session.created
-                    and not re.search(r"[*\s]", p)
+                    and not re.search(r"[*:\s]", p)
                 }
             )
         elif command.role == "run" and not act.scratch:
-            ran[code(one_line(command.text, 90))] = act.step.failed
+            ran[code(one_line(command.text, 90))] = act.step.failed and runs_in[act.step] == 1
     parts = [f"Read {_some(list(read), items // 2)}."] if read else []
     if any(act.scratch for act in session.acts):
         parts.append("Tried things out with scripts of its own.")
@@ -74,7 +77,7 @@ def _process(session: Session, items: int) -> str:
 def _outcome(session: Session, limit: int) -> str:
     endings = [e.kind for e in session.events if e.kind in ("task", "task_done", "task_failed")]
     ending = {"task_done": "Finished", "task_failed": "Given up or stopped"}
-    outcome = f"{ending.get(endings[-1], 'Left open')} on {session.day}"
+    outcome = f"{ending.get(endings[-1], 'Ended')} on {session.day}"
     tests = [a for a in session.acts if a.command.role == "run" and "test" in a.command.purposes]
     if tests := [act for act in tests if not act.scratch]:
         outcome += f"; the last test run {'failed' if tests[-1].step.failed else 'passed'}"
@@ -85,7 +88,7 @@ def _account(session: Session, limit: int) -> str:
     """The agent's closing words; if they are only a sign-off, the fullest message just before."""
     kinds = ("message", "task_done", "task_failed")
     messages = [e.text for e in session.events if e.kind in kinds and e.text][-_MAX_ACCOUNTS:]
-    accounts = [" ".join(sentences(text[:4000])) for text in messages]
+    accounts = [" ".join(sentences(_MARKUP.sub("", text[:4000]))) for text in messages]
     if not accounts:
         return ""
     account = accounts[-1] if len(accounts[-1]) > 120 else max(reversed(accounts), key=len)

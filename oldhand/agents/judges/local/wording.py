@@ -17,6 +17,7 @@ from oldhand.text.terms import slug
 from oldhand.text.trim import code, shorten
 
 _MAX_DESCRIPTION = 200
+_MAX_QUOTED_SYMPTOM = 90
 _LABELS = re.compile(r"^((?i:\S*(error|exception)|fatal) ?(\[\w+\])?: +|(\w+(\.|::))+[A-Z]\w+: +)+")
 
 
@@ -46,7 +47,7 @@ def write_lesson(findings: Sequence[Finding]) -> Memory:
         paragraphs.append(f"**Also worked:** {'; '.join(map(_in_brief, alternatives))}.")
     signs = (sign for fix in (*(f.fix for f in backing), *alternatives) for sign in fix.signs)
     return Memory(
-        name=slug(symptoms.PLACEHOLDER.sub("", _unlabelled(symptom)).replace("'t ", "t "), words=5),
+        name=slug(symptoms.PLACEHOLDER.sub("", _unlabelled(symptom)).replace("'t ", "t ")),
         type="lesson",
         description=shorten(advice, _MAX_DESCRIPTION),
         body="\n\n".join(paragraphs),
