@@ -21,7 +21,7 @@ class Triggers(BaseModel):
     paths: tuple[str, ...] = ()
     """Globs of files that are read or edited."""
     unless: tuple[str, ...] = ()
-    """Signs that a command already follows the advice: a command, `--flag`, `NAME=` or `cd dir`."""
+    """Signs that the advice is being followed: a command, `--flag`, `NAME=`, `cd dir`, or code."""
 
 
 class Memory(BaseModel):

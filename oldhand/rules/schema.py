@@ -35,12 +35,15 @@ class CommandRule(Rule):
     purposes: dict[str, Words]
     setup_verbs: Words
     rewriting: Words
+    asking_verbs: Words
     asking_flags: Words
     cosmetic_flags: Words
+    cosmetic_in_tests: Words
     selecting_flags: Words
     bypassing_flags: Cue
     switches: Words
     test_file: Cue
+    settings_file: Cue
     read_tools: Words
     edit_tools: Words
 
@@ -64,11 +67,13 @@ class SymptomRule(Rule):
     prefix: Cue
     scaffolding: Cue
     verdict: Cue
+    deeper: Cue
     aside: Cue
     obstacle: Cue
     alarm: Cue
     unavailable: Cue
     assertion: Cue
+    comparing: Words
     progress: Cue
     ran_nothing: Cue
 

@@ -64,7 +64,8 @@ class Command:
     def purposes(self) -> frozenset[str]:
         rule = load(CommandRule)
         found = {name for name, words in rule.purposes.items() if words & self.verbs}
-        if ("--test", "") in self.flags or rule.test_file.search(self.script):
+        runs_tests = re.search(r"(?<!la)tests?$", self.program) or ("--test", "") in self.flags
+        if runs_tests or rule.test_file.search(self.script):
             found.add("test")
         return frozenset(found)
 
@@ -159,7 +160,8 @@ def _read(words: list[str], simple: shell.Simple, rule: CommandRule) -> Command:
     if names & rule.look and simple.writes:
         files, whole = simple.writes, not simple.appends
         return replace(command, role="edit", writes=tuple(files), content=content, replaces=whole)
-    if names & rule.look or flags & rule.asking_flags:
+    asks = flags & rule.asking_flags or rule.asking_verbs.intersection(command.head[1:][-1:])
+    if names & rule.look or asks:
         return replace(command, role="look")
     if names & rule.files:
         return replace(command, role="files")
@@ -221,7 +223,9 @@ def _is_value(flag: str, word: str, rule: CommandRule) -> bool:
         return False
     if flag in rule.selecting_flags or word.isdigit():
         return True
-    if flag in rule.switches or flag in rule.cosmetic_flags or flag.startswith("--no-"):
+    if flag in rule.switches | rule.cosmetic_flags | rule.cosmetic_in_tests or flag.startswith(
+        "--no-"
+    ):
         return False
     if flag in ("-I", "-r", "-C", "--require"):
         return True

@@ -14,6 +14,8 @@ from oldhand.models.evidence import Area
 from oldhand.rules.loader import load
 from oldhand.rules.schema import CommandRule, SymptomRule
 
+_LONGEST_BARE_ERROR = 1_500
+
 
 @dataclass(eq=False)
 class Step:
@@ -190,6 +192,7 @@ def has_failed(event: Event) -> bool:
         return len(output) < 300 and bool(rule.unavailable.search(output))
     if rule.verdict.search(output):
         return True
-    if rule.progress.search(output):
+    # Long output without a verdict is data, whatever words it holds.
+    if rule.progress.search(output) or len(output) > _LONGEST_BARE_ERROR:
         return False
     return any(line.weight >= 3 for line in symptoms.candidates(output, lambda _: False)[:1])

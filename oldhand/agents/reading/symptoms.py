@@ -85,8 +85,12 @@ def candidates(output: str, is_noise: Callable[[str], bool]) -> list[Line]:
         obstacle = bool(rule.obstacle.search(text))
         if rule.verdict.search(text) and not (obstacle and ": " in text and "due to" not in text):
             continue
-        weight = 3 * obstacle + 2 * bool(rule.alarm.search(text)) + bool(heading)
+        weight: float = 3 * obstacle + 2 * bool(rule.alarm.search(text)) + bool(heading)
         weight += 2 * bool(rule.unavailable.search(text)) - 6 * bool(rule.aside.search(text))
+        if weight == 0 and rule.assertion.search(text):
+            weight = 1
+        if obstacle and rule.deeper.search(raw):
+            weight += 0.5 + 0.1 * min(len(raw) - len(raw.lstrip()), 8)
         lines.setdefault(mark, Line(text, mark, weight + 0.5 * (mark.count(" ") >= 3)))
     # A traceback ends with its cause and a compiler begins with it. Plain prose ends with it.
     order = list(lines.values())
@@ -119,6 +123,12 @@ def is_assertion(text: str) -> bool:
     # `assert url, "DATABASE_URL must be set"` is an obstacle; the compared values may say anything.
     states_obstacle = len(text) <= _MAX_SYMPTOM and rule.obstacle.search(text)
     return bool(rule.assertion.search(text)) and not states_obstacle
+
+
+def is_any_failing_test(symptom: str) -> bool:
+    """Whether it is an assertion with too few words of its own to announce one trap."""
+    words = set(pattern(symptom).replace(ANY, "").split())
+    return is_assertion(symptom) and len(words - load(SymptomRule).comparing) < 2
 
 
 def generalise(text: str, own: Collection[str], keep: Collection[str]) -> str:

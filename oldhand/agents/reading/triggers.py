@@ -11,6 +11,8 @@ from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import CommandRule
 
+_SHORTEST_LINE = 10
+
 
 def opens_with(command: Command, opening: str) -> bool:
     wanted = tuple(opening.removeprefix("./").split())
@@ -23,7 +25,9 @@ def opens_with(command: Command, opening: str) -> bool:
 def follows(memory: Memory, command: Command, directory: str) -> bool:
     """Whether the command shows one of the signs in `unless`."""
     for sign in memory.triggers.unless:
-        if sign.startswith("cd "):
+        if command.role == "edit":
+            found = len(sign) >= _SHORTEST_LINE and sign in command.content
+        elif sign.startswith("cd "):
             found = f"/{directory or '.'}".endswith(f"/{sign[3:].removeprefix('/')}")
         elif re.match(r"\w+=", sign):
             found = any(variable.startswith(sign) for variable in command.variables)

@@ -49,9 +49,10 @@ def corroborate(finding: Finding, waiting: Sequence[Finding]) -> list[Finding]:
             s for s in reversed(lines) if sum(s in seen for seen in shapes.values()) >= needed
         ]
         others = [other for other in others if shapes[other].intersection(shared)]
-        change = tuple(re.sub(r"\($", "(…)", lines[shape]) for shape in shared[:_LINES_KEPT])
+        change = tuple(_in_common(lines[shape], others) for shape in shared[:_LINES_KEPT])
+        signs = tuple(line.split("<name>")[0].removesuffix("…)") for line in change[:1])
         signature = " ".join([fix.signature, *shared[:1]])
-        fix = fix.model_copy(update={"change": change, "signature": signature})
+        fix = fix.model_copy(update={"change": change, "signature": signature, "signs": signs})
     if len(others) < needed:
         return []
     return [f.model_copy(update={"doubtful": False, "fix": fix}) for f in (*others, finding)]
@@ -77,6 +78,13 @@ def blend(one: str, other: str) -> str:
         return ""
     first[differing[0]] = "<name>"
     return " ".join(first)
+
+
+def _in_common(line: str, others: Sequence[Finding]) -> str:
+    """The line as it was, if all wrote it so; otherwise with its names as placeholders."""
+    if not all(line in other.fix.change for other in others):
+        line = _NAMES_IN_CODE.sub(lambda name: re.sub(r"[^'\"]+", "<name>", name[0]), line)
+    return re.sub(r"\($", "(…)", line)
 
 
 def _shape(line: str) -> str:

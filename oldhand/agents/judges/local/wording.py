@@ -18,7 +18,9 @@ from oldhand.text.trim import code, shorten
 
 _MAX_DESCRIPTION = 200
 _MAX_QUOTED_SYMPTOM = 90
-_LABELS = re.compile(r"^((?i:\S*(error|exception)|fatal) ?(\[\w+\])?: +|(\w+(\.|::))+[A-Z]\w+: +)+")
+_LABELS = re.compile(
+    r"^((?i:(fatal )?\S*(error|exception)|fatal) ?(\[\w+\])?: +|(\w+(\.|::))+[A-Z]\w+: +)+"
+)
 
 
 def write_lesson(findings: Sequence[Finding]) -> Memory:
@@ -47,14 +49,13 @@ def write_lesson(findings: Sequence[Finding]) -> Memory:
         paragraphs.append(f"**Also worked:** {'; '.join(map(_in_brief, alternatives))}.")
     signs = (sign for fix in (*(f.fix for f in backing), *alternatives) for sign in fix.signs)
     return Memory(
-        name=slug(symptoms.PLACEHOLDER.sub("", _unlabelled(symptom)).replace("'t ", "t ")),
+        name=_name(symptom),
         type="lesson",
         description=shorten(advice, _MAX_DESCRIPTION),
         body="\n\n".join(paragraphs),
         triggers=Triggers(
             commands=tuple(commands),
-            # Any failing test prints an assertion, so one cannot announce this trap.
-            errors=tuple(error for error in errors if not symptoms.is_assertion(error)),
+            errors=tuple(error for error in errors if not symptoms.is_any_failing_test(error)),
             unless=tuple(dict.fromkeys(signs)),
         ),
         stacks=tuple(sorted({stack for finding in findings for stack in finding.stacks})),
@@ -139,11 +140,18 @@ def _occasion(lead: Finding, more_symptoms: Sequence[str]) -> str:
 def _in_brief(fix: Fix) -> str:
     if fix.kind in ("edit", "setup"):
         return _listed([" && ".join(fix.setup)] if fix.setup else fix.change or fix.files)
-    return code(fix.command) + (f" from {code(fix.change[0])}" if fix.kind == "directory" else "")
+    where = f" from {code(fix.change[0])}" if fix.kind == "directory" else ""
+    return code(" && ".join([*fix.setup, fix.command])) + where
 
 
 def _listed(items: Sequence[str], joiner: str = "and") -> str:
     return f" {joiner} ".join(map(code, items))
+
+
+def _name(symptom: str) -> str:
+    """A lesson is named for its trap, since its fix may change with the evidence."""
+    words = symptoms.PLACEHOLDER.sub("", _unlabelled(symptom)).replace("'t ", "t ")
+    return slug(re.sub(r"\b\d+\b", "", words))
 
 
 def _unlabelled(symptom: str) -> str:

@@ -5,15 +5,17 @@ import re
 from collections.abc import Sequence
 
 from oldhand.agents.judges.local.traps.difference import Difference
-from oldhand.agents.judges.local.traps.display import for_any_task, own_words
+from oldhand.agents.judges.local.traps.display import edited_names, for_any_task, own_words
 from oldhand.agents.judges.local.traps.retries import Retry
 from oldhand.agents.reading import shell
-from oldhand.agents.reading.session import Act
+from oldhand.agents.reading.session import Act, Session
 from oldhand.models.evidence import Fix, FixKind
 from oldhand.text.trim import one_line
 
 
-def describe(difference: Difference, setup: Sequence[Act], retry: Retry, symptom: str) -> Fix:
+def describe(
+    difference: Difference, setup: Sequence[Act], retry: Retry, symptom: str, session: Session
+) -> Fix:
     """When several things changed, the fix is filed under the one that matters most."""
     act, folder = retry.act, difference.directory
     kind: FixKind
@@ -38,7 +40,9 @@ def describe(difference: Difference, setup: Sequence[Act], retry: Retry, symptom
         essence = [_without_subject(step, symptom) for step in setup]
 
     exported = [shell.quote(v) for v in difference.variables if v not in act.command.variables]
-    command = " ".join([*exported, for_any_task(act, own_words(retry.baseline), difference.added)])
+    own = own_words(retry.baseline) | edited_names(session)
+    shown = for_any_task(act, own, keep=(*difference.added, *difference.variables))
+    command = " ".join([*exported, shown])
     if kind == "program" and folder and not folder.startswith(("/", ".")):
         command = f"cd {shell.quote(folder)} && {command}"
     return Fix(

@@ -4,7 +4,12 @@ import posixpath
 import re
 from dataclasses import dataclass, replace
 
-from oldhand.agents.judges.local.traps.display import EVERYTHING, is_selecting, own_words
+from oldhand.agents.judges.local.traps.display import (
+    EVERYTHING,
+    is_cosmetic,
+    is_selecting,
+    own_words,
+)
 from oldhand.agents.judges.local.traps.retries import Retry
 from oldhand.agents.reading import areas, shell
 from oldhand.agents.reading.session import Act, Session
@@ -41,16 +46,21 @@ def compare(retry: Retry, session: Session) -> Difference:
     variables = [v for v in variables if v.partition("=")[2] not in own_words(after)]
     added, dropped = _new_arguments(after, before), _new_arguments(before, after)
     dropped += [v for v in old.variables if _name(v) not in map(_name, new.variables)]
-    # What a wrong guess brought in was not the trap, and a changed value is not a dropped flag.
+    # Flags come and go for many reasons, so one was the trap only if the first try had it and
+    # the failure names it.
     first = retry.failures[0].command
     dropped = [
         word
         for word in dropped
         if _name(word) in map(_name, (*first.words, *first.variables))
+        and _name(word).lstrip("-") in re.findall(r"\w[\w-]*", before.step.event.output)
         and _name(word) not in map(_name, added)
         and word.partition("=")[2] not in own_words(before)
     ]
     setup, edits = _sort_out(retry.between, retry, session)
+    # After `source venv/bin/activate`, `python` for `python3` is beside the point.
+    if any(act.command.role == "environment" for act in setup) and old.head[1:] == new.head[1:]:
+        program = () if old.program == new.program and "/" not in new.head[0] else program
     difference = Difference(
         program=program,
         directory=_new_directory(before, after),
@@ -87,13 +97,13 @@ def _new_directory(before: Act, after: Act) -> str | None:
 
 def _new_arguments(act: Act, other: Act) -> list[str]:
     """Flags with their values, and operands that mean everything, which `other` lacks."""
-    cosmetic, own = load(CommandRule).cosmetic_flags, own_words(act) | own_words(other)
+    own = own_words(act) | own_words(other)
 
     def arguments(of: Act) -> list[str]:
         return [
             f"{flag} {shell.quote(value)}" if value and value not in own else flag
             for flag, value in of.command.flags
-            if _name(flag) not in cosmetic and not is_selecting(_name(flag), value)
+            if not is_cosmetic(_name(flag), of.command) and not is_selecting(_name(flag), value)
         ]
 
     known = {argument.replace("=", " ") for argument in arguments(other)}

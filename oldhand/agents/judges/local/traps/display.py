@@ -1,15 +1,17 @@
 """Write a command for the next task: this task's operands become placeholders."""
 
+import posixpath
 import re
 from collections.abc import Collection
 
 from oldhand.agents.reading import areas, shell
-from oldhand.agents.reading.session import Act
+from oldhand.agents.reading.commands import Command
+from oldhand.agents.reading.session import Act, Session
 from oldhand.rules.loader import load
 from oldhand.rules.schema import CommandRule
 from oldhand.text.trim import one_line
 
-EVERYTHING = (".", "./", "./...", "//...")
+EVERYTHING = (".", "./", "./...", "//...", "run")
 """Operands that are the same in every task."""
 
 _MAX_LENGTH = 200
@@ -20,7 +22,7 @@ def own_words(act: Act) -> set[str]:
     command, rule = act.command, load(CommandRule)
     if command.role == "look":
         return {word for word in command.words[1:] if not word.startswith("-")}
-    own = set() if command.prepares and not act.scratch else set(command.operands)
+    own = set(command.operands)
     for flag, value in command.flags:
         name, _, attached = flag.partition("=")
         if is_selecting(name, value or attached) or " " in value:
@@ -30,6 +32,11 @@ def own_words(act: Act) -> set[str]:
     return (own | ({command.script} if act.scratch else set())) - {"", "-", *EVERYTHING}
 
 
+def edited_names(session: Session) -> set[str]:
+    """A value named after a file that the task changed, as in `SUITE=cart`, is the task's too."""
+    return {posixpath.basename(path).split(".")[0] for path in session.edited} - {""}
+
+
 def is_selecting(flag: str, value: str) -> bool:
     """Whether a flag picks out tests, by its own name or by the look of its value."""
     return flag in load(CommandRule).selecting_flags or bool(
@@ -37,15 +44,23 @@ def is_selecting(flag: str, value: str) -> bool:
     )
 
 
+def is_cosmetic(flag: str, command: Command) -> bool:
+    rule = load(CommandRule)
+    in_tests = "test" in command.purposes and flag in rule.cosmetic_in_tests
+    return command.role == "run" and (in_tests or flag in rule.cosmetic_flags)
+
+
 def for_any_task(act: Act, also_own: Collection[str] = (), keep: Collection[str] = ()) -> str:
-    rule, command = load(CommandRule), act.command
-    own = {*own_words(act), *also_own} - {*keep, *(() if act.scratch else command.head)}
+    """`keep` is the fix itself, which must be shown as it was."""
+    command = act.command
+    kept = {word for argument in keep for word in re.split("[ =]", argument)}
+    own = {*own_words(act), *also_own} - {*kept, *(() if act.scratch else command.head)}
     values = dict(command.flags)
     words: list[str] = []
     skip = False
     for word in (*command.variables_in_front, *command.words):
         name, equals, value = word.partition("=")
-        if skip or (name in rule.cosmetic_flags and name != "--" and command.role == "run"):
+        if skip or (name != "--" and is_cosmetic(name, command)):
             skip = not skip and bool(values.get(word))
             continue
         if act.scratch and word.removeprefix("./") == command.script:

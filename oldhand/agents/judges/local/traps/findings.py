@@ -4,17 +4,22 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from oldhand.agents.judges.local.traps.display import for_any_task, own_words, trigger_for
+from oldhand.agents.judges.local.traps.difference import compare
+from oldhand.agents.judges.local.traps.display import (
+    edited_names,
+    for_any_task,
+    own_words,
+    trigger_for,
+)
 from oldhand.agents.judges.local.traps.fixes import Remedy, assess
 from oldhand.agents.judges.local.traps.reasons import reason_for
 from oldhand.agents.judges.local.traps.retries import follow
+from oldhand.agents.judges.local.traps.slips import is_slip
 from oldhand.agents.judges.local.traps.ties import telling_words
 from oldhand.agents.reading import areas, symptoms
 from oldhand.agents.reading.session import Act, Session, Step
 from oldhand.agents.reading.symptoms import Line
 from oldhand.models.evidence import Finding
-from oldhand.rules.loader import load
-from oldhand.rules.schema import SymptomRule
 
 _MAX_ACTS_AHEAD = 400
 _SHORT_LINE = 6
@@ -80,7 +85,12 @@ def _suspects(acts: Sequence[Act], symptom: Line) -> list[Act]:
 def _remedy(failure: Act, symptom: Line, later: Sequence[Act], session: Session) -> Remedy | None:
     unproven: list[Remedy] = []
     for retry in follow(failure, symptom, later):
-        remedy = assess(retry, symptom.text, session)
+        difference = compare(retry, session)
+        if is_slip(difference, retry, symptom.text, session):
+            if retry.proof == "failed otherwise":
+                continue
+            return None
+        remedy = assess(difference, retry, symptom.text, session)
         if retry.proof != "sure":
             unproven += [remedy] if remedy else []
             continue
@@ -117,8 +127,13 @@ def _finding(remedy: Remedy, symptom: Line, lines: list[Line], session: Session)
     if symptom.weight < 3 or symptoms.is_assertion(symptom.text):
         symptom = max(gone or [symptom], key=lambda line: _worth(line, of_fix, line is symptom))
 
-    if _worth(symptom, of_fix, False) < 2 and symptom.fingerprint.count(" ") < 3:
-        return None  # a few plain words at the end of a run are a sign-off, not a cause
+    if (
+        _worth(symptom, of_fix, False) < 1
+        and symptom.text.isascii()
+        and len(symptom.text.split()) < 5
+        and ": " in symptom.text
+    ):
+        return None  # a plain `label: value` is a tool's sign-off, not a cause
     text = _for_any_task(symptom.text, remedy, of_fix, session)
     if not symptoms.is_telling(symptoms.pattern(text)):
         return None
@@ -127,7 +142,7 @@ def _finding(remedy: Remedy, symptom: Line, lines: list[Line], session: Session)
         events=(failure.step.number, retry.act.step.number),
         day=session.day,
         symptom=text,
-        failed=for_any_task(failure),
+        failed=for_any_task(failure, edited_names(session)),
         trigger=trigger_for(failure),
         fix=fix,
         reason=reason_for(remedy, text, session),
@@ -141,7 +156,9 @@ def _for_any_task(symptom: str, remedy: Remedy, of_fix: set[str], session: Sessi
     failure, fix = remedy.retry.failures[0], remedy.fix
     operands = sorted(own_words(failure), key=len, reverse=True)
     for word in operands:
-        if "/" in word or areas.is_source(word):
+        if " " in word:
+            symptom = symptom.replace(word, "<text>")
+        elif "/" in word or areas.is_source(word):
             symptom = re.sub(rf"[\w./-]*{re.escape(word.removeprefix('./'))}", "<path>", symptom)
     names = (posixpath.basename(path) for path in (*operands, *session.edited))
     own = {part for name in names for part in symptoms.name_parts(name)} - of_fix
@@ -155,10 +172,7 @@ def _for_any_task(symptom: str, remedy: Remedy, of_fix: set[str], session: Sessi
 
 def _worth(line: Line, of_fix: set[str], incumbent: bool) -> float:
     names_fix = bool(telling_words([line.text]) & of_fix)
-    is_plain = not symptoms.is_assertion(line.text) and not load(SymptomRule).progress.search(
-        line.text
-    )
-    return line.weight + 3 * names_fix + is_plain + 0.25 * incumbent
+    return line.weight + 3 * names_fix + 0.25 * incumbent
 
 
 def _stacks(remedy: Remedy, session: Session) -> frozenset[str]:

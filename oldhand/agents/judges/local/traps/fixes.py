@@ -1,21 +1,22 @@
 """Decide whether a difference is a fix worth passing on, and how far to believe it."""
 
+import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from oldhand.agents.judges.local.traps.describe import describe
-from oldhand.agents.judges.local.traps.difference import Difference, compare
+from oldhand.agents.judges.local.traps.difference import Difference
 from oldhand.agents.judges.local.traps.display import own_words
 from oldhand.agents.judges.local.traps.edits import edit_as_fix
 from oldhand.agents.judges.local.traps.retries import Retry, share_operands
-from oldhand.agents.judges.local.traps.slips import is_own_mistake, is_slip
+from oldhand.agents.judges.local.traps.slips import is_own_mistake
 from oldhand.agents.judges.local.traps.ties import asks_for, is_tied
 from oldhand.agents.reading import symptoms
 from oldhand.agents.reading.session import Act, Session
 from oldhand.models.evidence import Fix
 from oldhand.rules.loader import load
-from oldhand.rules.schema import LessonRule
+from oldhand.rules.schema import CommandRule, LessonRule, SymptomRule
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,7 @@ class Remedy:
     doubtful: bool
 
 
-def assess(retry: Retry, symptom: str, session: Session) -> Remedy | None:
-    difference = compare(retry, session)
-    if is_slip(difference, retry, symptom):
-        return None
+def assess(difference: Difference, retry: Retry, symptom: str, session: Session) -> Remedy | None:
     setup = _needed_setup(difference, retry, symptom)
     tied = is_tied(difference, setup, retry, symptom)
     edited_own_script = retry.act.scratch and difference.edits and not tied
@@ -38,6 +36,13 @@ def assess(retry: Retry, symptom: str, session: Session) -> Remedy | None:
         return Remedy(fix, retry, fix.kind == "setup", fix.kind == "edit") if fix else None
 
     same_work = _is_same_work(retry)
+    rivals = tuple(edit for edit in difference.edits if _could_be_the_cure(edit, retry, symptom))
+    # A flag is often added in passing, so beside any edit it needs the failure's support.
+    is_deliberate = bool(
+        setup or difference.program or difference.variables or difference.directory
+    )
+    if is_deliberate or load(SymptomRule).obstacle.search(symptom):
+        difference = replace(difference, edits=rivals)
     if not tied and _has_better_explanation(difference, retry, symptom, same_work):
         return None
     only_files = not difference.in_command and all(act.command.role == "files" for act in setup)
@@ -46,7 +51,7 @@ def assess(retry: Retry, symptom: str, session: Session) -> Remedy | None:
         or (only_files and bool(difference.edits))
         or _belongs_to_the_task(difference, setup, retry, symptom, session)
     )
-    return Remedy(describe(difference, setup, retry, symptom), retry, tied, doubtful)
+    return Remedy(describe(difference, setup, retry, symptom, session), retry, tied, doubtful)
 
 
 def _needed_setup(difference: Difference, retry: Retry, symptom: str) -> list[Act]:
@@ -65,15 +70,36 @@ def _needed_setup(difference: Difference, retry: Retry, symptom: str) -> list[Ac
     return steps[-load(LessonRule).setup_steps :]
 
 
+def _could_be_the_cure(edit: Act, retry: Retry, symptom: str) -> bool:
+    """Agents keep working while they fight a trap. An edit far from the failure did not end it."""
+    failure, paths = retry.baseline, edit.command.writes
+    if edit.command.words[1:3] in (("stash", "pop"), ("stash", "apply")):
+        return len(retry.failures) == 1  # otherwise it failed both with and without the changes
+    if not paths or failure.scratch:
+        return True
+    if symptoms.is_assertion(symptom):
+        edited, run = edit.area.stacks, failure.area.stacks
+        return not (edited and run) or bool(edited & run)
+    names = [posixpath.basename(path) for path in paths]
+    in_question = {part for word in failure.command.words for part in symptoms.name_parts(word)}
+    return any(
+        re.search(rf'{re.escape(name)}[:"(]', failure.step.event.output)
+        or symptoms.name_parts(name) & (in_question | symptoms.name_parts(symptom))
+        or load(CommandRule).settings_file.search(name)
+        for name in names
+    )
+
+
 def _is_same_work(retry: Retry) -> bool:
     """A run of other tests, or of fewer, may simply have stepped around the trap."""
     old, new = retry.baseline.command, retry.act.command
+    before, after = own_words(retry.baseline), own_words(retry.act)
     if old.head != new.head:
         # Another target of the same tool is as likely another job.
         if old.head[0] == new.head[0] and not set(old.head) < set(new.head):
-            return False
+            names = (set().union(*map(symptoms.name_parts, words)) for words in (before, after))
+            return bool(set.intersection(*names))
         return not new.operands or not old.operands or share_operands(old, new)
-    before, after = own_words(retry.baseline), own_words(retry.act)
     return after <= before or (not before < after and share_operands(old, new))
 
 

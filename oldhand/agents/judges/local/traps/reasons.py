@@ -12,6 +12,7 @@ from oldhand.text.trim import sentences
 
 _SHORTEST, _LONGEST = 15, 240
 _BRIEF_MESSAGE = 300
+_FEWEST_WORDS_ALONE = 3
 _WHAT_NEXT = re.compile(
     r"([,;:]| [—–-]+|,? (so|and)) +(so )?(I'll|I will|I need to|I should|let me|let's)\b.*", re.I
 )
@@ -33,6 +34,8 @@ def reason_for(remedy: Remedy, symptom: str, session: Session) -> str:
                 continue  # it only repeats the error
             if step.number < last and not words & of_fix:
                 continue  # the guess behind a try that did not help
+            if not words & (of_fix | of_trap) and len(words) < _FEWEST_WORDS_ALONE:
+                continue
             score: float = min(len(words & of_fix), 2) + min(len(words & of_trap), 2)
             # A long way from the failure, or in a long train of thought, one word is chance.
             is_prompt = step.number == last or (len(said) < _BRIEF_MESSAGE and step.number > last)

@@ -98,11 +98,14 @@ def _script(command: Command) -> str:
 
 def _proof(failure: Act, act: Act) -> Proof | None:
     rule, output = load(SymptomRule), act.step.event.output
-    if rule.progress.search(output):
+    # A bare `OK` also follows a run of no tests; a count cannot.
+    progress = [found[0] for found in rule.progress.finditer(output)]
+    ran_nothing = rule.ran_nothing.search(output) and set(progress) <= {"OK", "PASS"}
+    if progress and not ran_nothing:
         return "sure"
     if act.step.failed:
         return "failed otherwise"
-    if rule.ran_nothing.search(output):
+    if ran_nothing:
         return None
     if act.command.head == failure.command.head:
         return "sure"

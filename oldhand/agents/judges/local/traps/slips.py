@@ -7,15 +7,18 @@ from oldhand.agents.judges.local.traps.difference import Difference
 from oldhand.agents.judges.local.traps.display import own_words
 from oldhand.agents.judges.local.traps.retries import Retry
 from oldhand.agents.reading import symptoms
+from oldhand.agents.reading.session import Session
 from oldhand.rules.loader import load
 from oldhand.rules.schema import CommandRule, LessonRule
 
 
-def is_slip(difference: Difference, retry: Retry, symptom: str) -> bool:
-    """A typo or a wrong file name was corrected, or a check was switched off."""
+def is_slip(difference: Difference, retry: Retry, symptom: str, session: Session) -> bool:
+    """A typo, a wrong file name or the task's own style was corrected, or a check switched off."""
     old, new = retry.baseline.command, retry.act.command
     lost, gained = set(old.words) - set(new.words), set(new.words) - set(old.words)
     if any(map(load(CommandRule).bypassing_flags.fullmatch, gained)):
+        return True
+    if _is_about_style(retry, session):
         return True
     own = own_words(retry.baseline)
     files = lost & (own | ({old.script} - {old.head[0]}))
@@ -32,12 +35,23 @@ def is_own_mistake(symptom: str) -> bool:
     return symptoms.is_assertion(symptom) or bool(load(LessonRule).own_mistake.search(symptom))
 
 
+def _is_about_style(retry: Retry, session: Session) -> bool:
+    failed, output = retry.baseline.command, retry.baseline.step.event.output
+    checks_style = "lint" in failed.purposes or failed.verbs & load(CommandRule).rewriting
+    if not checks_style or retry.act.command.program != failed.program:
+        return False
+    return any(posixpath.basename(path) in output for path in session.edited)
+
+
 def _is_typo(wrong: str, right: str) -> bool:
-    """Letters swapped, or one lost or doubled. `npm` for `pnpm` is no typo: both are programs."""
+    """Letters swapped, or one wrong or lost. `npm` for `pnpm` is no typo: both are programs."""
     wrong, right = wrong.removeprefix("./"), right.removeprefix("./")
     rule = load(CommandRule)
-    if wrong == right or wrong in rule.with_subcommands | rule.interpreters | rule.purposes["test"]:
+    known = rule.with_subcommands | rule.interpreters | rule.launchers | rule.purposes["test"]
+    if wrong == right or wrong in known:
         return False
+    if right in known and len(wrong) == len(right) > 2 and sum(map(str.__ne__, wrong, right)) == 1:
+        return True
     if re.sub(r"\D", "", wrong) != re.sub(r"\D", "", right) or len(wrong) > 40:
         return False
     short, long = sorted((wrong, right), key=len)

@@ -1,0 +1,52 @@
+from tests.sessions import edit, fail, play, read, run, say, session, write
+
+
+def summaries(memory):
+    return [found for found in memory.memories() if found.type == "task"]
+
+
+def test_a_summary_holds_goal_process_files_and_outcome(memory):
+    steps = [
+        read("shop/tax.py"),
+        write("try.py", "print(1)"),
+        run("python try.py", "1"),
+        edit("shop/cart.py"),
+        run("pytest tests", "3 passed"),
+        say("Totals now round half to even."),
+    ]
+    events = session(*steps, task="Totals are a cent off\n\nSeen on order 1042.")
+    play(memory, [{**event, "time": "2026-03-01T09:30:00Z"} for event in events])
+    [summary] = summaries(memory)
+    assert summary.description == "Totals are a cent off"
+    assert summary.body.split("\n\n") == [
+        "**Goal:** Totals are a cent off Seen on order 1042.",
+        "**Process:** Read `shop/tax.py`, `shop/cart.py`. "
+        "Tried things out with scripts of its own. Ran `pytest tests`.",
+        "**Files:** `shop/cart.py`",
+        "**Outcome:** Finished on 2026-03-01; the last test run passed. "
+        "In the agent's words: Totals now round half to even.",
+    ]
+
+
+def test_a_summary_claims_no_success_that_did_not_happen(memory):
+    events = session(fail("pytest", "1 failed"))
+    events[-2]["kind"] = "task_failed"
+    play(memory, events)
+    assert "Given up or stopped" in summaries(memory)[0].body
+    assert "the last test run failed" in summaries(memory)[0].body
+
+
+def test_a_greeting_leaves_nothing(memory):
+    play(memory, session(say("Hello!"), task="hi there"))
+    assert memory.memories() == []
+
+
+def test_a_resumed_session_keeps_one_summary(memory):
+    play(memory, session(name="long"), session(name="long", task="Also export them as CSV"))
+    [summary] = summaries(memory)
+    assert "**Then asked:** Also export them as CSV" in summary.body
+
+
+def test_two_sessions_with_one_request_get_a_file_each(memory):
+    play(memory, session(), session())
+    assert len({summary.file for summary in summaries(memory)}) == 2

@@ -1,0 +1,66 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+from oldhand import Oldhand
+from oldhand.store.embeddings import load_embedder
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test reaches the developer's own memories. Embeddings are off unless asked for."""
+    for name in [name for name in os.environ if name.startswith("OLDHAND_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("OLDHAND_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("OLDHAND_EMBEDDINGS", "off")
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def embeddings(home, monkeypatch):
+    if load_embedder("") is None:
+        pytest.skip("the embedding model is not cached and cannot be fetched")
+    monkeypatch.delenv("OLDHAND_EMBEDDINGS")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    subprocess.run(["git", "init", "-q", tmp_path / "shop"], check=True)
+    return tmp_path / "shop"
+
+
+@pytest.fixture
+def team(repo):
+    folder = repo / ".oldhand" / "memory"
+    folder.mkdir(parents=True)
+    return folder
+
+
+@pytest.fixture
+def memory(repo):
+    with Oldhand(repo) as opened:
+        yield opened
+
+
+@pytest.fixture
+def cli(repo):
+    """Runs the real command in the repository. `input` is bytes, or a list of events."""
+
+    def run(*arguments, input=b"", status=0, cwd=repo):
+        if isinstance(input, list):
+            input = "".join(json.dumps(event) + "\n" for event in input).encode()
+        command = [sys.executable, "-m", "oldhand", *map(str, arguments)]
+        done = subprocess.run(command, input=input, cwd=cwd, capture_output=True)
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run
