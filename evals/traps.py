@@ -37,9 +37,9 @@ def slowdown(path: Path) -> dict[str, float]:
     """The time for the last sessions over that for the first, in one `ingest` process."""
     sessions = sessions_in(path)
     # Loading the model and the index belongs to neither end, so a first request pays for it.
+    request = {"kind": "task", "text": "Load the embedding model and the index"}
     warm_up = [
-        [{"session": name, "kind": "task", "text": "Load the embedding model and the index"}]
-        + [{"session": name, "kind": "session_end"}]
+        [{"session": name, **request}, {"session": name, "kind": "session_end"}]
         for name in ("warm-up-1", "warm-up-2")
     ]
     with tempfile.TemporaryDirectory() as scratch:
