@@ -1,0 +1,1 @@
+"""One module per coding client. Nothing outside this package knows a client's name."""

@@ -1,0 +1,97 @@
+"""What oldhand needs to know about a coding client: its hooks, its transcripts, its set-up."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from oldhand.models.event import Event
+
+Json = Mapping[str, Any]
+Environment = Mapping[str, str]
+"""The client's own `HOME`, and its variables that end in `_HOME` or `_DIR`."""
+
+
+@dataclass(frozen=True)
+class HookCall:
+    """One hook's payload, understood."""
+
+    name: str
+    """The client's name for the hook."""
+    session: str
+    """Whose context a reply would enter. A subagent's is `<parent>/<agent>`."""
+    directory: str
+    """A folder of the project; empty if the client did not say."""
+    events: Sequence[Event] = ()
+    can_inject: bool = False
+    can_notify: bool = False
+    """Whether a reply can show the user a line that the model does not see."""
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """One recorded session. Every event has an `id` that is the same in any copy of it."""
+
+    session: str
+    directory: str
+    events: Sequence[Event]
+    problems: Sequence[str] = ()
+    """Lines that could not be read, as `file:line: cause`."""
+
+
+@dataclass(frozen=True)
+class HookSettings:
+    """What to add to a client's JSON settings file."""
+
+    file: Path
+    hooks: Mapping[str, Json]
+    """For each of the client's hooks, the item to append to its list under `hooks`."""
+    fields: Json
+    """Top-level fields that the file needs, such as a version."""
+
+
+class Harness(ABC):
+    name: ClassVar[str]
+    """As on the command line."""
+    title: ClassVar[str]
+    program: ClassVar[str]
+    """Its executable, by which `setup` finds it."""
+    after_setup: ClassVar[str] = ""
+    """What the user must still do or know."""
+
+    @abstractmethod
+    def read_hook(self, payload: Json, name: str, environment: Environment) -> HookCall | None:
+        """`name` is the hook's name if the command line gave it. None for what we do not follow."""
+
+    @abstractmethod
+    def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
+        """What the hook prints. Each text is empty unless the call can carry it."""
+
+    @abstractmethod
+    def hook_settings(self, command: Callable[..., str], environment: Environment) -> HookSettings:
+        """`command(client)` or `command(client, hook)` gives the shell command to install."""
+
+    @abstractmethod
+    def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
+        """The existing files that the client puts in every context by itself."""
+
+    def hook_problems(self, environment: Environment) -> list[str]:
+        """Why installed hooks would not run, each with how to mend it."""
+        return []
+
+    def own_memory(self, root: Path, environment: Environment) -> list[Path]:
+        """Folders of Markdown memories that the client keeps for this checkout."""
+        return []
+
+    def find_transcripts(self, environment: Environment) -> Iterator[tuple[Path, str]]:
+        """Every transcript that it keeps, with the folder where it was recorded. Reads little."""
+        return iter(())
+
+    def recognises(self, path: Path) -> bool:
+        """Whether this client wrote the file, judging by its opening."""
+        return False
+
+    def read_transcript(self, path: Path) -> list[Transcript]:
+        """The session, then any subagents that are recorded in the same file."""
+        return []

@@ -1,0 +1,113 @@
+"""Claude Code."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from oldhand.harnesses.base import Environment, Harness, HookCall, HookSettings, Json
+from oldhand.harnesses.shared import config, hooks
+from oldhand.harnesses.shared.fields import mapping, string
+from oldhand.harnesses.shared.origin import Origin
+from oldhand.harnesses.shared.results import claude_failure, claude_success
+from oldhand.harnesses.shared.tools import arguments_of, tool_events
+from oldhand.models.event import Event
+
+_INJECTING = (
+    "SessionStart",
+    "UserPromptSubmit",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "SubagentStart",
+)
+# Before 2.1.101 one unknown name voids the whole settings file, so the newer StopFailure is
+# understood but not installed.
+_INSTALLED = (*_INJECTING, "SubagentStop", "Stop", "SessionEnd")
+
+
+class ClaudeCode(Harness):
+    name = "claude-code"
+    title = "Claude Code"
+    program = "claude"
+    after_setup = "Start a new Claude Code session to load the hooks."
+
+    def read_hook(self, payload: Json, name: str, environment: Environment) -> HookCall | None:
+        name = string(payload, "hook_event_name") or name
+        origin = hooks.origin_of(payload)
+        if origin is None or (events := _events(name, payload, origin)) is None:
+            return None
+        inject = name in _INJECTING
+        return hooks.call_of(name, origin, events, inject=inject, notify=inject or name == "Stop")
+
+    def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
+        return hooks.standard_reply(call, context, notice) or None
+
+    def hook_settings(self, command: Callable[..., str], environment: Environment) -> HookSettings:
+        groups = {hook: hooks.hook_group(command(self.name)) for hook in _INSTALLED}
+        return HookSettings(_folder(environment) / "settings.json", groups, {})
+
+    def hook_problems(self, environment: Environment) -> list[str]:
+        file = _folder(environment) / "settings.json"
+        if config.settings(file).get("disableAllHooks") is True:
+            return [f"hooks are switched off: remove `disableAllHooks` from {file}"]
+        return []
+
+    def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
+        user = _folder(environment)
+        names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+        files = [user / "CLAUDE.md", *(up / name for up in (root, *root.parents) for name in names)]
+        for rules in (user / "rules", root / ".claude" / "rules"):
+            # A rule with `paths` is loaded only once a matching file is touched.
+            found = sorted(rules.rglob("*.md"))
+            files += [rule for rule in found if "\npaths:" not in config.frontmatter(rule)]
+        indexes = (folder / "MEMORY.md" for folder in self.own_memory(root, environment))
+        return config.with_imports(files, environment) + config.existing(indexes)
+
+    def own_memory(self, root: Path, environment: Environment) -> list[Path]:
+        user = _folder(environment)
+        if moved := string(config.settings(user / "settings.json"), "autoMemoryDirectory"):
+            folders = [config.home(environment) / moved.removeprefix("~/")]
+        else:
+            names = (re.sub(r"[^a-zA-Z0-9]", "-", str(path)) for path in (root, _main_tree(root)))
+            folders = [user / "projects" / name[:255] / "memory" for name in dict.fromkeys(names)]
+        return [folder for folder in folders if folder.is_dir()]
+
+
+def _folder(environment: Environment) -> Path:
+    return config.client_folder(environment, "CLAUDE_CONFIG_DIR", ".claude")
+
+
+def _main_tree(root: Path) -> Path:
+    """Linked worktrees share the memory of the main one."""
+    link = re.match(r"gitdir: (.+)/\.git/worktrees/", config.contents(root / ".git"))
+    return (root / link[1]).resolve() if link else root
+
+
+def _events(name: str, payload: Json, origin: Origin) -> list[Event] | None:
+    tool, arguments = string(payload, "tool_name"), arguments_of(payload.get("tool_input"))
+    answer = string(payload, "last_assistant_message")
+    match name:
+        case "SessionStart":
+            return hooks.session_events(origin, string(payload, "source"))
+        case "UserPromptSubmit":
+            return origin.prompt(string(payload, "prompt"))
+        case "PostToolUse":
+            response = payload.get("tool_response")
+            if plan := string(mapping(response), "plan"):
+                arguments = {**arguments, "plan": plan}
+            return tool_events(origin, tool, arguments, claude_success(tool, response))
+        case "PostToolUseFailure":
+            stopped = payload.get("is_interrupt")
+            outcome = None if stopped else claude_failure(string(payload, "error"))
+            return tool_events(origin, tool, arguments, outcome)
+        case "SubagentStart" if origin.parent:
+            return origin.start()
+        # The call that writes a compaction's summary ends as a subagent without a type.
+        case "SubagentStop" if origin.parent and payload.get("agent_type") != "":
+            return origin.ending(answer)
+        case "Stop":
+            return origin.ending(answer)
+        case "StopFailure":
+            return origin.ending(answer or string(payload, "error_details", "error"), failed=True)
+        case "SessionEnd":
+            return [origin.event("session_end")]
+    return None

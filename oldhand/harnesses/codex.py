@@ -1,0 +1,130 @@
+"""Codex."""
+
+import re
+import tomllib
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from oldhand.harnesses.base import Environment, Harness, HookCall, HookSettings, Json
+from oldhand.harnesses.shared import config, hooks
+from oldhand.harnesses.shared.fields import integer, mapping, mappings, string, strings, text_of
+from oldhand.harnesses.shared.origin import Origin
+from oldhand.harnesses.shared.records import last_records
+from oldhand.harnesses.shared.results import codex_outcome, folder_of
+from oldhand.harnesses.shared.tools import Outcome, arguments_of, role_of, tool_events
+from oldhand.models.event import Event
+
+_INJECTING = ("SessionStart", "UserPromptSubmit", "PostToolUse", "SubagentStart")
+_SHORT_TIMEOUTS = {"Interrupt": 3, "SessionEnd": 3}
+_INSTALLED = (*_INJECTING, "SubagentStop", "Stop", *_SHORT_TIMEOUTS)
+
+
+class Codex(Harness):
+    name = "codex"
+    title = "Codex"
+    program = "codex"
+    after_setup = "Codex skips hooks until you trust them: start it and approve them in /hooks."
+
+    def read_hook(self, payload: Json, name: str, environment: Environment) -> HookCall | None:
+        name = string(payload, "hook_event_name") or name
+        origin = hooks.origin_of(payload)
+        if origin is None or (events := _events(name, payload, origin)) is None:
+            return None
+        inject = name in _INJECTING
+        return hooks.call_of(name, origin, events, inject=inject, notify=inject or name == "Stop")
+
+    def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
+        return hooks.standard_reply(call, context, notice) or None
+
+    def hook_settings(self, command: Callable[..., str], environment: Environment) -> HookSettings:
+        timeouts = dict.fromkeys(_INSTALLED, hooks.TIMEOUT_SECONDS) | _SHORT_TIMEOUTS
+        groups = {hook: hooks.hook_group(command(self.name), t) for hook, t in timeouts.items()}
+        return HookSettings(_folder(environment) / "hooks.json", groups, {})
+
+    def hook_problems(self, environment: Environment) -> list[str]:
+        folder = _folder(environment)
+        try:
+            settings = tomllib.loads(config.contents(folder / "config.toml"))
+        except tomllib.TOMLDecodeError as error:
+            return [f"{folder / 'config.toml'} is not valid TOML ({error}): mend it"]
+        features = mapping(settings.get("features"))
+        if features.get("hooks", features.get("codex_hooks")) is False:
+            return [f"hooks are switched off: remove that from [features] in {folder}/config.toml"]
+        states = mapping(mapping(settings.get("hooks")).get("state"))
+        waiting = _not_approved(folder / "hooks.json", states)
+        advice = "start Codex and approve them in /hooks"
+        return [f"hooks not trusted or switched off ({', '.join(waiting)}): {advice}"] * bool(
+            waiting
+        )
+
+    def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
+        user = _folder(environment)
+        try:
+            settings = tomllib.loads(config.contents(user / "config.toml"))
+        except tomllib.TOMLDecodeError:
+            settings = {}
+        names = ["AGENTS.override.md", "AGENTS.md"]
+        fallbacks = strings(settings.get("project_doc_fallback_filenames"))
+        # From each folder Codex takes only the first that exists.
+        own = config.existing(user / name for name in names)[:1]
+        return own + config.existing(root / name for name in names + fallbacks)[:1]
+
+
+def _folder(environment: Environment) -> Path:
+    return config.client_folder(environment, "CODEX_HOME", ".codex")
+
+
+def _not_approved(file: Path, states: Json) -> list[str]:
+    waiting = []
+    for hook, groups in mapping(config.settings(file).get("hooks")).items():
+        label = re.sub(r"(?<!^)(?=[A-Z])", "_", hook).lower()
+        for row, group in enumerate(mappings(groups)):
+            for column, handler in enumerate(mappings(group.get("hooks"))):
+                keys = (f"{path}:{label}:{row}:{column}" for path in (file, file.resolve()))
+                state = next((mapping(states[key]) for key in keys if key in states), {})
+                approved = state.get("trusted_hash") and state.get("enabled") is not False
+                if "oldhand" in string(handler, "command") and not approved:
+                    waiting.append(hook)
+    return waiting
+
+
+def _events(name: str, payload: Json, origin: Origin) -> list[Event] | None:
+    match name:
+        case "SessionStart":
+            return hooks.session_events(origin, string(payload, "source"))
+        case "UserPromptSubmit":
+            return origin.prompt(string(payload, "prompt"))
+        case "PostToolUse":
+            return _after_tool(payload, origin)
+        case "SubagentStart" if origin.parent:
+            return origin.start()
+        case "Stop" | "SubagentStop" if origin.parent or name == "Stop":
+            return origin.ending(string(payload, "last_assistant_message"))
+        case "Interrupt":
+            return origin.ending("", failed=True)
+        case "SessionEnd":
+            return [origin.event("session_end")]
+    return None
+
+
+def _after_tool(payload: Json, origin: Origin) -> list[Event]:
+    tool, response = string(payload, "tool_name"), payload.get("tool_response")
+    outcome = codex_outcome(response)
+    if role_of(tool) == "shell" and (run := _recorded_run(payload)):
+        origin = replace(origin, cwd=folder_of(run) or origin.cwd)
+        output = outcome.output if outcome else text_of(response)
+        declined = run.get("status") == "declined"
+        outcome = None if declined else Outcome(output, integer(run.get("exit_code")))
+    return tool_events(origin, tool, arguments_of(payload.get("tool_input")), outcome)
+
+
+def _recorded_run(payload: Json) -> Json:
+    """The hook is not told the exit code, but the transcript usually has it by now."""
+    call = string(payload, "tool_use_id")
+    for record in last_records(string(payload, "transcript_path"), call) if call else ():
+        fields = mapping(record.get("payload"))
+        run = mapping(fields.get("item")) or fields
+        if string(run, "call_id", "id") == call and "exit_code" in run:
+            return run
+    return {}

@@ -1,0 +1,70 @@
+"""GitHub Copilot CLI."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from oldhand.harnesses.base import Environment, HookCall, HookSettings, Json
+from oldhand.harnesses.shared import config
+from oldhand.harnesses.shared.copilot import Copilot, copilot_folder, instructions_for_all_files
+from oldhand.harnesses.shared.fields import mapping, string
+from oldhand.harnesses.shared.hooks import TIMEOUT_SECONDS
+from oldhand.harnesses.shared.results import copilot_outcome, error_outcome
+from oldhand.harnesses.shared.tools import Outcome
+
+# Never preToolUse: if that hook fails, the client denies the tool.
+_INSTALLED = (
+    "userPromptSubmitted",
+    "postToolUse",
+    "postToolUseFailure",
+    "preCompact",
+    "agentStop",
+    "sessionEnd",
+)
+
+
+class CopilotCli(Copilot):
+    name = "copilot-cli"
+    title = "Copilot CLI"
+    program = "copilot"
+    after_setup = "Start a new Copilot CLI session to load the hooks."
+
+    def outcome(self, tool: str, payload: Json) -> Outcome | None:
+        if error := string(payload, "error"):
+            return error_outcome(error)
+        result = mapping(payload.get("tool_result", payload.get("toolResult")))
+        text = string(result, "text_result_for_llm", "textResultForLlm")
+        match string(result, "result_type", "resultType"):
+            case "rejected" | "denied":
+                return None
+            case "failure" | "timeout":
+                return error_outcome(text)
+        return copilot_outcome(text)
+
+    def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
+        codes = [event.exit_code for event in call.events if event.exit_code]
+        if context and codes:
+            # The client puts `Tool "bash" succeeded.` in front, whatever the exit code was.
+            context = f"The command failed with exit code {codes[0]}.\n{context}"
+        return super().reply(call, context, notice)
+
+    def hook_settings(self, command: Callable[..., str], environment: Environment) -> HookSettings:
+        entry = {"type": "command", "timeoutSec": TIMEOUT_SECONDS}
+        entries = {hook: {**entry, "command": command(self.name, hook)} for hook in _INSTALLED}
+        file = copilot_folder(environment) / "hooks" / "oldhand.json"
+        return HookSettings(file, entries, {"version": 1})
+
+    def hook_problems(self, environment: Environment) -> list[str]:
+        names = ("settings.json", "config.json", "hooks/oldhand.json")
+        return [
+            f"hooks are switched off: remove `disableAllHooks` from {file}"
+            for file in (copilot_folder(environment) / name for name in names)
+            if config.settings(file).get("disableAllHooks") is True
+        ]
+
+    def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
+        user = copilot_folder(environment)
+        names = (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md")
+        files = [user / "copilot-instructions.md", *(root / name for name in names)]
+        for folder in (user / "instructions", root / ".github" / "instructions"):
+            files += instructions_for_all_files(folder)
+        return config.existing(files)

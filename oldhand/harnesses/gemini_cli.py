@@ -1,0 +1,86 @@
+"""Gemini CLI."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from oldhand.harnesses.base import Environment, Harness, HookCall, HookSettings, Json
+from oldhand.harnesses.shared import config, hooks
+from oldhand.harnesses.shared.fields import mapping, string, strings, text_of
+from oldhand.harnesses.shared.origin import Origin
+from oldhand.harnesses.shared.results import gemini_outcome
+from oldhand.harnesses.shared.tools import arguments_of, tool_events
+from oldhand.models.event import Event
+
+# Text given at SessionStart joins the user's first prompt, and a resume then deletes both.
+_INJECTING = ("BeforeAgent", "AfterTool")
+_NOTIFYING = ("SessionStart", *_INJECTING, "AfterAgent")
+
+
+class GeminiCli(Harness):
+    name = "gemini-cli"
+    title = "Gemini CLI"
+    program = "gemini"
+    after_setup = "Start a new Gemini CLI session, in a folder that it trusts, to load the hooks."
+
+    def read_hook(self, payload: Json, name: str, environment: Environment) -> HookCall | None:
+        name = string(payload, "hook_event_name") or name
+        origin = hooks.origin_of(payload)
+        if origin is None or (events := _events(name, payload, origin)) is None:
+            return None
+        inject, notify = name in _INJECTING, name in _NOTIFYING
+        return hooks.call_of(name, origin, events, inject=inject, notify=notify)
+
+    def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
+        return hooks.standard_reply(call, context, notice) or None
+
+    def hook_settings(self, command: Callable[..., str], environment: Environment) -> HookSettings:
+        group = hooks.hook_group(command(self.name), hooks.TIMEOUT_SECONDS * 1000)
+        groups = dict.fromkeys((*_NOTIFYING, "SessionEnd"), group)
+        groups["PreCompress"] = {"matcher": "manual", **group}
+        return HookSettings(_folder(environment) / "settings.json", groups, {})
+
+    def hook_problems(self, environment: Environment) -> list[str]:
+        file = _folder(environment) / "settings.json"
+        switches = mapping(config.settings(file).get("hooksConfig"))
+        if switches.get("enabled") is False:
+            return [f"hooks are switched off: set `hooksConfig.enabled` to true in {file}"]
+        if any("oldhand" in hook for hook in strings(switches.get("disabled"))):
+            return [
+                f"oldhand's hook is switched off: remove it from `hooksConfig.disabled` in {file}"
+            ]
+        return []
+
+    def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
+        user, names = _folder(environment), ["GEMINI.md"]
+        for folder in (user, root / ".gemini"):
+            context = mapping(config.settings(folder / "settings.json").get("context"))
+            names = strings(context.get("fileName")) or names
+        files = (folder / name for folder in (user, root) for name in names)
+        return config.with_imports(files, environment)
+
+
+def _folder(environment: Environment) -> Path:
+    # The variable stands in for the home folder, not for `.gemini` itself.
+    return config.client_folder(environment, "GEMINI_CLI_HOME", "") / ".gemini"
+
+
+def _events(name: str, payload: Json, origin: Origin) -> list[Event] | None:
+    match name:
+        case "SessionStart":
+            return hooks.session_events(origin, string(payload, "source"))
+        case "BeforeAgent":
+            return origin.prompt(string(payload, "prompt"))
+        case "AfterTool":
+            tool, arguments = string(payload, "tool_name"), arguments_of(payload.get("tool_input"))
+            response = mapping(payload.get("tool_response"))
+            error = string(mapping(response.get("error")), "message", "type")
+            outcome = gemini_outcome(tool, text_of(response.get("llmContent")), error)
+            return tool_events(origin.keyed(tool, arguments), tool, arguments, outcome)
+        # With the trigger `auto` it fires before every model call, compressing or not.
+        case "PreCompress" if payload.get("trigger") == "manual":
+            return [origin.event("compact")]
+        case "AfterAgent":
+            return origin.ending(string(payload, "prompt_response"))
+        case "SessionEnd":
+            return [origin.event("session_end")]
+    return None

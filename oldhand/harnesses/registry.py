@@ -1,0 +1,42 @@
+"""The clients that oldhand knows, and which of them a payload or a file came from."""
+
+from pathlib import Path
+
+from oldhand.errors import OldhandError
+from oldhand.harnesses.base import Harness, Json
+from oldhand.harnesses.claude_code import ClaudeCode
+from oldhand.harnesses.codex import Codex
+from oldhand.harnesses.copilot_cli import CopilotCli
+from oldhand.harnesses.gemini_cli import GeminiCli
+from oldhand.harnesses.shared.fields import mapping, string
+from oldhand.harnesses.vscode_copilot import VsCodeCopilot
+
+HARNESSES: dict[str, Harness] = {
+    harness.name: harness
+    for harness in (ClaudeCode(), Codex(), GeminiCli(), CopilotCli(), VsCodeCopilot())
+}
+
+
+def named(name: str) -> Harness:
+    if name not in HARNESSES:
+        raise OldhandError(f"unknown client {name!r}; the clients are {', '.join(HARNESSES)}")
+    return HARNESSES[name]
+
+
+def for_payload(name: str, payload: Json) -> Harness:
+    """The client that sent it. Both Copilots run each other's hook files, and Claude Code's."""
+    harness, payload = named(name), mapping(payload)
+    if name not in (ClaudeCode.name, CopilotCli.name, VsCodeCopilot.name):
+        return harness
+    # Both Copilots stamp every payload; Claude Code stamps none.
+    if "timestamp" not in payload or "prompt_id" in payload:
+        return harness
+    transcript = string(payload, "transcript_path", "transcriptPath")
+    in_editor = (transcript and not transcript.endswith("events.jsonl")) or any(
+        key in payload for key in ("tool_response", "hookEventName")
+    )
+    return HARNESSES[VsCodeCopilot.name if in_editor else CopilotCli.name]
+
+
+def for_transcript(path: Path) -> Harness | None:
+    return next((harness for harness in HARNESSES.values() if harness.recognises(path)), None)

@@ -1,0 +1,50 @@
+"""The hook protocol that Claude Code introduced and most clients follow."""
+
+from collections.abc import Sequence
+
+from oldhand.harnesses.base import HookCall, Json
+from oldhand.harnesses.shared.fields import moment, string
+from oldhand.harnesses.shared.origin import Origin
+from oldhand.models.event import Event
+
+TIMEOUT_SECONDS = 5
+
+
+def origin_of(payload: Json) -> Origin | None:
+    """Keyed by the call, the turn and the time, as far as the client gives them."""
+    session = string(payload, "session_id", "sessionId")
+    if not session:
+        return None
+    time = moment(payload.get("timestamp"))
+    marks = string(payload, "tool_use_id"), string(payload, "prompt_id", "turn_id"), time
+    key = " ".join(str(mark) for mark in marks if mark)
+    origin = Origin(session, string(payload, "cwd"), time, key)
+    return origin.subagent(string(payload, "agent_id", "agentId"))
+
+
+def session_events(origin: Origin, source: str) -> list[Event]:
+    """Injected text survives a resume, so a resume is no event."""
+    if source in ("compact", "clear"):
+        # One long turn can be compacted twice, so the turn's id does not tell them apart.
+        return [origin.event("compact", **({} if origin.time else {"id": ""}))]
+    return [] if source == "resume" else origin.start()
+
+
+def call_of(
+    name: str, origin: Origin, events: Sequence[Event], *, inject: bool, notify: bool
+) -> HookCall:
+    # The user does not watch a subagent's screen.
+    return HookCall(name, origin.session, origin.cwd, events, inject, notify and not origin.parent)
+
+
+def standard_reply(call: HookCall, context: str, notice: str) -> dict[str, object]:
+    reply: dict[str, object] = {}
+    if context and call.can_inject:
+        reply["hookSpecificOutput"] = {"hookEventName": call.name, "additionalContext": context}
+    if notice and call.can_notify:
+        reply["systemMessage"] = notice
+    return reply
+
+
+def hook_group(command: str, timeout: int = TIMEOUT_SECONDS) -> Json:
+    return {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}

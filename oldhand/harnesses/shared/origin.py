@@ -1,0 +1,50 @@
+"""Where and when something happened: the part that all its events share."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Self
+
+from oldhand.harnesses.shared.fields import digest
+from oldhand.harnesses.shared.words import typed, without_wrappers
+from oldhand.models.event import Event, Kind
+
+
+@dataclass(frozen=True)
+class Origin:
+    session: str
+    cwd: str = ""
+    time: datetime | None = None
+    key: str = ""
+    """Equal for two deliveries of one happening, and for nothing else. Empty if unknown."""
+    parent: str = ""
+
+    def subagent(self, agent: str) -> Self:
+        """Itself if no agent is named."""
+        if not agent:
+            return self
+        return replace(self, session=f"{self.session}/{agent}", parent=self.session)
+
+    def keyed(self, *parts: object) -> Self:
+        """Tell apart things that share a key, such as two prompts in one turn."""
+        return replace(self, key=digest(self.key, *parts)) if self.key else self
+
+    def event(self, kind: Kind, **fields: object) -> Event:
+        shared = {"session": self.session, "kind": kind, "cwd": self.cwd, "time": self.time}
+        return Event.parse({**shared, "id": self.key and digest(self.key, kind), **fields})
+
+    def start(self) -> list[Event]:
+        return [self.event("session_start", parent=self.parent)]
+
+    def prompt(self, text: str) -> list[Event]:
+        """A subagent's prompt was written by its parent, not by the user."""
+        words = typed(text)
+        return self.says("plan" if self.parent else "task", words)
+
+    def says(self, kind: Kind, text: str) -> list[Event]:
+        """No event for no words."""
+        event = self.keyed(text).event(kind, text=text.strip())
+        return [event] if event.text.strip() else []
+
+    def ending(self, text: str, failed: bool = False) -> list[Event]:
+        kind: Kind = "task_failed" if failed else "task_done"
+        return [self.keyed(text).event(kind, text=without_wrappers(text).strip())]

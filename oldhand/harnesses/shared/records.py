@@ -1,0 +1,67 @@
+"""Read the files that a client writes. They may be huge, damaged, or still growing."""
+
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from oldhand.errors import OldhandError
+from oldhand.harnesses.base import Json
+from oldhand.harnesses.shared.fields import decoded
+
+_WINDOW = 256 * 1024
+
+
+def records(path: Path, problems: list[str]) -> Iterator[Json]:
+    """Each line's object. An unfinished last line is no damage: the client is writing it."""
+    try:
+        with path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                if record := decoded(line.decode("utf-8-sig", errors="replace")):
+                    yield record
+                elif line.strip() not in (b"", b"{}") and line.endswith(b"\n"):
+                    problems.append(f"{path}:{number}: not a JSON object")
+    except OSError as error:
+        raise OldhandError(f"cannot read {path}: {error.strerror}") from None
+
+
+def opening(path: Path, lines: int = 200) -> Iterator[Json]:
+    """The first records; none if it is not a readable file."""
+    try:
+        if path.is_file():
+            with path.open("rb") as file:
+                for _ in range(lines):
+                    if record := decoded(file.readline(16 * _WINDOW)):
+                        yield record
+    except OSError:
+        return
+
+
+def last_records(path: str, holding: str) -> Iterator[Json]:
+    """Recent records that contain a text, newest first."""
+    for line in reversed(ending(path, 4 * _WINDOW).split("\n")):
+        if holding in line and (record := decoded(line)):
+            yield record
+
+
+def ending(path: str | Path, size: int = _WINDOW) -> str:
+    """The last bytes of a plain file. Empty for a link, a pipe, or anything unreadable."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except (OSError, ValueError):
+        return ""
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            return ""
+        return os.pread(descriptor, size, max(0, status.st_size - size)).decode(errors="replace")
+    except OSError:
+        return ""
+    finally:
+        os.close(descriptor)
+
+
+def with_saved_ending(preview: str, saved: Path) -> str:
+    """A client shows the start of a long output and saves the rest; the error is at the end."""
+    tail = ending(saved, 30_000).partition("\n")[2] if saved.is_absolute() else ""
+    return f"{preview}\n[…]\n{tail}" if tail else preview

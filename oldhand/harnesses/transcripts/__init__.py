@@ -1,0 +1,1 @@
+"""Readers for the histories that the clients keep, in current and older formats."""

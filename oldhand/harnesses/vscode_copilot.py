@@ -1,0 +1,54 @@
+"""Copilot's local agent in VS Code. Written from its documents; it has not been run."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from oldhand.harnesses.base import Environment, HookSettings, Json
+from oldhand.harnesses.shared import config
+from oldhand.harnesses.shared.copilot import Copilot, instructions_for_all_files
+from oldhand.harnesses.shared.hooks import TIMEOUT_SECONDS
+from oldhand.harnesses.shared.results import vscode_outcome
+from oldhand.harnesses.shared.tools import Outcome
+
+_INSTALLED = (
+    "UserPromptSubmit",
+    "PostToolUse",
+    "PreCompact",
+    "SubagentStart",
+    "SubagentStop",
+    "Stop",
+)
+_USER_SETTINGS = (".config/Code/User", "Library/Application Support/Code/User")
+
+
+class VsCodeCopilot(Copilot):
+    name = "vscode-copilot"
+    title = "Copilot in VS Code"
+    program = "code"
+    after_setup = (
+        "Reload the VS Code window. This support is written from VS Code's documents and has not"
+        " been tried in the editor. Its hooks are a preview that an organisation can switch off."
+    )
+    shows_notices = True
+
+    def outcome(self, tool: str, payload: Json) -> Outcome | None:
+        return vscode_outcome(tool, payload.get("tool_response"))
+
+    def hook_settings(self, command: Callable[..., str], environment: Environment) -> HookSettings:
+        entry = {"type": "command", "command": command(self.name), "timeout": TIMEOUT_SECONDS}
+        # The editor does not follow COPILOT_HOME. The CLI reads this file too and wants `version`.
+        file = config.home(environment) / ".copilot" / "hooks" / "oldhand-vscode.json"
+        return HookSettings(file, dict.fromkeys(_INSTALLED, entry), {"version": 1})
+
+    def hook_problems(self, environment: Environment) -> list[str]:
+        files = (config.home(environment) / folder / "settings.json" for folder in _USER_SETTINGS)
+        return [
+            f"hooks are switched off: set `chat.useHooks` to true in {file}"
+            for file in files
+            if config.settings(file).get("chat.useHooks") is False
+        ]
+
+    def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
+        names = (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md")
+        general = instructions_for_all_files(root / ".github" / "instructions")
+        return config.existing([*(root / name for name in names), *general])
