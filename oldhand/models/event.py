@@ -57,6 +57,8 @@ class Event(BaseModel):
     time: datetime | None = None
     cwd: Text = ""
     id: Annotated[str, AfterValidator(clean)] = ""
+    parent: Annotated[str, AfterValidator(clean)] = ""
+    """On a subagent's `session_start`: the session that it works for."""
 
     @classmethod
     def parse(cls, fields: object) -> Self:

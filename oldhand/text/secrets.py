@@ -3,7 +3,12 @@
 The patterns run on RE2, whose time is linear in the text: tool output is long and repetitive.
 """
 
-import re2
+from collections.abc import Iterable
+
+try:
+    import re2 as engine
+except ImportError:  # a hook that outlives an uninstall still redacts what it spools
+    import re as engine
 
 REDACTED = "[redacted]"
 
@@ -39,16 +44,17 @@ _PATTERNS = (
     rf"""(?i){_SECRET_WORD}(?: *:| +=| is) +([\w.+/=!@#%^*-]{{5,}}\d[\w.+/=!@#%^*-]*)""",
     rf"""(?im){_SECRET_WORD}(?: *:| +=) +([\w+/=!@#%^*-]{{8,}})$""",
 )
-_EACH = [re2.compile(pattern) for pattern in _PATTERNS]
-_WHICH = re2.Set.SearchSet()
-for _pattern in _PATTERNS:
-    _WHICH.Add(_pattern)
-_WHICH.Compile()
+_EACH = [engine.compile(pattern) for pattern in _PATTERNS]
+_WHICH = engine.Set.SearchSet() if hasattr(engine, "Set") else None
+if _WHICH:
+    for _pattern in _PATTERNS:
+        _WHICH.Add(_pattern)
+    _WHICH.Compile()
 
 
 def redact(text: str) -> str:
     """The text must hold no lone surrogates: see `trim.clean`."""
-    for index in sorted(_WHICH.Match(text) or ()):
+    for index in _worth_trying(text):
         pattern, pieces, done = _EACH[index], [], 0
         for match in pattern.finditer(text):
             start, end = match.span(pattern.groups)
@@ -57,3 +63,7 @@ def redact(text: str) -> str:
             done = end - quoted
         text = "".join([*pieces, text[done:]])
     return text
+
+
+def _worth_trying(text: str) -> Iterable[int]:
+    return sorted(_WHICH.Match(text) or ()) if _WHICH else range(len(_EACH))

@@ -27,8 +27,8 @@ def test_the_example_events(cli):
 
 def test_the_example_memory(memory, team):
     (team / "lesson_firmware_board.md").write_text(example("docs/memories.md", "markdown"))
-    assert play(memory, session(fail("./ci", "error: No pin map for board rev1")))
     assert not play(memory, session(run("make firmware BOARD=rev2")))
+    assert play(memory, session(fail("./ci", "error: No pin map for board rev1")))
 
 
 def test_links_lead_somewhere():

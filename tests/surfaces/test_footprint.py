@@ -15,12 +15,13 @@ from tests.sessions import session, wrong_runner
 HEAVY = {"langgraph", "langchain_core", "chromadb", "onnxruntime"}
 LAYERS = [
     {"errors", "settings", "telemetry", "text"},
-    {"models"},
-    {"store"},
+    {"models", "hook"},
+    {"store", "harnesses"},
     {"tools", "rules"},
     {"agents"},
-    {"engine", "stream"},
-    {"api", "replay"},
+    {"engine", "stream", "installer"},
+    {"api", "replay", "backfill", "sidecar"},
+    {"integrations"},
     {"cli", "__init__", "__main__"},
 ]
 

@@ -1,0 +1,89 @@
+"""When the sidecar does not answer: keep the call on disk, and start a sidecar."""
+
+import fcntl
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+from oldhand.hook.forward import post
+from oldhand.text.secrets import REDACTED, redact
+from oldhand.text.trim import clean
+
+GRACE_SECONDS = 30
+"""How long a sidecar may take to start before another takes its place."""
+MAX_SPOOLED = 20_000
+"""Hooks that outlive an uninstall must not fill the disk."""
+
+_INHERITED = (
+    *("HOME", "LANG", "PATH", "TMPDIR", "TZ", "USER", "SSL_CERT_FILE", "SSL_CERT_DIR"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY", "HF_HOME", "HF_ENDPOINT"),
+)
+_INHERITED_FAMILIES = ("OLDHAND_", "LC_", "XDG_", "HF_HUB_")
+
+
+def private_folder(home: str | Path, name: str) -> Path:
+    for folder in (Path(home), Path(home, name)):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def spool(home: str, envelope: bytes, payload: bytes) -> None:
+    folder = private_folder(home, "spool")
+    if sum(1 for _ in os.scandir(folder)) >= MAX_SPOOLED:
+        return
+    safe = _redacted(json.loads(payload.decode("utf-8-sig", errors="replace")))
+    name = envelope.split(b"\0id=")[1].split(b"\0")[0].decode()
+    draft = folder / f".{name}"
+    draft.write_bytes(envelope + json.dumps(safe).encode())
+    draft.replace(folder / name)
+
+
+def wake(home: str) -> None:
+    """Have the sidecar read the spool. If there is none and none is starting, become it."""
+    run = private_folder(home, "run")
+    if post(home, "/ping", b"")[0] == 200:
+        return
+    starting = _claim(run / "starting.lock")
+    if starting is None:
+        return
+    log = os.open(run / "sidecar.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    os.dup2(log, 2)
+    os.set_inheritable(starting, True)
+    command = [sys.executable, "-P", "-m", "oldhand", "serve", "--for-hooks", str(starting)]
+    os.execve(sys.executable, command, sidecar_environment(home))
+
+
+def sidecar_environment(home: str) -> dict[str, str]:
+    """A hook inherits the client's API key, which the sidecar has no use for."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if name.upper() in _INHERITED or name.startswith(_INHERITED_FAMILIES)
+    }
+    return {**kept, "OLDHAND_HOME": home}
+
+
+def _claim(path: Path) -> int | None:
+    """The lock passes to the new sidecar, which drops it once it answers."""
+    lock = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        if time.time() - os.fstat(lock).st_mtime < GRACE_SECONDS:
+            return None
+        path.unlink(missing_ok=True)
+        return _claim(path)
+    os.utime(lock)
+    return lock
+
+
+def _redacted(value: object, name: str = "") -> object:
+    if isinstance(value, dict):
+        return {key: _redacted(inner, key) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_redacted(inner, name) for inner in value]
+    if not isinstance(value, str):
+        return value
+    return REDACTED if REDACTED in redact(f'{clean(name)}="x"') else redact(clean(value))

@@ -1,0 +1,112 @@
+"""Hand a hook's bytes to the sidecar, and print its answer: `python -I -S forward.py CLIENT`.
+
+This runs at every step of the agent, and an import costs more than the whole exchange. So it uses
+the C modules behind `os` and `socket`, and leaves all parsing to the sidecar.
+"""
+
+import _socket
+import posix
+import sys
+import time
+
+ANSWER_SECONDS = 0.6
+_SPOOLED_SECONDS = 0.85
+_SETTINGS = (b"HOME", b"OLDHAND_EMBEDDINGS", b"OLDHAND_MEMORY_DIR")
+
+
+def forward(home: str, client: str, hook: str = "", project: str = "") -> None:
+    started = time.monotonic()
+    payload = sys.stdin.buffer.read()
+    envelope = _envelope(client, hook, project)
+    status, answer = post(home, "/hook", envelope + payload)
+    if status == 200:
+        sys.stdout.buffer.write(answer)
+    elif status == 400:
+        sys.stderr.buffer.write(b"oldhand: " + answer + b"\n")
+    else:
+        _fall_back(home, envelope, payload, started + _SPOOLED_SECONDS)
+
+
+def post(home: str, route: str, body: bytes) -> tuple[int, bytes]:
+    """The status is 0 if no whole answer came in time. Leaves the process in the `run` folder."""
+    deadline = time.monotonic() + ANSWER_SECONDS
+    connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+    try:
+        posix.chdir(f"{home}/run")  # a socket's path is limited to about 100 bytes
+        connection.settimeout(ANSWER_SECONDS)
+        connection.connect("sidecar.sock")
+        opening = f"POST {route} HTTP/1.0\r\nContent-Length: {len(body)}\r\n\r\n"
+        connection.sendall(opening.encode() + body)
+        received = b""
+        while True:
+            connection.settimeout(max(deadline - time.monotonic(), 0.001))
+            if not (more := connection.recv(65536)):
+                break
+            received += more
+        head, answer = received.split(b"\r\n\r\n", 1)
+        length = int(head.lower().split(b"content-length:")[1].split(b"\r\n")[0])
+        return (int(head[9:12]), answer) if len(answer) == length else (0, b"")
+    except (OSError, ValueError, IndexError):
+        return 0, b""
+    finally:
+        connection.close()
+
+
+def _envelope(client: str, hook: str, project: str) -> bytes:
+    """`name=value` fields, each ended by NUL, then one more NUL. Spool files begin the same way."""
+    try:
+        directory = posix.getcwd()
+    except OSError:
+        directory = ""
+    fields = {
+        "format": "1",
+        "id": f"{time.time_ns()}-{posix.getpid()}",
+        "client": client,
+        "hook": hook,
+        "project": project,
+        "directory": directory,
+    }
+    pairs = [f"{k}={v}".encode(errors="surrogateescape") for k, v in fields.items()]
+    # Only where things are: the client's environment also holds its API key.
+    for name, value in posix.environ.items():
+        if name in _SETTINGS or name.endswith((b"_HOME", b"_DIR")):
+            pairs.append(b"$" + name + b"=" + value)
+    return b"\0".join(pairs) + b"\0\0"
+
+
+def _fall_back(home: str, envelope: bytes, payload: bytes, deadline: float) -> None:
+    """A detached child spools the call and starts the sidecar. We wait only for the first."""
+    import select
+
+    spooled, signal = posix.pipe()
+    if posix.fork():
+        posix.close(signal)
+        select.select([spooled], [], [], max(deadline - time.monotonic(), 0))
+        return
+    try:
+        posix.setsid()
+        nowhere = posix.open("/dev/null", posix.O_RDWR)
+        for stream in (0, 1, 2):  # the client reads until every holder has closed these
+            posix.dup2(nowhere, stream)
+        if sys.flags.no_site:
+            import site
+
+            site.main()
+            sys.path.append(f"{home}/hook")  # serves if the package has been uninstalled
+        from oldhand.hook import fallback
+
+        fallback.spool(home, envelope, payload)
+        posix.close(signal)
+        fallback.wake(home)
+    finally:
+        posix._exit(0)
+
+
+if __name__ == "__main__":
+    try:
+        # A model that oldhand itself asks through a client must not be observed in turn.
+        if b"OLDHAND_ASKING" not in posix.environ:
+            forward(__file__.rsplit("/", 2)[0], *sys.argv[1:3])
+            sys.stdout.flush()
+    finally:
+        posix._exit(0)
