@@ -52,7 +52,7 @@ class Oldhand:
     def recall(self, query: str, *, limit: int = 5) -> list[Memory]:
         """Search by hand, best match first. Nothing is judged or marked as known."""
         with self._turn:
-            self._engine.store.refresh()
+            self._engine.store.glance()
             return [hit.memory for hit in recall.shallow(self._engine.store, query, limit)]
 
     def memories(self) -> list[Memory]:

@@ -4,6 +4,7 @@ import functools
 import logging
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from oldhand.agents.reading import symptoms
 from oldhand.models.event import Event
-from oldhand.models.injection import Injection
+from oldhand.models.injection import Injection, delimit
 from oldhand.models.memory import Memory
 from oldhand.models.reflection import Reflection
 from oldhand.settings import Settings
@@ -23,6 +24,7 @@ from oldhand.tools.update import Editor, editing
 
 if TYPE_CHECKING:
     from oldhand.agents.recall.graph import RecallAgent
+    from oldhand.agents.recall.state import Loaded
     from oldhand.agents.reflection.graph import ReflectionAgent
 
 IDLE_SECONDS = 30 * 60
@@ -33,18 +35,29 @@ _log = logging.getLogger(__name__)
 
 
 class Engine:
-    def __init__(self, directory: Path, settings: Settings) -> None:
-        self.store = Store(locate(directory, settings), settings)
+    def __init__(self, directory: Path, settings: Settings, *, hurried: bool = False) -> None:
+        self.store = Store(locate(directory, settings), settings, hurried=hurried)
 
     def observe(self, event: Event) -> Injection:
-        number = self.store.journal.append(event)
-        if number is None:
-            return Injection(event.session)
-        self.store.refresh(max_age=0 if event.kind == "task" else _RESCAN_SECONDS)
-        return self._recall_agent.observe(event, number)
+        self.take_in(event)
+        return self.deliver(event.session)
+
+    def take_in(self, event: Event, loaded: "Loaded" = tuple) -> None:
+        """Record the event, and let the recall agent see it. Its notes wait for `deliver`."""
+        if self.store.journal.append(event) is not None:
+            self.store.glance(max_age=0 if event.kind == "task" else _RESCAN_SECONDS)
+            self._recall_agent.observe(event, loaded)
+
+    def deliver(self, session: str) -> Injection:
+        by_key = self.store.index.catalog.by_key
+        notes = {key: note for key, note in self.store.injections.deliver(session) if key in by_key}
+        return Injection(session, tuple(by_key[k] for k in notes), delimit(list(notes.values())))
 
     def due(self, idle_seconds: float = IDLE_SECONDS) -> list[str]:
-        return self.store.journal.due(idle_seconds)
+        """Finished sessions with events that reflection has not read, oldest first."""
+        idle_since = time.time() - idle_seconds
+        unread = self.store.journal.unread()
+        return [s.name for s in unread if s.has_ended or s.last_seen < idle_since]
 
     def reflect(self, sessions: Iterable[str], *, check_store: bool = False) -> Reflection:
         """Each session commits by itself; one that fails stays due, and the rest go on."""
@@ -82,6 +95,7 @@ class Engine:
             except Exception as error:
                 problems.append(f"cannot reflect on session {name}: {error!r}")
                 _log.warning("%s", problems[-1])
+                self.store.journal.mark_failed(name, repr(error))
             else:
                 done.append(name)
                 editors.append(editor)

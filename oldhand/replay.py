@@ -81,7 +81,7 @@ def _run(events: Iterable[Event], engine: Engine) -> Replay:
 def _score(names: Iterable[str], store: Store) -> list[LessonScore]:
     table = TriggerTable(store.memories)
     scores = {
-        m.key: LessonScore(m, sessions_told=store.journal.sessions_told(m.key))
+        m.key: LessonScore(m, sessions_told=store.injections.sessions_told(m.key))
         for m in table.lessons
     }
     findings = {key: store.evidence.findings(key, limit=-1) for key in scores}
@@ -95,7 +95,7 @@ def _score(names: Iterable[str], store: Store) -> list[LessonScore]:
         for step in dict.fromkeys(act.step for act in session.acts if act.step.failed):
             for lesson in table.by_output(step.event.output):
                 hits[lesson.key] = min(step.number, hits.get(lesson.key, step.number))
-        told = store.journal.told(name)
+        told = store.injections.told(name)
         for key in hits.keys() & taught:
             failure = hits[key]
             if told.get(key, failure + 1) > failure:

@@ -43,7 +43,7 @@ def show(directory: Path | None, name: str, as_json: bool) -> None:
         memory = search.named(engine.store, name)
         findings = engine.store.evidence.findings(memory.key)
         record = engine.store.evidence.record(memory.key)
-        told = engine.store.journal.sessions_told(memory.key)
+        told = engine.store.injections.sessions_told(memory.key)
     if as_json:
         evidence = [
             f.model_dump(mode="json", include={"session", "events", "day"}) for f in findings

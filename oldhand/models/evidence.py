@@ -29,6 +29,28 @@ class Area(BaseModel):
         return bool(self.stacks or self.folders)
 
 
+class Recap(BaseModel):
+    """A session so far, in short, so that reflection need not read it again."""
+
+    model_config = ConfigDict(frozen=True)
+
+    events: int = 0
+    day: date | None = None
+    root: str = ""
+    area: Area = Area()
+    opening: str = ""
+    """The user's first words, even if they ask for nothing."""
+    requests: tuple[str, ...] = ()
+    read: tuple[str, ...] = ()
+    ran: dict[str, bool] = {}
+    """Each command, and whether it failed the last time."""
+    created: tuple[str, ...] = ()
+    edited: tuple[str, ...] = ()
+    used_scripts: bool = False
+    last_test_failed: bool | None = None
+    ending: str = ""
+
+
 class Fix(BaseModel):
     model_config = ConfigDict(frozen=True)
 

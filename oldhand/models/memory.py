@@ -23,6 +23,9 @@ class Triggers(BaseModel):
     unless: tuple[str, ...] = ()
     """Signs that the advice is being followed: a command, `--flag`, `NAME=`, `cd dir`, or code."""
 
+    def __bool__(self) -> bool:
+        return bool(self.commands or self.errors or self.paths)
+
 
 class Memory(BaseModel):
     model_config = ConfigDict(frozen=True)

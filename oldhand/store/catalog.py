@@ -1,21 +1,22 @@
 """The memories that are on disk now, parsed once and kept with their full-text index.
 
 Several processes and worktrees share the tables, so text is keyed by its digest, and each process
-looks only at the files in its own folders.
+looks only at the files in its own folders. One changed file costs the same in a store of any size.
 """
 
 import hashlib
 import logging
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from oldhand.errors import BadMemoryFile
 from oldhand.models.memory import Memory
-from oldhand.store import contents, memory_file
+from oldhand.store import memory_file
 from oldhand.store.disk import transaction
+from oldhand.store.folders import Folder, stamp_of
 from oldhand.text.terms import terms
 
 _TABLES = """
@@ -26,6 +27,7 @@ _TABLES = """
     CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (title, body, tokenize = 'porter unicode61')
 """
 _MAX_QUERY_TERMS = 64
+_FILES_PER_SLICE = 300
 
 _log = logging.getLogger(__name__)
 
@@ -40,89 +42,155 @@ class Problem:
         return f"{self.file}:{self.line}: {self.cause}"
 
 
-@dataclass(frozen=True)
-class _Entry:
-    stamp: str
-    document: int
-    memory: Memory
-
-
 class Catalog:
     def __init__(self, database: sqlite3.Connection, folders: Sequence[Path]) -> None:
         self._database = database
-        self._folders = folders
-        self._stamps: dict[str, str] = {}
-        self._entries: dict[str, _Entry] = {}
+        self.folders = [Folder(folder) for folder in folders]
         self.problems: dict[str, Problem] = {}
         self.documents: dict[int, Memory] = {}
-        self.memories: list[Memory] = []
-        with transaction(database):
-            for statement in _TABLES.split(";"):
-                database.execute(statement)
-            paths = [path for (path,) in database.execute("SELECT path FROM files")]
-            for path in paths:
-                if not Path(os.fsdecode(path)).exists():
-                    self._remove(path)
+        self.by_key: dict[str, Memory] = {}
+        self.searched: dict[bool, set[str]] = {False: set(), True: set()}
+        """The files that likeness may bring up: task summaries under True."""
+        self.changed: set[int] = set()
+        """Documents that came or went, until the vectors have taken note."""
+        self._entries: dict[str, tuple[int, Memory]] = {}
+        self._copies: dict[int | str, list[Memory]] = {}
+        self._cued: dict[str, Memory] = {}
+        self._memories: list[Memory] | None = None
+        self._cued_list: list[Memory] | None = None
+        for statement in _TABLES.split(";"):
+            database.execute(statement)
 
-    def rescan(self) -> bool:
-        """Pick up files that were added, edited or removed, by anyone. True if there were any."""
-        stamps = {path: stamp for folder in self._folders for path, stamp in _walk(str(folder))}
-        if stamps == self._stamps:
-            return False
-        with transaction(self._database):
-            for path in self._stamps.keys() - stamps.keys():
-                self._drop(path)
-            for path, stamp in stamps.items():
-                if self._stamps.get(path) != stamp:
-                    self._read(path, stamp)
-        self._stamps = stamps
-        entries = [self._entries[path] for path in sorted(self._entries)]
-        self.memories = [entry.memory for entry in entries]
-        self.documents = {entry.document: entry.memory for entry in entries}
-        return True
+    @property
+    def memories(self) -> list[Memory]:
+        if self._memories is None:
+            self._memories = [self._entries[path][1] for path in sorted(self._entries)]
+        return self._memories
+
+    @property
+    def cued(self) -> list[Memory]:
+        """Those with triggers. It is a new list only after one of them has changed."""
+        if self._cued_list is None:
+            self._cued_list = [self._cued[path] for path in sorted(self._cued)]
+        return self._cued_list
+
+    def scan(self, folder: Folder) -> Iterator[None]:
+        """Pick up files that were added, edited or removed, pausing between slices of the work."""
+        unseen = set(folder.stamps)
+        for count, (path, stamp) in enumerate(folder.walk(), 1):
+            unseen.discard(path)
+            is_changed = folder.stamps.get(path) != stamp
+            if is_changed:
+                self._update(folder, path, stamp)
+            if is_changed or count % _FILES_PER_SLICE == 0:
+                yield
+        for path in unseen:
+            self._update(folder, path, stamp_of(path))
+            yield
+
+    def reread(self, files: Iterable[Path]) -> None:
+        for path in map(str, files):
+            for folder in self.folders:
+                stamp = stamp_of(path) if path.startswith(f"{folder.path}/") else None
+                if stamp is not None and folder.stamps.get(path, "") != stamp:
+                    self._update(folder, path, stamp)
+
+    def sweep(self) -> None:
+        """Forget the files that were deleted while no process was looking."""
+        for (key,) in self._database.execute("SELECT path FROM files").fetchall():
+            if (path := os.fsdecode(key)) not in self._entries and not stamp_of(path):
+                with transaction(self._database):
+                    self._remove(key)
 
     def match(self, query: str, limit: int, tasks: bool | None) -> list[tuple[int, float]]:
         """Documents by BM25, best first; only task summaries, only the rest, or with None both."""
         asked = list(dict.fromkeys(terms(query, query=True)))[:_MAX_QUERY_TERMS]
         if not asked:
             return []
+        # A task's document is negative, so that a shelf is a range of rows.
+        shelf = {None: "", True: "WHERE rowid < 0", False: "WHERE rowid >= 0"}[tasks]
         rows = self._database.execute(
-            "SELECT rowid, -bm25(words, 3, 1) AS score FROM words(?) ORDER BY score DESC",
+            f"SELECT rowid, -bm25(words, 3, 1) AS score FROM words(?) {shelf} ORDER BY score DESC",
             (" OR ".join(f'"{term}"' for term in asked),),
         )
         found = []
         for document, score in rows:
-            memory = self.documents.get(document)
-            if memory and tasks in (None, memory.type == "task"):
+            if document in self.documents:
                 found.append((document, score))
                 if len(found) == limit:
                     break
         rows.close()
         return found
 
-    def _read(self, path: str, stamp: str) -> None:
+    def _update(self, folder: Folder, path: str, stamp: str) -> None:
+        entry = self._read(path, stamp)
+        if path in self._entries:
+            self._take_out(path)
+        if entry:
+            self._put_in(path, *entry)
+        if stamp:
+            folder.stamps[path] = stamp
+        else:
+            folder.stamps.pop(path, None)
+
+    def _put_in(self, path: str, document: int, memory: Memory) -> None:
+        self._entries[path] = (document, memory)
+        self.documents[document] = self.by_key[memory.key] = memory
+        for handle in (document, memory.key):
+            self._copies.setdefault(handle, []).append(memory)
+        if not memory.is_triggered:
+            self.searched[memory.type == "task"].add(path)
+        if memory.is_triggered or memory.triggers:
+            self._cued[path], self._cued_list = memory, None
+        self.changed.add(document)
+        self._memories = None
+
+    def _take_out(self, path: str) -> None:
+        document, memory = self._entries.pop(path)
+        del self.documents[document], self.by_key[memory.key]
+        for handle in (document, memory.key):
+            if others := [m for m in self._copies.pop(handle) if m is not memory]:
+                self._copies[handle] = others
+        if document in self._copies:
+            self.documents[document] = self._copies[document][-1]
+        if memory.key in self._copies:
+            self.by_key[memory.key] = self._copies[memory.key][-1]
+        self.searched[memory.type == "task"].discard(path)
+        if self._cued.pop(path, None):
+            self._cued_list = None
+        self.changed.add(document)
+        self._memories = None
+
+    def _read(self, path: str, stamp: str) -> tuple[int, Memory] | None:
         file, key = Path(path), os.fsencode(path)
         self.problems.pop(path, None)
         cached = self._database.execute(
             "SELECT document, memory FROM files WHERE path = ? AND stamp = ?", (key, stamp)
         ).fetchone()
         if cached:
-            memory = Memory.model_validate_json(cached[1]).model_copy(update={"file": file})
-            self._entries[path] = _Entry(stamp, cached[0], memory)
-            return
-        self._drop(path)
+            memory = Memory.model_validate_json(cached[1])
+            return cached[0], memory.model_copy(update={"file": file})
+        parsed = self._parse(file) if stamp else None
+        with transaction(self._database):
+            self._remove(key)
+            return (self._store(key, stamp, parsed), parsed) if parsed else None
+
+    def _parse(self, file: Path) -> Memory | None:
         try:
             if file.is_symlink():
                 raise BadMemoryFile("links are not followed")
             with file.open("rb") as opened:
-                memory = memory_file.parse(opened.read(memory_file.MAX_FILE_BYTES + 1), file)
+                return memory_file.parse(opened.read(memory_file.MAX_FILE_BYTES + 1), file)
         except (BadMemoryFile, OSError) as error:
             cause = getattr(error, "strerror", None) or str(error)
-            self.problems[path] = Problem(file, getattr(error, "line", 1), cause)
-            _log.warning("%s (skipped)", self.problems[path])
-            return
+            self.problems[str(file)] = Problem(file, getattr(error, "line", 1), cause)
+            _log.warning("%s (skipped)", self.problems[str(file)])
+            return None
+
+    def _store(self, key: bytes, stamp: str, memory: Memory) -> int:
         stored = memory.model_dump_json(exclude={"file"}, exclude_defaults=True)
-        document = int.from_bytes(hashlib.sha256(stored.encode()).digest()[:7])
+        digest = int.from_bytes(hashlib.sha256(stored.encode()).digest()[:7])
+        document = -1 - digest if memory.type == "task" else digest
         title = " ".join([memory.name, memory.description, *memory.keywords])
         self._database.execute(
             "INSERT INTO files VALUES (?, ?, ?, ?)", (key, stamp, document, stored)
@@ -131,12 +199,7 @@ class Catalog:
             "INSERT OR REPLACE INTO words (rowid, title, body) VALUES (?, ?, ?)",
             (document, " ".join(terms(title)), " ".join(terms(memory.body))),
         )
-        self._entries[path] = _Entry(stamp, document, memory)
-
-    def _drop(self, path: str) -> None:
-        self._entries.pop(path, None)
-        self.problems.pop(path, None)
-        self._remove(os.fsencode(path))
+        return document
 
     def _remove(self, path: bytes) -> None:
         removed = self._database.execute(
@@ -149,21 +212,5 @@ class Catalog:
         )
 
 
-def _walk(folder: str) -> Iterator[tuple[str, str]]:
-    """Each memory file below a folder, with a stamp that changes when the file does."""
-    try:
-        entries = list(os.scandir(folder))
-    except (FileNotFoundError, NotADirectoryError):
-        return
-    for entry in entries:
-        name = entry.name.lower()
-        if name.startswith(".") or name == "readme.md" or contents.is_contents(name):
-            continue
-        if entry.is_dir(follow_symlinks=False):
-            yield from _walk(entry.path)
-        elif name.endswith(".md") and (entry.is_file() or entry.is_symlink()):
-            try:
-                status = entry.stat(follow_symlinks=False)
-            except FileNotFoundError:
-                continue
-            yield entry.path, f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}"
+def is_task(document: int) -> bool:
+    return document < 0

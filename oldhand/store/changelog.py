@@ -37,7 +37,7 @@ class ChangeLog:
             "INSERT INTO runs (time, cause) VALUES (?, ?)", (time.time(), cause)
         ).lastrowid
         self._database.executemany(
-            "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, 0)",
+            "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, 0)",
             [
                 (run, c.action, c.memory.key, self._stored(c.file), c.before, c.after)
                 for c in changes
@@ -70,6 +70,21 @@ class ChangeLog:
                     "UPDATE changes SET before = NULL, after = NULL WHERE memory = ?", (memory,)
                 )
         return [self._state / row[4] for row in pending]
+
+    def last_applied(self) -> int:
+        query = "SELECT id FROM changes WHERE applied ORDER BY id DESC LIMIT 1"
+        [last] = self._database.execute(query).fetchone() or [0]
+        return int(last)
+
+    def applied_since(self, last: int) -> tuple[int, list[Path]]:
+        """The files that any process has written since that change, and the new last change."""
+        query = "SELECT id, file FROM changes WHERE id > ? AND applied ORDER BY id"
+        rows = self._database.execute(query, (last,)).fetchall()
+        return (rows[-1][0] if rows else last), [self._state / file for _, file in rows]
+
+    def created_since(self, last: int) -> list[str]:
+        query = "SELECT memory FROM changes WHERE id > ? AND applied AND action = 'create'"
+        return [memory for (memory,) in self._database.execute(query, (last,))]
 
     def last_written(self, memory: str) -> bytes | None:
         row = self._database.execute(

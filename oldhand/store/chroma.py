@@ -1,7 +1,8 @@
 """Embedded Chroma, opened by one process at a time: a second one would corrupt it."""
 
 import contextlib
-from collections.abc import Mapping
+import importlib
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +13,6 @@ from oldhand.store.embeddings import Vector
 
 if TYPE_CHECKING:
     from chromadb.api.models.Collection import Collection
-
-_BATCH = 2_000
 
 
 class Chroma:
@@ -27,24 +26,20 @@ class Chroma:
                 self._collections[tasks] = self._client.get_or_create_collection(
                     name, embedding_function=None, configuration={"hnsw": {"space": "cosine"}}
                 )
-            self._held = {
-                tasks: set(map(int, collection.get(include=[])["ids"]))
-                for tasks, collection in self._collections.items()
-            }
+            ids = (collection.get(include=[])["ids"] for collection in self._collections.values())
+            self.held = {int(document) for part in ids for document in part}
         except BaseException:
             self.close()
             raise
 
-    def hold(self, tasks: bool, vectors: Mapping[int, Vector]) -> None:
-        """Make the collection hold exactly these documents."""
-        collection, held = self._collections[tasks], self._held[tasks]
-        gone, new = sorted(held - vectors.keys()), sorted(vectors.keys() - held)
-        for start in range(0, len(gone), _BATCH):
-            collection.delete(ids=list(map(str, gone[start : start + _BATCH])))
-        for start in range(0, len(new), _BATCH):
-            batch = new[start : start + _BATCH]
-            collection.add(list(map(str, batch)), np.stack([vectors[d] for d in batch]))
-        self._held[tasks] = set(vectors)
+    def add(self, tasks: bool, vectors: Mapping[int, Vector]) -> None:
+        self._collections[tasks].add(list(map(str, vectors)), np.stack(list(vectors.values())))
+        self.held.update(vectors)
+
+    def remove(self, documents: Sequence[int]) -> None:
+        for collection in self._collections.values():
+            collection.delete(ids=list(map(str, documents)))
+        self.held.difference_update(documents)
 
     def nearest(self, tasks: bool, vector: Vector, limit: int) -> list[int]:
         found = self._collections[tasks].query(vector[np.newaxis], n_results=limit, include=[])
@@ -54,12 +49,17 @@ class Chroma:
         self._client.close()
 
 
-def _open(folder: Path) -> Any:
+def load() -> Any:
+    """Takes over a second."""
     telemetry.switch_off()
+    return importlib.import_module("chromadb")
+
+
+def _open(folder: Path) -> Any:
     folder.mkdir(exist_ok=True)
     # Importing chromadb parses `.env` in the working directory, which is the user's project.
     with contextlib.chdir(folder) if Path(".env").exists() else contextlib.nullcontext():
-        import chromadb
+        chromadb = load()
 
     # Spelled out, so that CHROMA_* variables meant for the user's project cannot redirect us.
     fixed: dict[str, Any] = {

@@ -1,5 +1,6 @@
 """`MEMORY.md`, the table of contents of a memory folder."""
 
+import functools
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -74,12 +75,16 @@ def _amend(present: str, folder: Path, memories: Sequence[Memory], changed: Sequ
 
 
 def _line(memory: Memory, folder: Path) -> str:
-    assert memory.file
-    title = re.sub(r"[-_\[\]]+", " ", memory.name).strip()
-    link = _link(memory.file, folder)
+    return _cached_line(memory.name, memory.description, memory.file, folder)
+
+
+@functools.lru_cache(maxsize=100_000)  # each new memory rewrites the table of all the others
+def _cached_line(name: str, description: str, file: Path, folder: Path) -> str:
+    title = re.sub(r"[-_\[\]]+", " ", name).strip()
+    link = _link(file, folder)
     title = shorten(title[:1].upper() + title[1:], max(10, min(40, 120 - len(link))))
     opening = f"- [{title}]({link}) — "
-    return opening + shorten(memory.description, max(2, MAX_LINE_LENGTH - len(opening)))
+    return opening + shorten(description, max(2, MAX_LINE_LENGTH - len(opening)))
 
 
 def _link(file: Path, folder: Path) -> str:

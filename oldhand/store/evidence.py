@@ -1,9 +1,10 @@
-"""The journal's evidence for each memory. It lives here so that use never rewrites a file."""
+"""The evidence for each memory. It lives in a database so that use never rewrites a file."""
 
 import hashlib
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable
+from typing import get_args
 
 from oldhand.models.evidence import Finding, Outcome, Record
 
@@ -11,6 +12,7 @@ from oldhand.models.evidence import Finding, Outcome, Record
 class Evidence:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
+        self._shares: tuple[object, dict[str, float]] = (None, {})
 
     def add(self, finding: Finding, memory: str | None) -> None:
         """With no memory, the finding waits out of sight until it recurs."""
@@ -37,16 +39,33 @@ class Evidence:
         return [memory for (memory,) in rows]
 
     def move(self, source: str, target: str) -> None:
-        for table in ("findings", "outcomes", "injections"):
+        for table in ("findings", "outcomes"):
             self._database.execute(
                 f"UPDATE OR IGNORE {table} SET memory = ? WHERE memory = ?", (target, source)
             )
 
-    def set_outcome(self, memory: str, session: str, outcome: Outcome) -> None:
+    def set_outcome(self, memory: str, session: str, outcome: Outcome, window: int) -> None:
+        """Of the outcomes in a session's several parts, the most telling one stands."""
+        query = "SELECT outcome FROM outcomes WHERE memory = ? AND session = ?"
+        earlier = self._database.execute(query, (memory, session)).fetchone() or ()
         self._database.execute(
             "INSERT INTO outcomes VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET outcome = ?3",
-            (memory, session, outcome),
+            (memory, session, min([outcome, *earlier], key=get_args(Outcome).index)),
         )
+        record = self.record(memory, window)
+        share = (record.hit + record.heeded) / record.sessions
+        self._database.execute("INSERT OR REPLACE INTO shares VALUES (?, ?)", (memory, share))
+
+    def shares(self) -> dict[str, float]:
+        """For each lesson, the share of recent sessions that met its trap.
+
+        It is a new dictionary only after the evidence has changed.
+        """
+        [by_others] = self._database.execute("PRAGMA data_version").fetchone()
+        version = (by_others, self._database.total_changes)
+        if version != self._shares[0]:
+            self._shares = (version, dict(self._database.execute("SELECT * FROM shares")))
+        return self._shares[1]
 
     def record(self, memory: str, last: int = -1) -> Record:
         rows = self._database.execute(
@@ -72,7 +91,7 @@ class Evidence:
 
     def erase(self, memory: str, marks: Iterable[str]) -> None:
         """Only digests of the marks stay, so that the same thing is not learned again."""
-        for table in ("findings", "outcomes", "injections"):
+        for table in ("findings", "outcomes", "shares"):
             self._database.execute(f"DELETE FROM {table} WHERE memory = ?", (memory,))
         rows = [(_digest(mark),) for mark in marks]
         self._database.executemany("INSERT OR IGNORE INTO forgotten VALUES (?)", rows)

@@ -1,11 +1,30 @@
-"""What happened in each session, and what was injected into it."""
+"""What happened in each session, and how far reflection has read it."""
 
+import os
 import sqlite3
 import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from oldhand.models.event import Event
-from oldhand.models.evidence import Area
+from oldhand.models.evidence import Area, Recap
 from oldhand.store.disk import transaction
+
+_ENDINGS = ("session_end", "task_done", "task_failed")
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A session with events that reflection has not read."""
+
+    name: str
+    events: int
+    has_ended: bool
+    last_seen: float
+    failures: int
+    problem: str
 
 
 class Journal:
@@ -14,44 +33,72 @@ class Journal:
 
     def append(self, event: Event) -> int | None:
         """Returns the event's number in its session, from 1; None if it was already there."""
-        # Clients give a tool's call and its result the same id.
-        identity = f"{event.kind}:{event.id}" if event.id else None
         with transaction(self._database):
-            seen = "SELECT 1 FROM events WHERE session = ? AND identity = ?"
-            if identity and self._database.execute(seen, (event.session, identity)).fetchone():
+            seen = "SELECT 1 FROM events WHERE identity = ? AND session = ?"
+            if self._database.execute(seen, (_identity(event), event.session)).fetchone():
                 return None
-            [(number,)] = self._database.execute(
-                """INSERT INTO sessions (name, events, last_kind, last_seen) VALUES (?1, 1, ?2, ?3)
-                   ON CONFLICT DO UPDATE SET events = events + 1, last_kind = ?2, last_seen = ?3
-                   RETURNING events""",
-                (event.session, event.kind, time.time()),
-            )
-            self._database.execute(
-                "INSERT INTO events VALUES (?, ?, ?, ?)",
-                (event.session, number, identity, event.model_dump_json(exclude_defaults=True)),
-            )
-        return int(number)
+            return self._add(event, event.time.timestamp() if event.time else time.time())
 
-    def events(self, session: str) -> list[Event]:
+    def append_past(self, events: Iterable[Event]) -> int:
+        """Add a transcript's events, and count them. A resumed session repeats its forerunner's
+        events under a new name, so an id that any session has is left out."""
+        seen = "SELECT 1 FROM events WHERE identity = ?"
+        new = (e for e in events if not self._database.execute(seen, (_identity(e),)).fetchone())
+        with transaction(self._database):
+            return len([self._add(event, None) for event in new])
+
+    def live_since(self, session: str) -> float | None:
+        """When the session's events began to arrive as they happened."""
+        since: float | None = self._field(session, "live_since")
+        return since
+
+    def has_read(self, transcript: Path, stamp: str) -> bool:
+        query = "SELECT 1 FROM transcripts WHERE path = ? AND stamp = ?"
+        return bool(self._database.execute(query, (os.fsencode(transcript), stamp)).fetchone())
+
+    def mark_read(self, transcript: Path, stamp: str) -> None:
+        self._database.execute(
+            "INSERT OR REPLACE INTO transcripts VALUES (?, ?)", (os.fsencode(transcript), stamp)
+        )
+
+    def events(self, session: str, first: int = 1, limit: int = -1) -> list[Event]:
         rows = self._database.execute(
-            "SELECT event FROM events WHERE session = ? ORDER BY number", (session,)
+            "SELECT event FROM events WHERE session = ? AND number >= ? ORDER BY number LIMIT ?",
+            (session, first, limit),
         )
         return [Event.model_validate_json(event) for (event,) in rows]
 
-    def due(self, idle_seconds: float) -> list[str]:
-        """Finished sessions with events that reflection has not read, oldest first."""
+    def unread(self) -> list[Unread]:
+        """Oldest first."""
         rows = self._database.execute(
-            """SELECT name FROM sessions WHERE reflected < events AND
-               (last_kind IN ('session_end', 'task_done', 'task_failed') OR last_seen < ?)
-               ORDER BY last_seen""",
-            (time.time() - idle_seconds,),
+            """SELECT name, events, last_kind, live_since, last_seen, failures, problem
+               FROM sessions WHERE reflected < events ORDER BY last_seen"""
         )
-        return [name for (name,) in rows]
+        return [
+            Unread(name, events, kind in _ENDINGS or live is None, seen, failures, problem or "")
+            for name, events, kind, live, seen, failures, problem in rows
+        ]
 
-    def mark_reflected(self, session: str, events: int, area: Area) -> None:
+    def last_live_event(self) -> float | None:
+        query = "SELECT max(last_seen) FROM sessions WHERE live_since IS NOT NULL"
+        [(seen,)] = self._database.execute(query)
+        return None if seen is None else float(seen)
+
+    def recap(self, session: str) -> Recap:
+        recap = self._field(session, "recap")
+        return Recap.model_validate_json(recap) if recap else Recap()
+
+    def mark_reflected(self, session: str, recap: Recap) -> None:
         self._database.execute(
-            "UPDATE sessions SET reflected = ?, area = ? WHERE name = ?",
-            (events, area.model_dump_json(), session),
+            """UPDATE sessions SET reflected = ?, area = ?, recap = ?, failures = 0, problem = NULL
+               WHERE name = ?""",
+            (recap.events, recap.area.model_dump_json(), recap.model_dump_json(), session),
+        )
+
+    def mark_failed(self, session: str, problem: str) -> None:
+        self._database.execute(
+            "UPDATE sessions SET failures = failures + 1, problem = ? WHERE name = ?",
+            (problem, session),
         )
 
     def recent_areas(self, limit: int) -> list[Area]:
@@ -61,28 +108,33 @@ class Journal:
         return [Area.model_validate_json(area) for (area,) in rows]
 
     def attention(self, session: str) -> str | None:
-        row = self._database.execute(
-            "SELECT attention FROM sessions WHERE name = ?", (session,)
-        ).fetchone()
-        return row[0] if row else None
+        attention: str | None = self._field(session, "attention")
+        return attention
 
     def save_attention(self, session: str, state: str) -> None:
         self._database.execute("UPDATE sessions SET attention = ? WHERE name = ?", (state, session))
 
-    def record_injection(self, session: str, number: int, memory: str, why: str, note: str) -> None:
+    def _add(self, event: Event, live_at: float | None) -> int:
+        [(number,)] = self._database.execute(
+            """INSERT INTO sessions (name, events, last_kind, last_seen, live_since)
+               VALUES (?1, 1, ?2, ?3, ?4)
+               ON CONFLICT DO UPDATE SET events = events + 1, last_kind = ?2, last_seen = ?3,
+                                         live_since = coalesce(live_since, ?4)
+               RETURNING events""",
+            (event.session, event.kind, time.time(), live_at),
+        )
         self._database.execute(
-            "INSERT INTO injections VALUES (?, ?, ?, ?, ?)", (session, number, memory, why, note)
+            "INSERT INTO events VALUES (?, ?, ?, ?)",
+            (event.session, number, _identity(event), event.model_dump_json(exclude_defaults=True)),
         )
+        return int(number)
 
-    def told(self, session: str) -> dict[str, int]:
-        """For each injected memory, the number of the first event that it rode on."""
-        return dict(
-            self._database.execute(
-                "SELECT memory, min(number) FROM injections WHERE session = ? GROUP BY memory",
-                (session,),
-            )
-        )
+    def _field(self, session: str, column: str) -> Any:
+        query = f"SELECT {column} FROM sessions WHERE name = ?"
+        [value] = self._database.execute(query, (session,)).fetchone() or [None]
+        return value
 
-    def sessions_told(self, memory: str) -> int:
-        query = "SELECT count(DISTINCT session) FROM injections WHERE memory = ?"
-        return int(self._database.execute(query, (memory,)).fetchone()[0])
+
+def _identity(event: Event) -> str | None:
+    """Clients give a tool's call and its result the same id."""
+    return f"{event.kind}:{event.id}" if event.id else None

@@ -1,12 +1,17 @@
-"""The journal's tables, as an ordered list of steps. Add a step; never change one."""
+"""A project's two databases, each as an ordered list of steps. Add a step; never change one.
+
+SQLite lets one writer in at a time. Reflection writes for long, so it has a database of its own,
+and an event never waits for it.
+"""
 
 import sqlite3
+from collections.abc import Sequence
 from pathlib import Path
 
 from oldhand.errors import OldhandError
 from oldhand.store.disk import connect, transaction
 
-_STEPS = (
+JOURNAL = (
     """
     CREATE TABLE sessions (
         name TEXT PRIMARY KEY,
@@ -14,8 +19,12 @@ _STEPS = (
         reflected INTEGER NOT NULL DEFAULT 0,  -- how many of them reflection has read
         last_kind TEXT NOT NULL,
         last_seen REAL NOT NULL,
+        live_since REAL,                       -- NULL if all of it came from a transcript
         attention TEXT,                        -- the recall agent's state, as JSON
-        area TEXT                              -- where it worked, as JSON
+        area TEXT,                             -- where it worked, as JSON
+        recap TEXT,                            -- what reflection has read, in short, as JSON
+        failures INTEGER NOT NULL DEFAULT 0,   -- of reflection, since it last succeeded
+        problem TEXT
     );
     CREATE INDEX sessions_due ON sessions (last_seen) WHERE reflected < events;
     CREATE TABLE events (
@@ -25,16 +34,22 @@ _STEPS = (
         event TEXT NOT NULL,
         PRIMARY KEY (session, number)
     );
-    CREATE UNIQUE INDEX events_once ON events (session, identity) WHERE identity IS NOT NULL;
+    CREATE UNIQUE INDEX events_once ON events (identity, session) WHERE identity IS NOT NULL;
     CREATE TABLE injections (
         session TEXT NOT NULL,
-        number INTEGER NOT NULL,
+        number INTEGER,                        -- the event it rode on, or NULL while it waits
         memory TEXT NOT NULL,
         why TEXT NOT NULL,
         note TEXT NOT NULL
     );
-    CREATE INDEX injections_by_session ON injections (session);
+    CREATE INDEX injections_by_session ON injections (session, number);
     CREATE INDEX injections_by_memory ON injections (memory);
+    CREATE TABLE transcripts (path BLOB PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID
+    """,
+)
+
+EVIDENCE = (
+    """
     CREATE TABLE findings (
         session TEXT NOT NULL,
         number INTEGER NOT NULL,
@@ -50,10 +65,12 @@ _STEPS = (
         UNIQUE (memory, session)
     );
     CREATE INDEX outcomes_in_order ON outcomes (memory);
+    CREATE TABLE shares (memory TEXT PRIMARY KEY, share REAL NOT NULL) WITHOUT ROWID;
     CREATE TABLE noise (line TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE forgotten (mark TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE runs (id INTEGER PRIMARY KEY, time REAL NOT NULL, cause TEXT NOT NULL);
     CREATE TABLE changes (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
         run INTEGER NOT NULL,
         action TEXT NOT NULL,
         memory TEXT NOT NULL,
@@ -68,28 +85,28 @@ _STEPS = (
 )
 
 
-def open_journal(path: Path) -> sqlite3.Connection:
+def open_database(path: Path, steps: Sequence[str]) -> sqlite3.Connection:
     try:
         database = connect(path)
-        if _version(database) != len(_STEPS):
-            _upgrade(database, path)
+        if _version(database) != len(steps):
+            _upgrade(database, path, steps)
     except sqlite3.DatabaseError as error:
         raise OldhandError(
-            f"cannot open the journal {path}: {error}. The memory files are unharmed; "
-            "move the journal aside to start a new one"
+            f"cannot open {path}: {error}. The memory files are unharmed; "
+            "move this file aside to start a new one"
         ) from error
     return database
 
 
-def _upgrade(database: sqlite3.Connection, path: Path) -> None:
+def _upgrade(database: sqlite3.Connection, path: Path, steps: Sequence[str]) -> None:
     with transaction(database):
         version = _version(database)
-        if version > len(_STEPS):
+        if version > len(steps):
             raise OldhandError(f"{path} has format {version} and needs a newer oldhand")
-        for step in _STEPS[version:]:
+        for step in steps[version:]:
             for statement in step.split(";"):
                 database.execute(statement)
-        database.execute(f"PRAGMA user_version = {len(_STEPS)}")
+        database.execute(f"PRAGMA user_version = {len(steps)}")
 
 
 def _version(database: sqlite3.Connection) -> int:

@@ -1,73 +1,91 @@
 """One project's memories, journal and index, opened together."""
 
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock
 
 from oldhand.models.memory import Memory
 from oldhand.settings import Settings
-from oldhand.store import contents
+from oldhand.store import contents, schema
 from oldhand.store.changelog import Change, ChangeLog
 from oldhand.store.disk import transaction
 from oldhand.store.evidence import Evidence
 from oldhand.store.index import Index
+from oldhand.store.injections import Injections
 from oldhand.store.journal import Journal
 from oldhand.store.project import Project
-from oldhand.store.schema import open_journal
+
+
+@dataclass
+class Run:
+    changes: list[Change] = field(default_factory=list)
+    afterwards: list[Callable[[], None]] = field(default_factory=list)
+    """Writes to the journal, made once the run is committed. Losing them only repeats work."""
 
 
 class Store:
-    def __init__(self, project: Project, settings: Settings) -> None:
+    """A `hurried` store leaves slow work on the index to `index.upkeep`, for its owner to run."""
+
+    def __init__(self, project: Project, settings: Settings, *, hurried: bool = False) -> None:
         self.project = project
-        self._database = open_journal(project.state / "journal.sqlite")
-        self.journal = Journal(self._database)
-        self.evidence = Evidence(self._database)
-        self.changes = ChangeLog(self._database, project.state)
-        self.index = Index(project, settings.embeddings)
+        self._journal = schema.open_database(project.state / "journal.sqlite", schema.JOURNAL)
+        self._evidence = schema.open_database(project.state / "evidence.sqlite", schema.EVIDENCE)
+        self.journal = Journal(self._journal)
+        self.injections = Injections(self._journal)
+        self.evidence = Evidence(self._evidence)
+        self.changes = ChangeLog(self._evidence, project.state)
+        self._last_change = self.changes.last_applied()
+        self.index = Index(project, settings.embeddings, hurried=hurried)
         self._write_lock = FileLock(project.state / "write.lock", thread_local=False)
-        self._scanned = time.monotonic()
         if self.changes.has_pending():
             with self._write_lock:
                 self._apply()
 
     @property
     def memories(self) -> list[Memory]:
-        return self.index.memories
+        return self.index.catalog.memories
 
-    def refresh(self, max_age: float = 0) -> None:
-        """Pick up hand edits and `git pull`, unless we looked within `max_age` seconds."""
-        if time.monotonic() - self._scanned >= max_age:
-            self.index.rescan()
-            self._scanned = time.monotonic()
+    def refresh(self) -> None:
+        """Pick up hand edits and `git pull`."""
+        self._last_change = self.changes.last_applied()
+        self.index.rescan()
+
+    def glance(self, max_age: float = 0) -> None:
+        """The same at a cost that does not grow with the store: see `Index.glance`."""
+        self._last_change, written = self.changes.applied_since(self._last_change)
+        self.index.glance(written, max_age)
 
     @contextmanager
-    def run(self, cause: str, *, dry: bool = False) -> Iterator[list[Change]]:
-        """One transaction: the changes added to the list, and the evidence written meanwhile.
+    def run(self, cause: str, *, dry: bool = False) -> Iterator[Run]:
+        """One transaction: the run's changes, and the evidence written meanwhile.
 
         They are logged together, then made. A dry run keeps neither.
         """
-        changes: list[Change] = []
+        run = Run()
         with self._write_lock:
             if self.changes.has_pending():
                 self._apply()
             self.refresh()
-            with transaction(self._database):
-                yield changes
-                self.changes.record(cause, changes)
+            with transaction(self._evidence):
+                yield run
+                self.changes.record(cause, run.changes)
                 if dry:
-                    self._database.rollback()
-            if changes and not dry:
+                    self._evidence.rollback()
+                    return
+            if run.changes:
                 self._apply()
+            for write in run.afterwards:
+                write()
 
     def update_contents(self, changed: Sequence[Path] = ()) -> None:
         """Bring `MEMORY.md` up to date; in the repository, only where we were asked to write."""
         project = self.project
         for folder in project.folders:
             own = [file for file in changed if file.is_relative_to(folder)]
-            if folder.is_dir() and (own or folder not in project.team_folders):
+            if folder.is_dir() and (own or not (changed or folder in project.team_folders)):
                 # All of a user's projects write to the user's folder.
                 with FileLock(project.user_folder / ".lock"):
                     if folder == project.user_folder:
@@ -79,9 +97,10 @@ class Store:
 
     def close(self) -> None:
         self.index.close()
-        self._database.close()
+        self._journal.close()
+        self._evidence.close()
 
     def _apply(self) -> None:
         changed = self.changes.apply_pending()
-        self.refresh()
+        self.index.glance(changed, max_age=1)
         self.update_contents(changed)

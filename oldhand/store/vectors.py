@@ -1,73 +1,114 @@
 """Search by meaning. Vectors are cached in SQLite and searched in Chroma.
 
-While another process owns Chroma, or after it has failed, the cached vectors are scanned instead,
-so no command ever waits for the index.
+Those that Chroma does not hold are scanned instead: the newest, or all of them while another
+process owns Chroma or after it has failed. So nothing ever waits for it.
 """
 
+import itertools
 import logging
 import shutil
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from filelock import FileLock, Timeout
 
 from oldhand.models.memory import Memory
+from oldhand.store.catalog import Catalog, is_task
 from oldhand.store.chroma import Chroma
 from oldhand.store.embeddings import Embedder, Vector
 
 _REPORT_EVERY = 500
 
 _log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
 class Vectors:
-    def __init__(self, database: sqlite3.Connection, folder: Path, embedder: Embedder) -> None:
+    def __init__(
+        self, database: sqlite3.Connection, folder: Path, embedder: Embedder, catalog: Catalog
+    ) -> None:
         self._database = database
         self._folder = folder / "chroma"
         self._embedder = embedder
-        self._vectors: dict[int, Vector] = {}
+        self._catalog = catalog
         self._lock = FileLock(folder.parent / "chroma.lock", thread_local=False)
         self._chroma: Chroma | None = None
         self._chroma_failed = False
-        self._embedded = 0
+        self._missing: dict[bool, set[int]] = {False: set(), True: set()}
+        self._loose = {False: _Loose(), True: _Loose()}
+        self._gone: set[int] = set()
         self._last: tuple[str | None, Vector] = (None, np.zeros(0, np.float32))
         database.execute(
             """CREATE TABLE IF NOT EXISTS vectors (
                document INTEGER, embedder TEXT, vector BLOB, PRIMARY KEY (document, embedder))"""
         )
         database.execute("DELETE FROM vectors WHERE document NOT IN (SELECT document FROM files)")
+        catalog.changed.update(catalog.documents)
 
     def embed(self, text: str) -> Vector:
-        if text != self._last[0]:  # one query is often put to both collections
+        if text != self._last[0]:  # one query is often put to both shelves
             self._last = (text, self._embedder.embed(text))
         return self._last[1]
 
-    def similarity(self, query: Vector, document: int, memory: Memory) -> float:
-        return float(query @ self._vector(document, memory))
+    def similarity(self, query: Vector, document: int) -> float | None:
+        """None if the document is not embedded yet."""
+        vector = self._cached(document)
+        return None if vector is None else float(query @ vector)
 
-    def nearest(
-        self, query: Vector, documents: Mapping[int, Memory], tasks: bool, limit: int
-    ) -> list[int]:
-        """`documents` is all the task summaries, or all the rest."""
-        if not documents:
-            return []
-        vectors = {number: self._vector(number, memory) for number, memory in documents.items()}
+    def nearest(self, query: Vector, tasks: bool, limit: int) -> list[int]:
+        """At least the `limit` nearest of the task summaries, or of the rest; in no order."""
+        held = self._in_chroma(lambda chroma: chroma.nearest(tasks, query, limit)) or []
+        self._take_note()
+        found = [*held, *self._loose[tasks].nearest(query, limit)]
+        return [document for document in found if document in self._catalog.documents]
+
+    def embed_missing(self, tasks: bool) -> Iterator[None]:
+        """Pauses after each document."""
+        self._take_note()
+        missing = self._missing[tasks]
+        for done in itertools.count(1):
+            if not missing:
+                return
+            document = missing.pop()
+            if memory := self._catalog.documents.get(document):
+                vector = self._embedder.embed(_meaning(memory))
+                self._database.execute(
+                    "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)",
+                    (document, self._embedder.name, vector.tobytes()),
+                )
+                self._loose[tasks].add(document, vector)
+            if done % _REPORT_EVERY == 0:
+                _log.info("indexing: %d memories embedded, %d to go", done, len(missing))
+            yield
+
+    def open_chroma(self) -> None:
+        """Unless another process has it."""
+        if self._chroma or self._chroma_failed:
+            return
         try:
-            if chroma := self._own_chroma():
-                chroma.hold(tasks, vectors)
-                return chroma.nearest(tasks, query, limit)
-        except (KeyboardInterrupt, SystemExit):
-            raise
-        except BaseException as error:  # a panic in Chroma's Rust core is not an Exception
-            _log.warning("the vector index is damaged and will be rebuilt (%s)", error)
-            self._chroma_failed = True
-            shutil.rmtree(self._folder, ignore_errors=True)
-            self.close()
-        order = np.argsort(-(np.stack(list(vectors.values())) @ query), kind="stable")[:limit]
-        numbers = list(vectors)
-        return [numbers[position] for position in order]
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            return
+        self._chroma = self._guarded(lambda: Chroma(self._folder, self._embedder.name))
+        if self._chroma:
+            self._gone = self._chroma.held - self._catalog.documents.keys()
+            for loose in self._loose.values():
+                loose.discard(*self._chroma.held)
+
+    def fill_chroma(self, batch: int) -> Iterator[None]:
+        """Pauses after each batch."""
+        self._take_note()
+        while self._chroma and self._gone:
+            gone = [self._gone.pop() for _ in range(min(batch, len(self._gone)))]
+            self._in_chroma(lambda chroma: chroma.remove(gone))  # noqa: B023
+            yield
+        for tasks, loose in self._loose.items():
+            while self._chroma and (vectors := loose.take(batch)):
+                self._in_chroma(lambda chroma: chroma.add(tasks, vectors))  # noqa: B023
+                yield
 
     def close(self) -> None:
         if self._chroma:
@@ -75,33 +116,71 @@ class Vectors:
             self._chroma = None
         self._lock.release(force=True)
 
-    def _own_chroma(self) -> Chroma | None:
-        if self._chroma is None and not self._chroma_failed:
-            try:
-                self._lock.acquire(blocking=False)
-            except Timeout:
-                return None
-            self._chroma = Chroma(self._folder, self._embedder.name)
-        return self._chroma
-
-    def _vector(self, document: int, memory: Memory) -> Vector:
-        if document not in self._vectors:
-            key = (document, self._embedder.name)
-            row = self._database.execute(
-                "SELECT vector FROM vectors WHERE document = ? AND embedder = ?", key
-            ).fetchone()
-            if row:
-                vector = np.frombuffer(row[0], dtype=np.float32)
+    def _take_note(self) -> None:
+        held = self._chroma.held if self._chroma else set()
+        while self._catalog.changed:
+            document = self._catalog.changed.pop()
+            if document not in self._catalog.documents:
+                self._loose[is_task(document)].discard(document)
+                self._gone |= {document} & held
+            elif (vector := self._cached(document)) is None:
+                self._missing[is_task(document)].add(document)
+            elif document in held:
+                self._gone.discard(document)
             else:
-                vector = self._embedder.embed(_meaning(memory))
-                self._embedded += 1
-                if self._embedded % _REPORT_EVERY == 0:
-                    _log.info("indexing: %d memories embedded so far", self._embedded)
-                self._database.execute(
-                    "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", (*key, vector.tobytes())
-                )
-            self._vectors[document] = vector
-        return self._vectors[document]
+                self._loose[is_task(document)].add(document, vector)
+
+    def _cached(self, document: int) -> Vector | None:
+        row = self._database.execute(
+            "SELECT vector FROM vectors WHERE document = ? AND embedder = ?",
+            (document, self._embedder.name),
+        ).fetchone()
+        return np.frombuffer(row[0], dtype=np.float32) if row else None
+
+    def _in_chroma(self, work: Callable[[Chroma], T]) -> T | None:
+        chroma = self._chroma
+        return self._guarded(lambda: work(chroma)) if chroma else None
+
+    def _guarded(self, work: Callable[[], T]) -> T | None:
+        try:
+            return work()
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # a panic in Chroma's Rust core is not an Exception
+            _log.warning("the vector index is damaged and will be rebuilt (%s)", error)
+            self._chroma_failed = True
+            shutil.rmtree(self._folder, ignore_errors=True)
+            self.close()
+            self._catalog.changed.update(self._catalog.documents)
+            return None
+
+
+class _Loose:
+    """Vectors outside Chroma."""
+
+    def __init__(self) -> None:
+        self._vectors: dict[int, Vector] = {}
+        self._matrix: Vector | None = None
+
+    def add(self, document: int, vector: Vector) -> None:
+        self._vectors[document], self._matrix = vector, None
+
+    def discard(self, *documents: int) -> None:
+        for document in documents:
+            if self._vectors.pop(document, None) is not None:
+                self._matrix = None
+
+    def take(self, count: int) -> dict[int, Vector]:
+        self._matrix = None
+        return dict(self._vectors.popitem() for _ in range(min(count, len(self._vectors))))
+
+    def nearest(self, query: Vector, limit: int) -> list[int]:
+        documents = list(self._vectors)
+        if len(documents) <= limit:
+            return documents
+        if self._matrix is None:
+            self._matrix = np.array(list(self._vectors.values()))
+        return [documents[at] for at in np.argpartition(-(self._matrix @ query), limit)[:limit]]
 
 
 def _meaning(memory: Memory) -> str:

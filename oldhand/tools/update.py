@@ -10,7 +10,7 @@ from oldhand.errors import OldhandError
 from oldhand.models.memory import Memory
 from oldhand.store import memory_file
 from oldhand.store.changelog import Action, Change
-from oldhand.store.store import Store
+from oldhand.store.store import Run, Store
 
 
 def stable_id(*origin: object) -> str:
@@ -21,14 +21,15 @@ def stable_id(*origin: object) -> str:
 @contextmanager
 def editing(store: Store, cause: str, *, dry: bool = False) -> Iterator["Editor"]:
     """All that is done with the editor becomes one entry in the change log, or nothing does."""
-    with store.run(cause, dry=dry) as changes:
-        yield Editor(store, changes)
+    with store.run(cause, dry=dry) as run:
+        yield Editor(store, run)
 
 
 class Editor:
-    def __init__(self, store: Store, changes: list[Change]) -> None:
+    def __init__(self, store: Store, run: Run) -> None:
         self._store = store
-        self.changes = changes
+        self.changes = run.changes
+        self.afterwards = run.afterwards
 
     @property
     def memories(self) -> list[Memory]:
@@ -69,6 +70,7 @@ class Editor:
 
     def merge(self, kept: Memory, absorbed: Memory) -> None:
         self._store.evidence.move(absorbed.key, kept.key)
+        self.afterwards.append(lambda: self._store.injections.move(absorbed.key, kept.key))
         self._remove("retire", absorbed)
 
     def share(self, memory: Memory) -> Memory:
@@ -85,6 +87,7 @@ class Editor:
     def forget(self, memory: Memory, symptoms: Iterable[str]) -> None:
         """Neither it nor another lesson with one of these symptoms will be learned again."""
         self._store.evidence.erase(memory.key, [memory.key, *symptoms])
+        self.afterwards.append(lambda: self._store.injections.erase(memory.key))
         self._remove("forget", memory)
 
     def _write(self, action: Action, memory: Memory, file: Path) -> Memory:

@@ -110,7 +110,8 @@ Oldhand().reflect()
     assert len(list(state(home).glob("memory/*.md"))) == 1
     with Oldhand(repo) as memory:
         assert sorted(m.type for m in memory.memories()) == ["lesson", "task"]
-        assert memory.reflect().sessions == ()
+        again = memory.reflect()
+        assert not (again.created or again.revised) and memory.reflect().sessions == ()
 
 
 def test_many_writers_lose_nothing(repo, home):

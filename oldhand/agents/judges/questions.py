@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from oldhand.agents.reading.session import Session
 from oldhand.models.event import Event
-from oldhand.models.evidence import Area, Finding, Outcome
+from oldhand.models.evidence import Area, Finding, Outcome, Recap
 from oldhand.models.memory import Memory
 
 Cue = Literal["error", "command", "path", "plan", "common", "search"]
@@ -67,5 +67,5 @@ class ReflectionJudge(Protocol):
     def write_lesson(self, findings: Sequence[Finding]) -> Memory:
         """What should the next session be told?"""
 
-    def summarise(self, session: Session) -> Memory | None:
+    def summarise(self, session: Session, recap: Recap) -> Memory | None:
         """What was asked, done and achieved? None if nothing was asked."""

@@ -10,7 +10,7 @@ from fnmatch import fnmatch
 from oldhand.agents.reading import areas, symptoms
 from oldhand.agents.reading.commands import Command, join, parse
 from oldhand.models.event import Event
-from oldhand.models.evidence import Area
+from oldhand.models.evidence import Area, Recap
 from oldhand.rules.loader import load
 from oldhand.rules.schema import CommandRule, SymptomRule
 
@@ -55,11 +55,23 @@ class Act:
 
 
 class Session:
-    def __init__(self, name: str, events: Sequence[Event], root: str) -> None:
+    """A whole session, or the part from event number `first` on, after the `earlier` ones."""
+
+    def __init__(
+        self,
+        name: str,
+        events: Sequence[Event],
+        root: str,
+        first: int = 1,
+        earlier: Recap | None = None,
+    ) -> None:
         self.name = name
         self.events = events
-        self.roots = (root, next((event.cwd for event in events if event.cwd), ""))
-        self.created: set[str] = set()
+        self.first, self.last = first, first + len(events) - 1
+        self.earlier = earlier or Recap()
+        self.new_events = events[self.earlier.events + 1 - first :]
+        self.roots = (root, self.earlier.root or next((e.cwd for e in events if e.cwd), ""))
+        self.created = set(self.earlier.created)
         self._folders: set[str] = set()
         self.acts = list(self._read())
 
@@ -75,7 +87,7 @@ class Session:
 
     @property
     def request(self) -> str:
-        return next((event.text for event in self.events if event.kind == "task"), "")
+        return self.earlier.opening or next((e.text for e in self.events if e.kind == "task"), "")
 
     def is_experiment(self, act: Act) -> bool:
         """Whether it works on a folder that the agent made and filled for the purpose."""
@@ -117,7 +129,7 @@ class Session:
     def _read(self) -> Iterator[Act]:
         seen: set[str] = set()
         step, cwd, directory = None, "", ""
-        for number, event in enumerate(self.events, 1):
+        for number, event in enumerate(self.events, self.first):
             if event.cwd and event.cwd != cwd:
                 cwd, directory = event.cwd, areas.relative(event.cwd, self.roots)
             if step and event.text:

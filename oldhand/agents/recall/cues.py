@@ -1,7 +1,7 @@
 """Check an event against exact triggers, and see which part of the project it touches."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from oldhand.agents.judges.questions import Candidate, Cue
 from oldhand.agents.reading import areas, triggers
@@ -12,10 +12,15 @@ from oldhand.models.event import Event
 from oldhand.models.evidence import Area
 from oldhand.models.memory import Memory
 
+_MAX_COMMON = 24
+
 _Placed = list[tuple[Command, str]]
 
 
-def notice(event: Event, focus: Focus, table: triggers.TriggerTable, root: str) -> Cues:
+def notice(
+    event: Event, focus: Focus, table: triggers.TriggerTable, common: Sequence[Memory], root: str
+) -> Cues:
+    """`common` is the lessons that many sessions meet, the most met first."""
     roots = (root, focus.root)
     failed = event.kind in ("tool_result", "tool_failure") and has_failed(event)
     if event.kind.startswith("tool_"):
@@ -25,33 +30,45 @@ def notice(event: Event, focus: Focus, table: triggers.TriggerTable, root: str) 
         area = functools.reduce(Area.__or__, touched, Area())
         folders = (areas.relative(f"/{folder}", roots).strip("/") for folder in area.folders)
         area = Area(stacks=area.stacks, folders=frozenset(folders) - {""})
-        found = _on_tool(event, commands, failed, area, table)
+        found = _on_tool(event, commands, failed, table)
+        near = (
+            lesson
+            for lesson in _covering(common, area, (True,) if not failed else ())
+            if lesson.key not in focus.known and f"common {lesson.key}" not in focus.weighed
+            if not any(triggers.follows(lesson, *placed) for placed in commands)
+        )
     else:
         area = areas.of_text(event.text) if event.kind in ("task", "plan", "todo") else Area()
-        found = _on_words(event, area, table)
+        found = _on_words(event, table)
+        # What a request says of its area is only a hint, which the judge weighs.
+        wanted = {"task": (True, None, False), "plan": (True,), "todo": (True,)}
+        near = (lesson for lesson in _covering(common, area, wanted.get(event.kind, ())))
 
     candidates: dict[str, Candidate] = {}
-    for cue, memory in found:
+    common_cues: list[tuple[Cue, Memory]] = [("common", lesson) for lesson in near]
+    for cue, memory in [*found, *common_cues]:
         if memory.key not in focus.known and f"{cue} {memory.key}" not in focus.weighed:
             candidates.setdefault(f"{cue} {memory.key}", Candidate(memory=memory, cue=cue))
     return Cues(area, failed, list(candidates.values()))
 
 
-def _on_words(
-    event: Event, area: Area, table: triggers.TriggerTable
-) -> Iterator[tuple[Cue, Memory]]:
+def _covering(common: Sequence[Memory], area: Area, wanted: Sequence[bool | None]) -> list[Memory]:
+    if not wanted:
+        return []
+    covered = [(areas.covers(lesson, area), lesson) for lesson in common]
+    return [m for answer in wanted for found, m in covered if found is answer][:_MAX_COMMON]
+
+
+def _on_words(event: Event, table: triggers.TriggerTable) -> Iterator[tuple[Cue, Memory]]:
     if event.kind == "task":
         yield from (("error", memory) for memory in table.by_output(event.text))
-        yield from (("common", lesson) for lesson in table.lessons)
-    elif event.kind in ("plan", "todo"):
-        yield from (("common", lesson) for lesson in table.lessons if areas.covers(lesson, area))
     if event.kind in ("task", "plan", "todo", "message"):
         yield from (("plan", memory) for memory in table.by_plan(event.text))
         yield from (("path", memory) for memory in table.by_paths(areas.paths_in(event.text)))
 
 
 def _on_tool(
-    event: Event, commands: _Placed, failed: bool, area: Area, table: triggers.TriggerTable
+    event: Event, commands: _Placed, failed: bool, table: triggers.TriggerTable
 ) -> Iterator[tuple[Cue, Memory]]:
     # An error's words in a file that the agent is reading are not the error.
     if event.output and (failed or any(command.role == "run" for command, _ in commands)):
@@ -68,7 +85,3 @@ def _on_tool(
                     yield "command", memory
         paths = (join(directory, word) for word in (*command.writes, *command.words[1:]))
         yield from (("path", memory) for memory in table.by_paths(paths))
-    for lesson in table.lessons:
-        doing_it = any(triggers.follows(lesson, *placed) for placed in commands)
-        if not doing_it and areas.covers(lesson, area):
-            yield "common", lesson

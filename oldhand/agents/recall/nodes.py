@@ -1,14 +1,15 @@
 """The steps of the recall graph."""
 
+import functools
 from typing import Literal, get_args
 
 from langgraph.runtime import Runtime
 
 from oldhand.agents.judges.questions import Attention, Candidate, Cue, Situation
 from oldhand.agents.reading.symptoms import fingerprint
+from oldhand.agents.recall.loaded import is_loaded
 from oldhand.agents.recall.notes import note_for
 from oldhand.agents.recall.state import Note, RecallContext, RecallState
-from oldhand.models.injection import Injection, delimit
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
 from oldhand.text.trim import count_tokens, one_line
@@ -17,6 +18,7 @@ from oldhand.tools import recall
 Run = Runtime[RecallContext]
 
 _SEARCH_WIDTH = 5
+_SEARCHES_KEPT = 100
 _REQUEST_CHARACTERS = 300
 
 
@@ -50,9 +52,7 @@ def short_circuit(state: RecallState) -> Literal["search", "judge", "mark_known"
 def search(state: RecallState, runtime: Run) -> RecallState:
     store, known = runtime.context.store, state["focus"].known
     # Embedding a query is the costly part, so skip a shelf on which no search could succeed.
-    shelves = {
-        m.type == "task" for m in store.memories if m.key not in known and not m.is_triggered
-    }
+    shelves = {tasks for tasks, files in store.index.catalog.searched.items() if files}
     if state["event"].kind != "task":
         shelves.discard(True)
     found = [
@@ -77,18 +77,18 @@ def judge(state: RecallState, runtime: Run) -> RecallState:
             record.sessions + 3
         )
 
-    accepted = {}
+    accepted, loaded = {}, functools.cache(state["loaded"])
     for candidate in sorted(state["candidates"], key=priority):
         if candidate.memory.key not in accepted:
             verdict = runtime.context.judge.applies(candidate, state["situation"])
-            if verdict.applies:
+            if verdict.applies and not is_loaded(candidate, loaded()):
                 accepted[candidate.memory.key] = (candidate, verdict)
                 if candidate.cue == "search":
                     break  # the second nearest seldom applies too
     return {"accepted": list(accepted.values())}
 
 
-def inject(state: RecallState) -> RecallState:
+def inject(state: RecallState, runtime: Run) -> RecallState:
     rule, spent = load(RecallRule), state["focus"].spent
     notes: list[Note] = []
     for candidate, verdict in state["accepted"]:
@@ -100,22 +100,17 @@ def inject(state: RecallState) -> RecallState:
                 continue
             spent += count_tokens(text)
         notes.append(Note(candidate.memory, verdict.why, text))
-    memories, context = tuple(n.memory for n in notes), delimit([n.text for n in notes])
-    return {
-        "notes": notes,
-        "injection": Injection(state["event"].session, memories, context),
-        "focus": state["focus"].model_copy(update={"spent": spent}),
-    }
+    for memory, why, text in notes:
+        runtime.context.store.injections.queue(state["event"].session, memory.key, why, text)
+    return {"notes": notes, "focus": state["focus"].model_copy(update={"spent": spent})}
 
 
 def mark_known(state: RecallState, runtime: Run) -> None:
     event, journal = state["event"], runtime.context.store.journal
     focus = state["focus"].model_copy(deep=True)
-    for memory, why, text in state.get("notes", []):
-        journal.record_injection(event.session, state["number"], memory.key, why, text)
-        focus.known.add(memory.key)
+    focus.known.update(note.memory.key for note in state.get("notes", []))
     for item in state["attention"]:
-        focus.searched.add(_mark(item))
+        focus.searched = [*focus.searched[1 - _SEARCHES_KEPT :], _mark(item)]
         focus.high_mark = max(focus.high_mark, item.score)
     # A request often does not say where its work is, so what it left out gets a second look.
     if event.kind != "task":

@@ -1,6 +1,8 @@
 """What the recall graph passes along, and what it remembers about a session."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple, TypedDict
 
 from pydantic import BaseModel
@@ -8,9 +10,11 @@ from pydantic import BaseModel
 from oldhand.agents.judges.questions import Attention, Candidate, RecallJudge, Situation, Verdict
 from oldhand.models.event import Event
 from oldhand.models.evidence import Area
-from oldhand.models.injection import Injection
 from oldhand.models.memory import Memory
 from oldhand.store.store import Store
+
+Loaded = Callable[[], Sequence[Path]]
+"""Finds the files that the client has put in the context by itself."""
 
 
 class Focus(BaseModel):
@@ -23,7 +27,8 @@ class Focus(BaseModel):
     """Memories already in the agent's context."""
     weighed: set[str] = set()
     """Lessons and triggers already judged in this context, as `cue key`."""
-    searched: set[str] = set()
+    searched: list[str] = []
+    """The latest searches, as fingerprints."""
     high_mark: float = 0
     spent: float = 0
     """Tokens used on common traps, ahead of any sign of them."""
@@ -46,7 +51,7 @@ class Note(NamedTuple):
 
 class RecallState(TypedDict, total=False):
     event: Event
-    number: int
+    loaded: Loaded
     focus: Focus
     cues: Cues
     situation: Situation
@@ -54,7 +59,6 @@ class RecallState(TypedDict, total=False):
     candidates: list[Candidate]
     accepted: list[tuple[Candidate, Verdict]]
     notes: list[Note]
-    injection: Injection
 
 
 @dataclass(frozen=True)

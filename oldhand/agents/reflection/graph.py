@@ -6,12 +6,17 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from oldhand.agents.judges.questions import ReflectionJudge
+from oldhand.agents.reading.recap import recap
 from oldhand.agents.reading.session import Session
 from oldhand.agents.reflection import nodes
 from oldhand.agents.reflection.state import ReflectionContext, ReflectionState
 from oldhand.agents.untraced import untraced
 from oldhand.store.store import Store
 from oldhand.tools.update import Editor
+
+_PART = 1_000
+_OVERLAP = 80
+"""Events read again before the new ones: a failure's fix may come in the next turn."""
 
 _Graph = CompiledStateGraph[ReflectionState, ReflectionContext, ReflectionState, ReflectionState]
 
@@ -40,13 +45,22 @@ class ReflectionAgent:
         self._store = store
         self._judge = judge
 
-    def reflect(self, name: str, editor: Editor) -> list[str]:
-        """Returns the names of the rules that were loaded."""
-        session = Session(name, self._store.journal.events(name), str(self._store.project.root))
+    def reflect(self, name: str, editor: Editor) -> set[str]:
+        """Read the session's new events, in parts. Returns the names of the rules loaded."""
+        journal, root = self._store.journal, str(self._store.project.root)
         context = ReflectionContext(self._store, editor, self._judge)
-        with untraced():
-            rules: list[str] = _graph().invoke({"session": session}, context=context)["rules"]
-        return rules
+        earlier, rules = journal.recap(name), set[str]()
+        while True:
+            first = max(earlier.events + 1 - _OVERLAP, 1)
+            session = Session(name, journal.events(name, first, _PART), root, first, earlier)
+            if not session.new_events:
+                return rules
+            earlier = recap(session)
+            with untraced():
+                state = _graph().invoke({"session": session, "recap": earlier}, context=context)
+            rules.update(state["rules"])
+            if len(session.events) < _PART:
+                return rules
 
     def check_store(self, editor: Editor) -> None:
         context = ReflectionContext(self._store, editor, self._judge)

@@ -11,7 +11,7 @@ from oldhand.agents.reflection.state import ReflectionContext, ReflectionState
 from oldhand.models.evidence import Finding, leading_fixes
 from oldhand.models.memory import Memory
 from oldhand.rules import loader
-from oldhand.rules.schema import AnomalyRule, LessonRule, SummaryRule, SymptomRule
+from oldhand.rules.schema import AnomalyRule, LessonRule, RecallRule, SummaryRule, SymptomRule
 from oldhand.tools.update import stable_id
 
 Run = Runtime[ReflectionContext]
@@ -20,7 +20,7 @@ Run = Runtime[ReflectionContext]
 def load_rules(state: ReflectionState) -> ReflectionState:
     session = state["session"]
     conditions: list[loader.Condition] = ["always"]
-    if any(event.kind == "task" for event in session.events):
+    if state["recap"].opening:
         conditions.append("task")
     if any(act.step.failed for act in session.acts):
         conditions.append("failure")
@@ -30,10 +30,11 @@ def load_rules(state: ReflectionState) -> ReflectionState:
 def evaluate(state: ReflectionState, runtime: Run) -> None:
     """Note how each lesson fared, and which alarming lines turn up in good runs."""
     session, store = state["session"], runtime.context.store
-    told = store.journal.told(session.name)
+    told = store.injections.told(session.name)
+    window = loader.load(RecallRule).window
     for lesson in _lessons(runtime.context):
         if outcome := runtime.context.judge.evaluate(session, lesson, told.get(lesson.key)):
-            store.evidence.set_outcome(lesson.key, session.name, outcome)
+            store.evidence.set_outcome(lesson.key, session.name, outcome, window)
     rule = loader.load(SymptomRule)
     lines = {line[:400] for step in session.good_runs() for line in step.event.output.split("\n")}
     alarming = (line for line in lines if rule.alarm.search(line) or rule.obstacle.search(line))
@@ -43,14 +44,17 @@ def evaluate(state: ReflectionState, runtime: Run) -> None:
 def extract_lessons(state: ReflectionState, runtime: Run) -> ReflectionState:
     if LessonRule.name not in state["rules"]:
         return {"touched": []}
-    context = runtime.context
-    learned = (_learn(finding, context) for finding in context.judge.find_traps(state["session"]))
+    session, context = state["session"], runtime.context
+    new = (f for f in context.judge.find_traps(session) if f.events[1] > session.earlier.events)
+    learned = (_learn(finding, context) for finding in new)
     return {"touched": [lesson for lesson in learned if lesson]}
 
 
 def summarise_task(state: ReflectionState, runtime: Run) -> None:
     session, context = state["session"], runtime.context
-    summary = context.judge.summarise(session) if SummaryRule.name in state["rules"] else None
+    if SummaryRule.name not in state["rules"]:
+        return
+    summary = context.judge.summarise(session, state["recap"])
     identity = stable_id("task", session.name)
     if summary is None or context.store.evidence.was_forgotten(identity):
         return
@@ -74,8 +78,8 @@ def repair(state: ReflectionState, runtime: Run) -> ReflectionState:
 
 
 def mark_reflected(state: ReflectionState, runtime: Run) -> None:
-    session = state["session"]
-    runtime.context.store.journal.mark_reflected(session.name, len(session.events), session.area)
+    name, journal = state["session"].name, runtime.context.store.journal
+    runtime.context.editor.afterwards.append(lambda: journal.mark_reflected(name, state["recap"]))
 
 
 def find_duplicates(context: ReflectionContext) -> list[list[Memory]]:
@@ -119,7 +123,7 @@ def _learn(finding: Finding, context: ReflectionContext) -> Memory | None:
         lesson = context.editor.create(written.model_copy(update={"id": identity}))
     for proof in findings:
         evidence.add(proof, lesson.key)
-    evidence.set_outcome(lesson.key, finding.session, "hit")
+    evidence.set_outcome(lesson.key, finding.session, "hit", loader.load(RecallRule).window)
     return _rewrite(lesson, context)
 
 
@@ -131,4 +135,4 @@ def _rewrite(lesson: Memory, context: ReflectionContext) -> Memory:
 
 
 def _lessons(context: ReflectionContext) -> list[Memory]:
-    return [memory for memory in context.editor.memories if memory.type == "lesson"]
+    return [m for m in context.editor.memories if m.type == "lesson" and (m.id or m.triggers)]

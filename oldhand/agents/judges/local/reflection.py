@@ -6,7 +6,7 @@ from oldhand.agents.judges.local import causes, summaries, wording
 from oldhand.agents.judges.local.traps.findings import find_traps
 from oldhand.agents.reading import areas, triggers
 from oldhand.agents.reading.session import Session
-from oldhand.models.evidence import Finding, Outcome
+from oldhand.models.evidence import Finding, Outcome, Recap
 from oldhand.models.memory import Memory
 from oldhand.store.evidence import Evidence
 
@@ -43,5 +43,5 @@ class LocalReflectionJudge:
     def write_lesson(self, findings: Sequence[Finding]) -> Memory:
         return wording.write_lesson(findings)
 
-    def summarise(self, session: Session) -> Memory | None:
-        return summaries.summarise(session)
+    def summarise(self, session: Session, recap: Recap) -> Memory | None:
+        return summaries.summarise(session, recap)

@@ -1,0 +1,51 @@
+"""Tell whether the client has already put a memory's content in the context by itself."""
+
+import functools
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from oldhand.agents.judges.questions import Candidate
+from oldhand.errors import BadMemoryFile
+from oldhand.store import memory_file
+from oldhand.store.folders import stamp_of
+from oldhand.text.terms import terms
+from oldhand.text.trim import sentences
+
+_SAME_SHARE = 0.8
+_BLOCK_START = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*#]|\d+\.) )")
+
+
+def is_loaded(candidate: Candidate, files: Sequence[Path]) -> bool:
+    memory = candidate.memory
+    if memory.file in files:
+        return True
+    blocks = [block for file in files for block in _blocks(file, stamp_of(str(file.resolve())))]
+    text = memory.body or memory.description
+    if memory.is_triggered:
+        text = text.split("\n\n")[0]
+        # The instructions name the fix. If the agent fails all the same, the symptom is news.
+        fix = [span.split("<")[0].strip().removeprefix("./") for span in text.split("`")[1:2]]
+        if candidate.cue != "error" and fix and _names(fix[0], blocks):
+            return True
+    statements = [words for words in (set(terms(s)) for s in sentences(text)) if words]
+    return bool(statements) and all(
+        any(len(words & said) >= _SAME_SHARE * len(words) for _, said in blocks)
+        for words in statements
+    )
+
+
+def _names(command: str, blocks: Sequence[tuple[str, frozenset[str]]]) -> bool:
+    whole = re.compile(rf"(?<![\w-]){re.escape(command)}(?![\w:-])")
+    return not command.isalpha() and bool(command) and any(whole.search(b) for b, _ in blocks)
+
+
+@functools.lru_cache(maxsize=64)
+def _blocks(file: Path, _stamp: str) -> list[tuple[str, frozenset[str]]]:
+    """Paragraphs and list items, each with its words."""
+    try:
+        with file.open("rb") as opened:
+            text = memory_file.decode(opened.read(memory_file.MAX_FILE_BYTES + 1))
+    except (OSError, BadMemoryFile):
+        return []
+    return [(block, frozenset(terms(block))) for block in _BLOCK_START.split(text)]

@@ -1,0 +1,61 @@
+"""What was injected into each session, and what waits for an event that can carry it."""
+
+import sqlite3
+from collections.abc import Iterable
+
+
+class Injections:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def queue(self, session: str, memory: str, why: str, note: str) -> None:
+        self._database.execute(
+            "INSERT INTO injections VALUES (?, NULL, ?, ?, ?)", (session, memory, why, note)
+        )
+
+    def deliver(self, session: str) -> list[tuple[str, str]]:
+        """The waiting memories with their notes. They ride on the session's latest event."""
+        waiting = "session = ?1 AND number IS NULL"
+        if not self._database.execute(
+            f"SELECT 1 FROM injections WHERE {waiting}", (session,)
+        ).fetchone():
+            return []
+        rows = self._database.execute(
+            f"""UPDATE injections SET number = (SELECT events FROM sessions WHERE name = ?1)
+                WHERE {waiting} RETURNING rowid, memory, note""",
+            (session,),
+        )
+        return [(memory, note) for _, memory, note in sorted(rows)]
+
+    def take_back(self, session: str, memories: Iterable[str]) -> None:
+        """The answer never reached the agent, so these wait again."""
+        self._database.executemany(
+            """UPDATE injections SET number = NULL WHERE rowid =
+               (SELECT max(rowid) FROM injections WHERE session = ? AND memory = ?)""",
+            [(session, memory) for memory in memories],
+        )
+
+    def drop_waiting(self, session: str) -> None:
+        query = "DELETE FROM injections WHERE session = ? AND number IS NULL"
+        self._database.execute(query, (session,))
+
+    def told(self, session: str) -> dict[str, int]:
+        """For each injected memory, the number of the first event that it rode on."""
+        return dict(
+            self._database.execute(
+                """SELECT memory, min(number) FROM injections
+                   WHERE session = ? AND number IS NOT NULL GROUP BY memory""",
+                (session,),
+            )
+        )
+
+    def sessions_told(self, memory: str) -> int:
+        query = "SELECT count(DISTINCT session) FROM injections WHERE memory = ? AND number > 0"
+        return int(self._database.execute(query, (memory,)).fetchone()[0])
+
+    def move(self, source: str, target: str) -> None:
+        query = "UPDATE injections SET memory = ? WHERE memory = ?"
+        self._database.execute(query, (target, source))
+
+    def erase(self, memory: str) -> None:
+        self._database.execute("DELETE FROM injections WHERE memory = ?", (memory,))
