@@ -1,15 +1,16 @@
 """Claude Code."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, Harness, HookCall, HookSettings, Json
+from oldhand.harnesses.base import Environment, Harness, HookCall, HookSettings, Json, Transcript
 from oldhand.harnesses.shared import config, hooks
 from oldhand.harnesses.shared.fields import mapping, string
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.results import claude_failure, claude_success
 from oldhand.harnesses.shared.tools import arguments_of, tool_events
+from oldhand.harnesses.transcripts import claude_code as transcripts
 from oldhand.models.event import Event
 
 _INJECTING = (
@@ -31,7 +32,7 @@ class ClaudeCode(Harness):
     after_setup = "Start a new Claude Code session to load the hooks."
 
     def read_hook(self, payload: Json, name: str, environment: Environment) -> HookCall | None:
-        name = string(payload, "hook_event_name") or name
+        name = string(mapping(payload), "hook_event_name") or name
         origin = hooks.origin_of(payload)
         if origin is None or (events := _events(name, payload, origin)) is None:
             return None
@@ -55,6 +56,8 @@ class ClaudeCode(Harness):
         user = _folder(environment)
         names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
         files = [user / "CLAUDE.md", *(up / name for up in (root, *root.parents) for name in names)]
+        if not config.existing(root / name for name in names):
+            files.append(root / "AGENTS.md")
         for rules in (user / "rules", root / ".claude" / "rules"):
             # A rule with `paths` is loaded only once a matching file is touched.
             found = sorted(rules.rglob("*.md"))
@@ -70,6 +73,15 @@ class ClaudeCode(Harness):
             names = (re.sub(r"[^a-zA-Z0-9]", "-", str(path)) for path in (root, _main_tree(root)))
             folders = [user / "projects" / name[:255] / "memory" for name in dict.fromkeys(names)]
         return [folder for folder in folders if folder.is_dir()]
+
+    def find_transcripts(self, environment: Environment) -> Iterator[tuple[Path, str]]:
+        return transcripts.find(_folder(environment))
+
+    def recognises(self, path: Path) -> bool:
+        return transcripts.recognises(path)
+
+    def read_transcript(self, path: Path) -> list[Transcript]:
+        return transcripts.read(path)
 
 
 def _folder(environment: Environment) -> Path:

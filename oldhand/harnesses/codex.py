@@ -1,18 +1,21 @@
 """Codex."""
 
+import hashlib
+import json
 import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, Harness, HookCall, HookSettings, Json
+from oldhand.harnesses.base import Environment, Harness, HookCall, HookSettings, Json, Transcript
 from oldhand.harnesses.shared import config, hooks
 from oldhand.harnesses.shared.fields import integer, mapping, mappings, string, strings, text_of
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.records import last_records
 from oldhand.harnesses.shared.results import codex_outcome, folder_of
 from oldhand.harnesses.shared.tools import Outcome, arguments_of, role_of, tool_events
+from oldhand.harnesses.transcripts import codex as transcripts
 from oldhand.models.event import Event
 
 _INJECTING = ("SessionStart", "UserPromptSubmit", "PostToolUse", "SubagentStart")
@@ -27,7 +30,7 @@ class Codex(Harness):
     after_setup = "Codex skips hooks until you trust them: start it and approve them in /hooks."
 
     def read_hook(self, payload: Json, name: str, environment: Environment) -> HookCall | None:
-        name = string(payload, "hook_event_name") or name
+        name = string(mapping(payload), "hook_event_name") or name
         origin = hooks.origin_of(payload)
         if origin is None or (events := _events(name, payload, origin)) is None:
             return None
@@ -54,7 +57,7 @@ class Codex(Harness):
         states = mapping(mapping(settings.get("hooks")).get("state"))
         waiting = _not_approved(folder / "hooks.json", states)
         advice = "start Codex and approve them in /hooks"
-        return [f"hooks not trusted or switched off ({', '.join(waiting)}): {advice}"] * bool(
+        return [f"hooks new, changed or switched off ({', '.join(waiting)}): {advice}"] * bool(
             waiting
         )
 
@@ -70,6 +73,15 @@ class Codex(Harness):
         own = config.existing(user / name for name in names)[:1]
         return own + config.existing(root / name for name in names + fallbacks)[:1]
 
+    def find_transcripts(self, environment: Environment) -> Iterator[tuple[Path, str]]:
+        return transcripts.find(_folder(environment))
+
+    def recognises(self, path: Path) -> bool:
+        return transcripts.recognises(path)
+
+    def read_transcript(self, path: Path) -> list[Transcript]:
+        return transcripts.read(path)
+
 
 def _folder(environment: Environment) -> Path:
     return config.client_folder(environment, "CODEX_HOME", ".codex")
@@ -83,10 +95,18 @@ def _not_approved(file: Path, states: Json) -> list[str]:
             for column, handler in enumerate(mappings(group.get("hooks"))):
                 keys = (f"{path}:{label}:{row}:{column}" for path in (file, file.resolve()))
                 state = next((mapping(states[key]) for key in keys if key in states), {})
-                approved = state.get("trusted_hash") and state.get("enabled") is not False
+                trusted = state.get("trusted_hash") == _fingerprint(label, handler)
+                approved = trusted and state.get("enabled") is not False
                 if "oldhand" in string(handler, "command") and not approved:
                     waiting.append(hook)
     return waiting
+
+
+def _fingerprint(label: str, handler: Json) -> str:
+    """Codex trusts a hook by this hash, so a changed command needs approval again."""
+    identity = {"event_name": label, "hooks": [{"async": False, **handler}]}
+    text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return "sha256:" + hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 def _events(name: str, payload: Json, origin: Origin) -> list[Event] | None:

@@ -1,15 +1,16 @@
 """GitHub Copilot CLI."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, HookCall, HookSettings, Json
+from oldhand.harnesses.base import Environment, HookCall, HookSettings, Json, Transcript
 from oldhand.harnesses.shared import config
 from oldhand.harnesses.shared.copilot import Copilot, copilot_folder, instructions_for_all_files
 from oldhand.harnesses.shared.fields import mapping, string
 from oldhand.harnesses.shared.hooks import TIMEOUT_SECONDS
 from oldhand.harnesses.shared.results import copilot_outcome, error_outcome
 from oldhand.harnesses.shared.tools import Outcome
+from oldhand.harnesses.transcripts import copilot as transcripts
 
 # Never preToolUse: if that hook fails, the client denies the tool.
 _INSTALLED = (
@@ -17,6 +18,7 @@ _INSTALLED = (
     "postToolUse",
     "postToolUseFailure",
     "preCompact",
+    "subagentStart",
     "agentStop",
     "sessionEnd",
 )
@@ -27,6 +29,7 @@ class CopilotCli(Copilot):
     title = "Copilot CLI"
     program = "copilot"
     after_setup = "Start a new Copilot CLI session to load the hooks."
+    subagents_send_stop = True
 
     def outcome(self, tool: str, payload: Json) -> Outcome | None:
         if error := string(payload, "error"):
@@ -68,3 +71,13 @@ class CopilotCli(Copilot):
         for folder in (user / "instructions", root / ".github" / "instructions"):
             files += instructions_for_all_files(folder)
         return config.existing(files)
+
+    def find_transcripts(self, environment: Environment) -> Iterator[tuple[Path, str]]:
+        folder = copilot_folder(environment) / "session-state"
+        return transcripts.find([*folder.glob("*/events.jsonl"), *folder.glob("*.jsonl")])
+
+    def recognises(self, path: Path) -> bool:
+        return bool(start := transcripts.header(path)) and "vscodeVersion" not in start
+
+    def read_transcript(self, path: Path) -> list[Transcript]:
+        return transcripts.read(path)

@@ -1,14 +1,15 @@
 """Gemini CLI."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, Harness, HookCall, HookSettings, Json
+from oldhand.harnesses.base import Environment, Harness, HookCall, HookSettings, Json, Transcript
 from oldhand.harnesses.shared import config, hooks
 from oldhand.harnesses.shared.fields import mapping, string, strings, text_of
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.results import gemini_outcome
 from oldhand.harnesses.shared.tools import arguments_of, tool_events
+from oldhand.harnesses.transcripts import gemini_cli as transcripts
 from oldhand.models.event import Event
 
 # Text given at SessionStart joins the user's first prompt, and a resume then deletes both.
@@ -23,7 +24,7 @@ class GeminiCli(Harness):
     after_setup = "Start a new Gemini CLI session, in a folder that it trusts, to load the hooks."
 
     def read_hook(self, payload: Json, name: str, environment: Environment) -> HookCall | None:
-        name = string(payload, "hook_event_name") or name
+        name = string(mapping(payload), "hook_event_name") or name
         origin = hooks.origin_of(payload)
         if origin is None or (events := _events(name, payload, origin)) is None:
             return None
@@ -58,6 +59,15 @@ class GeminiCli(Harness):
         files = (folder / name for folder in (user, root) for name in names)
         return config.with_imports(files, environment)
 
+    def find_transcripts(self, environment: Environment) -> Iterator[tuple[Path, str]]:
+        return transcripts.find(_folder(environment))
+
+    def recognises(self, path: Path) -> bool:
+        return transcripts.recognises(path)
+
+    def read_transcript(self, path: Path) -> list[Transcript]:
+        return transcripts.read(path)
+
 
 def _folder(environment: Environment) -> Path:
     # The variable stands in for the home folder, not for `.gemini` itself.
@@ -70,7 +80,8 @@ def _events(name: str, payload: Json, origin: Origin) -> list[Event] | None:
             return hooks.session_events(origin, string(payload, "source"))
         case "BeforeAgent":
             return origin.prompt(string(payload, "prompt"))
-        case "AfterTool":
+        # A subagent's last call: no model reads its result.
+        case "AfterTool" if payload.get("tool_name") != "complete_task":
             tool, arguments = string(payload, "tool_name"), arguments_of(payload.get("tool_input"))
             response = mapping(payload.get("tool_response"))
             error = string(mapping(response.get("error")), "message", "type")

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, HookSettings, Json
+from oldhand.harnesses.base import Environment, HookSettings, Json, Transcript
 from oldhand.harnesses.shared import config
 from oldhand.harnesses.shared.copilot import Copilot, instructions_for_all_files
 from oldhand.harnesses.shared.hooks import TIMEOUT_SECONDS
 from oldhand.harnesses.shared.results import vscode_outcome
 from oldhand.harnesses.shared.tools import Outcome
+from oldhand.harnesses.transcripts import copilot as transcripts
 
 _INSTALLED = (
     "UserPromptSubmit",
@@ -35,10 +36,12 @@ class VsCodeCopilot(Copilot):
         return vscode_outcome(tool, payload.get("tool_response"))
 
     def hook_settings(self, command: Callable[..., str], environment: Environment) -> HookSettings:
-        entry = {"type": "command", "command": command(self.name), "timeout": TIMEOUT_SECONDS}
+        entry = {"type": "command", "timeout": TIMEOUT_SECONDS}
+        # The CLI leaves the hook's name out of some payloads.
+        entries = {hook: {**entry, "command": command(self.name, hook)} for hook in _INSTALLED}
         # The editor does not follow COPILOT_HOME. The CLI reads this file too and wants `version`.
         file = config.home(environment) / ".copilot" / "hooks" / "oldhand-vscode.json"
-        return HookSettings(file, dict.fromkeys(_INSTALLED, entry), {"version": 1})
+        return HookSettings(file, entries, {"version": 1})
 
     def hook_problems(self, environment: Environment) -> list[str]:
         files = (config.home(environment) / folder / "settings.json" for folder in _USER_SETTINGS)
@@ -52,3 +55,9 @@ class VsCodeCopilot(Copilot):
         names = (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md")
         general = instructions_for_all_files(root / ".github" / "instructions")
         return config.existing([*(root / name for name in names), *general])
+
+    def recognises(self, path: Path) -> bool:
+        return "vscodeVersion" in transcripts.header(path)
+
+    def read_transcript(self, path: Path) -> list[Transcript]:
+        return transcripts.read(path)

@@ -8,7 +8,9 @@ from pathlib import Path
 from oldhand.harnesses.base import Environment, Json
 from oldhand.harnesses.shared.fields import decoded
 
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*|/\*.*?\*/', re.S)
+_STRING = r'("(?:[^"\\\n]|\\.)*+")'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.S)
+_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[]}}])")
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.S)
 _IMPORT = re.compile(r"(?<!\S)@([\w.~/][^\s,;)]*)")
 _IMPORT_DEPTH = 5
@@ -30,8 +32,8 @@ def contents(path: Path) -> str:
 
 
 def settings(path: Path) -> Json:
-    """JSON that may have comments; empty if it is missing or broken."""
-    return decoded(_STRING_OR_COMMENT.sub(lambda found: found[1] or "", contents(path)))
+    """JSON that may have comments and trailing commas; empty if it is missing or broken."""
+    return decoded(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", contents(path))))
 
 
 def existing(paths: Iterable[Path]) -> list[Path]:

@@ -24,13 +24,14 @@ _INJECTING = (
 
 class Copilot(Harness):
     shows_notices = False
+    subagents_send_stop = False
 
     @abstractmethod
     def outcome(self, tool: str, payload: Json) -> Outcome | None:
         """How the call in a tool hook's payload ended."""
 
     def read_hook(self, payload: Json, name: str, environment: Environment) -> HookCall | None:
-        name = string(payload, "hook_event_name", "hookEventName") or name
+        name = string(mapping(payload), "hook_event_name", "hookEventName") or name
         name = _RENAMED.get(name, name[:1].upper() + name[1:])
         origin = hooks.origin_of(payload)
         if origin is None or (events := self._events(name, payload, origin)) is None:
@@ -63,7 +64,7 @@ class Copilot(Harness):
                 return [origin.event("compact")]
             case "SubagentStart" if origin.parent:
                 return origin.start()
-            case "SubagentStop" if origin.parent:
+            case "SubagentStop" if origin.parent and not self.subagents_send_stop:
                 return origin.ending(string(payload, "response", "last_assistant_message"))
             case "Stop":
                 # The transcript may grow between two deliveries, so its text is not in the id.
@@ -96,6 +97,8 @@ def instructions_for_all_files(folder: Path) -> list[Path]:
 def _last_answer(payload: Json) -> Iterator[str]:
     """The stop hook carries no answer."""
     for record in last_records(string(payload, "transcript_path", "transcriptPath"), '.message"'):
+        if string(record, "agentId") != string(payload, "agent_id", "agentId"):
+            continue
         if record.get("type") == "user.message":
             return
         if record.get("type") == "assistant.message":

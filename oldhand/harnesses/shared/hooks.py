@@ -3,23 +3,28 @@
 from collections.abc import Sequence
 
 from oldhand.harnesses.base import HookCall, Json
-from oldhand.harnesses.shared.fields import moment, string
+from oldhand.harnesses.shared.fields import mapping, moment, string
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.models.event import Event
+from oldhand.text.trim import clean
 
 TIMEOUT_SECONDS = 5
 
 
 def origin_of(payload: Json) -> Origin | None:
     """Keyed by the call, the turn and the time, as far as the client gives them."""
-    session = string(payload, "session_id", "sessionId")
+    payload = mapping(payload)
+    # Inside a subagent, Copilot CLI's session id is the subagent's own.
+    session = string(payload, "parent_agent_id", "parentAgentId", "session_id", "sessionId")
+    session = clean(session)
     if not session:
         return None
     time = moment(payload.get("timestamp"))
     marks = string(payload, "tool_use_id"), string(payload, "prompt_id", "turn_id"), time
     key = " ".join(str(mark) for mark in marks if mark)
     origin = Origin(session, string(payload, "cwd"), time, key)
-    return origin.subagent(string(payload, "agent_id", "agentId"))
+    agent = clean(string(payload, "agent_id", "agentId"))
+    return origin if agent == session else origin.subagent(agent)
 
 
 def session_events(origin: Origin, source: str) -> list[Event]:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Self
 
 from oldhand.harnesses.shared.fields import digest
-from oldhand.harnesses.shared.words import typed, without_wrappers
+from oldhand.harnesses.shared.words import is_brief, typed, without_wrappers
 from oldhand.models.event import Event, Kind
 
 
@@ -38,7 +38,7 @@ class Origin:
     def prompt(self, text: str) -> list[Event]:
         """A subagent's prompt was written by its parent, not by the user."""
         words = typed(text)
-        return self.says("plan" if self.parent else "task", words)
+        return self.says("plan" if self.parent or is_brief(words) else "task", words)
 
     def says(self, kind: Kind, text: str) -> list[Event]:
         """No event for no words."""

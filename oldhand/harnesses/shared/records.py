@@ -17,7 +17,7 @@ def records(path: Path, problems: list[str]) -> Iterator[Json]:
     try:
         with path.open("rb") as file:
             for number, line in enumerate(file, 1):
-                if record := decoded(line.decode("utf-8-sig", errors="replace")):
+                if record := _decode(line):
                     yield record
                 elif line.strip() not in (b"", b"{}") and line.endswith(b"\n"):
                     problems.append(f"{path}:{number}: not a JSON object")
@@ -31,10 +31,20 @@ def opening(path: Path, lines: int = 200) -> Iterator[Json]:
         if path.is_file():
             with path.open("rb") as file:
                 for _ in range(lines):
-                    if record := decoded(file.readline(16 * _WINDOW)):
+                    if record := _decode(file.readline(16 * _WINDOW)):
                         yield record
     except OSError:
         return
+
+
+def first_text(path: Path) -> str:
+    try:
+        if path.is_file():
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                return file.read(1_000)
+    except OSError:
+        pass
+    return ""
 
 
 def last_records(path: str, holding: str) -> Iterator[Json]:
@@ -65,3 +75,7 @@ def with_saved_ending(preview: str, saved: Path) -> str:
     """A client shows the start of a long output and saves the rest; the error is at the end."""
     tail = ending(saved, 30_000).partition("\n")[2] if saved.is_absolute() else ""
     return f"{preview}\n[…]\n{tail}" if tail else preview
+
+
+def _decode(line: bytes) -> Json:
+    return decoded(line.decode("utf-8-sig", errors="replace"))

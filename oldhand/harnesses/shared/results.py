@@ -25,7 +25,8 @@ _STOPPED_BY_THE_USER = re.compile(
     r"|Permission (?:to use|for this|denied and could not)|Claude requested permissions"
     r"|This (?:Bash )?command (?:requires approval|contains multiple)"
     r"|Sibling tool call errored|Cancelled: parallel tool call"
-    r"|[^\n]{0,200}(?:rejected by user|Rejected\(\\?\"rejected)|(?:Wall time[^\n]*\n)?aborted\b"
+    r"|(?:exec command|patch) rejected by user|\w+ failed[^\n]{0,500}Rejected\(\\?\"rejected"
+    r"|(?:Wall time[^\n]*\n)?aborted(?: by user|\Z)"
     r"|\[Operation Cancelled\]|Command was cancelled by user|Operation aborted by user)"
 )
 _CLAUDE_EXIT = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\n?")
@@ -37,14 +38,17 @@ _CODEX_HEADER = re.compile(
 )
 _CODEX_EXIT = re.compile(r"(?:Exit code:|exited with code) (-?\d{1,10})")
 _CODEX_CUT = re.compile(r"\A(?:Warning: truncated output .*\n)?Total output lines: \d+\n\n")
-_CODEX_ERROR = re.compile(r"apply_patch verification failed|\w+ failed(?::| for )|failed to parse")
+_CODEX_ERROR = re.compile(
+    r"(?:apply_patch verification|exec_command|write_stdin) failed|failed to parse function arg"
+)
+_GEMINI_CUT = re.compile(r"\AOutput too large\..*\n")
 _GEMINI_FIELD = re.compile(r"(Error|Exit Code|Signal|Background PIDs|Process Group PGID): (.*)")
 _COPILOT_EXIT = re.compile(
     r"<(?:[^<>\n]{0,200} )?(?:completed|exited) with exit code (-?\d{1,10})>\Z"
 )
-_COPILOT_GUIDANCE = re.compile(r'\n*^Tool "[^"\n]+" \w+\. Additional guidance from ', re.M)
+_COPILOT_GUIDANCE = re.compile(r'^Tool "[^"\n]+" \w+\. Additional guidance from ', re.M)
 _COPILOT_SAVED = re.compile(
-    r"Output too large to read at once .*? Saved to: (.+)\n(?:Consider .*\n)?"
+    r"Output too large to read at once .*? Saved to: (.+)\n(?:Consider .*\n)?\n*(?:Preview \(.*\n)?"
 )
 _COPILOT_SAVED_NAME = re.compile(r"\d+-copilot-tool-output-[\w-]+\.txt")
 _VSCODE_EXIT = re.compile(r"^Command exited with code (-?\d{1,10})\s*\Z", re.M)
@@ -108,7 +112,7 @@ def folder_of(run: Json) -> str:
 
 
 def gemini_outcome(tool: str, content: str, error: str) -> Outcome | None:
-    text = without_wrappers(content).strip()
+    text = _GEMINI_CUT.sub("", without_wrappers(content).strip())
     text = text.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
     if _STOPPED_BY_THE_USER.match(text):
         return None

@@ -11,7 +11,9 @@ _CLIENT_TAGS = (
     "|recommended_plugins|in-app-browser-context|local-command-[a-z]+|bash-input|bash-std[a-z]+"
     "|command-name|command-message|command-args|command-contents|ide_[a-z_]+"
 )
-_OPENING = re.compile(rf"\s{{0,9}}<({_CLIENT_TAGS})(?: [^<>\n]{{0,300}})?>")
+_IN_A_PROMPT = re.compile(rf"\s{{0,9}}<({_CLIENT_TAGS})(?: [^<>\n]{{0,300}})?>")
+_IN_AN_OUTPUT = re.compile(r"\s{0,9}<(system[-_]reminder|hook_context)>")
+_TERMINAL_NEWS = re.compile(r"\[Terminal \S+ notification")
 _WRITTEN_BY_A_CLIENT = (
     "# AGENTS.md instructions",
     "This session is being continued from a previous conversation",
@@ -21,7 +23,6 @@ _WRITTEN_BY_A_CLIENT = (
     "Stop hook feedback:",
     "[Request interrupted by user",
     "[SYSTEM NOTIFICATION",
-    "[Terminal ",
     "This is the Gemini CLI. We are setting up the context",
     "System: Please continue.",
     "System: Potential loop detected.",
@@ -30,6 +31,8 @@ _WRITTEN_BY_A_CLIENT = (
     "Here is a summary of changes in the user's editor context",
     "Warning: apply_patch was requested via",
     "Warning: The maximum number of unified exec",
+)
+_BRIEFS = (
     "Review the code changes against the base branch '",
     "Review the current code changes (staged, unstaged, and untracked files)",
     "Generate a file named AGENTS.md that serves as a contributor guide",
@@ -43,24 +46,34 @@ _ATTACHMENT_MARK = re.compile(r"^</?image\b[^>\n]{0,500}>$", re.M)
 
 
 def typed(prompt: str) -> str:
-    """Empty if none of it is the user's."""
+    """Empty if the client added all of it."""
     if prompt.lstrip().startswith(("<command-name>", "<command-message>")):
         # A sentence after a slash command is the user's; a lone word is only a setting.
         found = _COMMAND_ARGUMENTS.search(prompt)
         return found[1].strip() if found and len(found[1].split()) > 1 else ""
-    text = without_wrappers(prompt).strip()
-    if text.startswith(_WRITTEN_BY_A_CLIENT):
+    text = _without(_IN_A_PROMPT, prompt).strip()
+    if text.startswith(_WRITTEN_BY_A_CLIENT) or _TERMINAL_NEWS.match(text):
         return ""
     if text.startswith("# "):
         text = _AFTER_EDITOR_CONTEXT.split(text, maxsplit=1)[-1]
     return _ATTACHMENT_MARK.sub("", text.partition(_ATTACHED_FILES)[0]).strip()
 
 
-def without_wrappers(text: str) -> str:
+def is_brief(prompt: str) -> bool:
+    """Whether a client's button wrote it. It is a plan, not the user's words."""
+    return prompt.startswith(_BRIEFS)
+
+
+def without_wrappers(output: str) -> str:
+    return _without(_IN_AN_OUTPUT, output)
+
+
+def _without(openings: re.Pattern[str], text: str) -> str:
     """A client's block starts a line or follows another; a tag inside a sentence is a mention."""
-    kept, position = [], 0
+    kept: list[str] = []
+    position = 0
     unclosed: set[str] = set()
-    for opening in _OPENING.finditer(text):
+    for opening in openings.finditer(text):
         start, tag = opening.start(), opening[1]
         if start < position or tag in unclosed:
             continue

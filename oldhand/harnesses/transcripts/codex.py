@@ -1,0 +1,127 @@
+"""Codex's rollouts: with completed items, with events, and the oldest, with bare model items."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from oldhand.harnesses.base import Json, Transcript
+from oldhand.harnesses.shared.fields import mapping, string, text_of, texts
+from oldhand.harnesses.shared.origin import Origin
+from oldhand.harnesses.shared.records import opening, records
+from oldhand.harnesses.shared.words import typed
+from oldhand.harnesses.transcripts.codex_tools import ToolLog
+from oldhand.harnesses.transcripts.story import Story, transcripts_of
+
+_PROMPTS = ("user_message", "UserMessage")
+_SHORTEST_UNIQUE_ID = 16
+
+
+def find(folder: Path) -> Iterator[tuple[Path, str]]:
+    for name in ("sessions", "archived_sessions"):
+        for path in sorted((folder / name).rglob("rollout-*.jsonl")):
+            folders = (_folder(_unwrap(record)[1]) for record in opening(path, 10))
+            if cwd := next(filter(None, folders), ""):
+                yield path, cwd
+
+
+def recognises(path: Path) -> bool:
+    kinds = ("session_meta", "response_item", "event_msg")
+    return any(
+        (record.get("type") in kinds and "payload" in record) or _is_bare_header(record)
+        for record in opening(path, 5)
+    )
+
+
+def read(path: Path) -> list[Transcript]:
+    problems: list[str] = []
+    # Two passes, so that a rollout of hundreds of megabytes is never in memory whole.
+    lists_prompts = any(_unwrap(record)[0] in _PROMPTS for record in records(path, []))
+    meta = next(
+        (item for kind, item in map(_unwrap, opening(path, 5)) if kind == "session_meta"), {}
+    )
+    reader = _Reader(_story(path, meta), lists_prompts)
+    for record in records(path, problems):
+        reader.read(record)
+    return transcripts_of([reader.story], problems, path)
+
+
+class _Reader:
+    def __init__(self, story: Story, lists_prompts: bool) -> None:
+        self.story = story
+        self._lists_prompts = lists_prompts
+        self._tools = ToolLog()
+        # A fork copies its history with new timestamps, but with the old session and turn ids.
+        self._scope = ""
+        self._said: Counter[tuple[str, str, str]] = Counter()
+
+    def read(self, record: Json) -> None:
+        kind, item = _unwrap(record)
+        if kind == "session_meta":
+            self._scope = string(item, "id")
+        elif kind in ("task_started", "turn_context"):
+            turn = string(item, "turn_id")
+            self._scope = turn if len(turn) >= _SHORTEST_UNIQUE_ID else self._scope
+        cwd = _folder(item) if kind in ("session_meta", "turn_context", "message") else ""
+        time = record.get("timestamp")
+        origin = self.story.at(time, self._scope or time, cwd=cwd)
+        match kind, item.get("role"):
+            case (("user_message" | "UserMessage"), _):
+                if item.get("kind", "plain") == "plain":
+                    self._prompt(origin, kind, item.get("message") or item.get("content"))
+            case "message", "user" if not self._lists_prompts:
+                self._prompt(origin, kind, item.get("content"))
+            case "message", "assistant":
+                text = text_of(item.get("content"))
+                self.story.add(self._nth(origin, kind, text).says("message", text))
+            case "compacted", _:
+                if item.get("message"):
+                    self.story.drop_last_words()  # they were the summary
+                self.story.add([self._nth(origin, kind, "").event("compact")])
+            case "task_complete", _ if not item.get("error"):
+                self._tools.end_turn(self.story)
+                self.story.end_turn()
+            case (("turn_aborted" | "task_complete"), _):
+                self._tools.end_turn(self.story)
+                reason = string(mapping(item.get("error")), "message")
+                self.story.add(self._nth(origin, kind, "").ending(reason, failed=True))
+            case _:
+                self.story.add(self._tools.read(origin, kind, item))
+
+    def _prompt(self, origin: Origin, kind: str, content: object) -> None:
+        text = "\n".join(filter(None, map(typed, texts(content))))
+        self.story.prompt(self._nth(origin, kind, text), text)
+
+    def _nth(self, origin: Origin, kind: str, text: str) -> Origin:
+        """Counted by kind of record, so that a prompt written in two forms gets one id."""
+        self._said[self._scope, kind, text] += 1
+        return origin.keyed(self._said[self._scope, kind, text])
+
+
+def _unwrap(record: Json) -> tuple[str, Json]:
+    if _is_bare_header(record):
+        return "session_meta", record
+    item = mapping(record.get("payload")) or record
+    if item.get("type") == "item_completed":
+        item = mapping(item.get("item"))
+    return string(item, "type") or string(record, "type"), item
+
+
+def _is_bare_header(record: Json) -> bool:
+    return "type" not in record and all(
+        key in record for key in ("id", "timestamp", "instructions")
+    )
+
+
+def _folder(item: Json) -> str:
+    context = text_of(item.get("content")) if item.get("role") == "user" else ""
+    if context.startswith("<environment_context>"):
+        return context.partition("<cwd>")[2].partition("</cwd>")[0]
+    return string(item, "cwd")
+
+
+def _story(path: Path, meta: Json) -> Story:
+    session, source = string(meta, "id"), mapping(meta.get("source"))
+    spawn = mapping(mapping(source.get("subagent")).get("thread_spawn"))
+    if parent := string(meta, "parent_thread_id") or string(spawn, "parent_thread_id"):
+        return Story(path, parent, session or "subagent")
+    return Story(path, session, "subagent" if "subagent" in source else "")

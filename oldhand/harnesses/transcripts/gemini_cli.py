@@ -1,0 +1,126 @@
+"""Gemini CLI's chats: a log of updates to messages, or in older versions one JSON document."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from oldhand.harnesses.base import Json, Transcript
+from oldhand.harnesses.shared import config
+from oldhand.harnesses.shared.fields import decoded, mapping, mappings, string, text_of, texts
+from oldhand.harnesses.shared.records import ending, first_text, records
+from oldhand.harnesses.shared.results import gemini_outcome
+from oldhand.harnesses.shared.tools import arguments_of, tool_events
+from oldhand.harnesses.transcripts.story import Story, transcripts_of
+
+_HEADER = re.compile(r'\s*\{\s*"sessionId":\s*"[^"]*",\s*"projectHash"')
+_ABSOLUTE_PATH = re.compile(r'(?<=[" ])/[^"\\\s]{1,300}')
+_BARE_COMMAND = re.compile(r"/[\w:-]+(?: [\w.-]+)?")
+
+
+def find(folder: Path) -> Iterator[tuple[Path, str]]:
+    for chats in sorted(folder.glob("tmp/*/chats")):
+        if cwd := _project(chats):
+            found = sorted(chats.rglob("*.json*"))
+            yield from ((path, cwd) for path in found if path.suffix in (".json", ".jsonl"))
+
+
+def recognises(path: Path) -> bool:
+    return bool(_HEADER.match(first_text(path)))
+
+
+def read(path: Path) -> list[Transcript]:
+    problems: list[str] = []
+    if path.suffix == ".json" and (document := decoded(config.contents(path))):
+        log = [document]
+    elif path.suffix == ".json" and first_text(path).startswith("{\n"):
+        log, problems = [], [f"{path}:1: not a whole JSON document"]
+    else:
+        log = list(records(path, problems))
+    header = next((record for record in log if "sessionId" in record), {})
+    session, agent = string(header, "sessionId"), ""
+    if header.get("kind") == "subagent":
+        # Its file lies in a folder named after the parent session.
+        in_folder = path.parent.parent.name == "chats"
+        session, agent = (path.parent.name, session) if in_folder else (session, "subagent")
+    chats = next((up for up in path.parents[:2] if up.name == "chats"), None)
+    story = Story(path, session, agent, _project(chats) if chats else "")
+    story.at(header.get("startTime"))
+    for message in _messages(log):
+        _tell(story, message)
+    return transcripts_of([story], problems, path)
+
+
+def _messages(log: list[Json]) -> list[Json]:
+    """What a resume or a rewind removes did happen, so removals are not applied."""
+    messages: dict[str, Json] = {}
+    for record in log:
+        listed = mappings(record.get("messages"))
+        for message in [record, *listed]:
+            if name := string(message, "id"):
+                messages[name] = {**messages.get(name, {}), **message}
+        # A rewrite may put a summary or a stub in place of the words, so it only fills gaps.
+        for message in mappings(mapping(record.get("$set")).get("messages")):
+            name = string(message, "id")
+            messages[name] = {**message, **messages.get(name, {})}
+        for update in mappings(mapping(record.get("$patch")).get("updates")):
+            if (name := string(update, "id")) in messages:
+                messages[name] = {**update, **messages[name]}
+    return list(messages.values())
+
+
+def _tell(story: Story, message: Json) -> None:
+    time, content = message.get("timestamp"), message.get("content")
+    origin = story.at(time, message.get("id"), time)
+    match message.get("type"):
+        case "user" if not any("functionResponse" in part for part in mappings(content)):
+            # `displayContent` is the prompt before commands and `@files` were expanded.
+            text = text_of(message.get("displayContent") or content)
+            if not _BARE_COMMAND.fullmatch(text.strip()):
+                story.prompt(origin, text)
+        case "gemini":
+            spoken = [part for part in mappings(content) if not part.get("thought")]
+            story.add(origin.says("message", text_of(spoken if mappings(content) else content)))
+            for number, call in enumerate(mappings(message.get("toolCalls"))):
+                _tool(story, call, (message.get("id"), time, number))
+        case "error":
+            story.add(origin.ending(text_of(content), failed=True))
+        case "info" if texts(content)[:1] == ["Request cancelled."]:
+            story.add(origin.ending("", failed=True))
+
+
+def _tool(story: Story, call: Json, key: object) -> None:
+    tool, status, outcome = string(call, "name"), call.get("status"), None
+    origin, arguments = story.at(call.get("timestamp"), key), arguments_of(call.get("args"))
+    if tool == "complete_task":
+        answer = arguments.get("result")
+        story.add(origin.ending(string(mapping(answer), "response") or text_of(answer)))
+        return
+    if status in ("success", "error"):
+        parts = (mapping(part.get("functionResponse")) for part in mappings(call.get("result")))
+        response = next((mapping(part.get("response")) for part in parts if part), {})
+        error = string(response, "error")
+        if status == "error":
+            error = error or string(call, "resultDisplay") or "The tool failed."
+        outcome = gemini_outcome(tool, string(response, "output") or error, error)
+    story.add(tool_events(origin, tool, arguments, outcome))
+
+
+def _project(chats: Path) -> str:
+    """Older versions name the folder after a hash of the project's path, and leave no marker."""
+    if root := config.contents(chats.parent / ".project_root").strip():
+        return root
+    home = chats.parent.parent.parent
+    listed = mapping(config.settings(home / "projects.json").get("projects"))
+    for root in (*listed, *config.settings(home / "trustedFolders.json"), *_mentioned(chats)):
+        hashed = hashlib.sha256(root.encode(errors="replace")).hexdigest()
+        if chats.parent.name in (hashed, listed.get(root)):
+            return root
+    return ""
+
+
+def _mentioned(chats: Path) -> set[str]:
+    """Folders that a few of the chats name; one of them is likely the project."""
+    recent = (ending(path) for path in sorted(chats.glob("*.json*"))[-3:])
+    paths = {PurePosixPath(path) for text in recent for path in _ABSOLUTE_PATH.findall(text)}
+    return {str(folder) for path in paths for folder in (path, *path.parents)}

@@ -1,0 +1,59 @@
+"""The captures, and short ways to look at events."""
+
+import json
+from pathlib import Path
+
+from oldhand.harnesses.registry import for_payload, for_transcript
+
+CAPTURES = Path(__file__).parent / "captures"
+CLIENTS = ["claude-code", "codex", "gemini-cli", "copilot-cli"]
+PROMPTS = [
+    "python3 app.py crashes. Find out why and fix it.",
+    "Thanks. Always run the script before you say it is fixed.",
+]
+ANSWER = "The import was misspelled. I fixed it and the script runs."
+ERROR = "ModuleNotFoundError: No module named 'jsonn'"
+TIME = "2026-03-01T09:30:00Z"
+
+
+def lines(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def captured(client, scenario, kind="transcript"):
+    return CAPTURES / client / f"{scenario}.{kind}.jsonl"
+
+
+def hook(client, payload, name=""):
+    return for_payload(client, payload).read_hook(payload, name, {})
+
+
+def calls(client, scenario):
+    found = lines(captured(client, scenario, "hooks"))
+    return list(filter(None, (hook(client, line["payload"], line["event"]) for line in found)))
+
+
+def hook_events(client, scenario):
+    return [event for call in calls(client, scenario) for event in call.events]
+
+
+def write(path, records):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def read(path):
+    return for_transcript(path).read_transcript(path)
+
+
+def kinds(events):
+    return [event.kind for event in events]
+
+
+def said(events, *wanted):
+    return [event.text for event in events if event.kind in wanted]
+
+
+def results(events, tool="shell"):
+    return [e for e in events if e.kind in ("tool_result", "tool_failure") and e.tool == tool]
