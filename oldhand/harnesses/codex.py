@@ -97,7 +97,7 @@ def _not_approved(file: Path, states: Json) -> list[str]:
                 state = next((mapping(states[key]) for key in keys if key in states), {})
                 trusted = state.get("trusted_hash") == _fingerprint(label, handler)
                 approved = trusted and state.get("enabled") is not False
-                if "oldhand" in string(handler, "command") and not approved:
+                if hooks.looks_ours(string(handler, "command")) and not approved:
                     waiting.append(hook)
     return waiting
 

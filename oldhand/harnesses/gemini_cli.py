@@ -45,7 +45,7 @@ class GeminiCli(Harness):
         switches = mapping(config.settings(file).get("hooksConfig"))
         if switches.get("enabled") is False:
             return [f"hooks are switched off: set `hooksConfig.enabled` to true in {file}"]
-        if any("oldhand" in hook for hook in strings(switches.get("disabled"))):
+        if any(map(hooks.looks_ours, strings(switches.get("disabled")))):
             return [
                 f"oldhand's hook is switched off: remove it from `hooksConfig.disabled` in {file}"
             ]

@@ -51,5 +51,10 @@ def standard_reply(call: HookCall, context: str, notice: str) -> dict[str, objec
     return reply
 
 
+def looks_ours(command: str) -> bool:
+    """The forwarder's path need not hold our name, since OLDHAND_HOME moves it."""
+    return "oldhand" in command or "hook/forward.py" in command
+
+
 def hook_group(command: str, timeout: int = TIMEOUT_SECONDS) -> Json:
     return {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
