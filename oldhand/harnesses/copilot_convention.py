@@ -1,6 +1,6 @@
 """The Copilot convention: committed files that give a team its memory, with or without oldhand.
 
-The formats follow VS Code's documents; the editor itself was not run, nor was any PowerShell.
+The formats follow VS Code's documents; the editor was not run, nor was anything on Windows.
 """
 
 import json

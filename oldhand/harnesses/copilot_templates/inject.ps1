@@ -1,4 +1,5 @@
-# Never run on Windows. No variables or double quotes, so that cmd and PowerShell both pass it on.
+# Tried in PowerShell 7 on Linux, never on Windows.
+# No variables or double quotes, so that cmd and PowerShell both pass it on.
 try {
     [Console]::OutputEncoding = New-Object Text.UTF8Encoding;
     @{ hookSpecificOutput = @{ hookEventName = 'SessionStart'; additionalContext =

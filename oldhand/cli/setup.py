@@ -1,0 +1,152 @@
+"""`setup`."""
+
+import logging
+import os
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from oldhand.cli.output import print_json
+from oldhand.errors import OldhandError
+from oldhand.harnesses import copilot_convention
+from oldhand.harnesses.base import Environment, Harness
+from oldhand.harnesses.registry import HARNESSES
+from oldhand.installer import hooks, record
+from oldhand.installer import repository as shared_files
+from oldhand.installer.files import Change
+from oldhand.settings import Settings, require_posix
+from oldhand.store.project import find_checkout
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Outcome:
+    harness: Harness
+    changes: list[Change] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    error: str = ""
+
+
+def run(
+    directory: Path | None,
+    client: str | None,
+    remove: bool,
+    repository: bool,
+    capture: bool,
+    as_json: bool,
+) -> int:
+    require_posix()
+    repository = repository or capture
+    if mistake := _wrong_call(client, repository):
+        _log.error("%s", mistake)
+        return 2
+    settings = Settings.from_environment()
+    environment = {"HOME": str(Path.home()), **os.environ}
+    root = _checkout(directory or Path()) if repository else None
+    harnesses = [HARNESSES[client]] if client else _choose(remove, settings.home, environment)
+
+    outcomes = [_Outcome(harness) for harness in harnesses]
+    for outcome in outcomes:
+        try:
+            if remove:
+                _remove(outcome, settings.home, environment, root)
+            else:
+                _install(outcome, settings.home, environment, root, capture)
+        except OldhandError as error:
+            outcome.error = str(error)
+        if not as_json:
+            _print(outcome)
+        if outcome.error:
+            _log.error("%s", outcome.error)
+    if as_json:
+        print_json([_fields(outcome) for outcome in outcomes])
+
+    if not outcomes and remove:
+        _log.info("no client has oldhand's hooks, so there is nothing to remove")
+    elif not outcomes:
+        _log.error("found no coding client; name yours: oldhand setup %s", "|".join(HARNESSES))
+        return 1
+    if not remove and any(outcome.changes for outcome in outcomes):
+        _fetch_model(settings)
+    return 1 if any(outcome.error for outcome in outcomes) else 0
+
+
+def _wrong_call(client: str | None, repository: bool) -> str:
+    if client is not None and client not in HARNESSES:
+        return f"unknown client {client!r}; choose from {', '.join(HARNESSES)}"
+    if repository and client not in copilot_convention.CLIENTS:
+        return f"--repository and --capture are for {' or '.join(copilot_convention.CLIENTS)}"
+    return ""
+
+
+def _checkout(directory: Path) -> Path:
+    root, git_folder = find_checkout(directory)
+    if root == git_folder:
+        raise OldhandError(f"{root} is not in a git repository; run this in one, or pass -C DIR")
+    return root
+
+
+def _choose(remove: bool, home: Path, environment: Environment) -> list[Harness]:
+    if not remove:
+        return hooks.found(environment)
+    return [
+        harness for harness in HARNESSES.values() if _may_have_hooks(harness, home, environment)
+    ]
+
+
+def _may_have_hooks(harness: Harness, home: Path, environment: Environment) -> bool:
+    try:
+        return hooks.state(harness, home, environment) != "absent"
+    except OldhandError:
+        return True  # The attempt to remove them reports the cause.
+
+
+def _install(
+    outcome: _Outcome, home: Path, environment: Environment, root: Path | None, capture: bool
+) -> None:
+    harness = outcome.harness
+    with record.opened(home) as kept:
+        outcome.changes.append(hooks.install(harness, home, environment, kept))
+        outcome.notes += filter(None, [harness.after_setup, *harness.hook_problems(environment)])
+        if root:
+            outcome.changes += shared_files.install(root, capture, kept)
+            outcome.notes.append("Commit the files in the repository to give them to your team.")
+    flag = " --repository" if root else ""
+    outcome.notes.append(f"To undo: oldhand setup {harness.name} --remove{flag}")
+
+
+def _remove(outcome: _Outcome, home: Path, environment: Environment, root: Path | None) -> None:
+    with record.opened(home) as kept:
+        outcome.changes.append(hooks.remove(outcome.harness, home, environment, kept))
+        if root:
+            outcome.changes += shared_files.remove(root, kept)
+
+
+def _print(outcome: _Outcome) -> None:
+    if outcome.changes:
+        print(outcome.harness.title)
+    for change in outcome.changes:
+        print(f"  {change.action} {change.file}{': ' if change.detail else ''}{change.detail}")
+    for note in outcome.notes:
+        print(f"  {note}")
+    sys.stdout.flush()
+
+
+def _fields(outcome: _Outcome) -> dict[str, object]:
+    return {
+        "client": outcome.harness.name,
+        "changes": [{**vars(change), "file": str(change.file)} for change in outcome.changes],
+        "notes": outcome.notes,
+        "error": outcome.error or None,
+    }
+
+
+def _fetch_model(settings: Settings) -> None:
+    """Now, so that the first session does not wait for it."""
+    from oldhand.store.embeddings import load_embedder
+
+    try:
+        load_embedder(settings.embeddings)
+    except OldhandError as error:
+        _log.warning("%s", error)
