@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from oldhand.api import Oldhand
     from oldhand.errors import BadEvent, OldhandError
+    from oldhand.integrations.langchain import OldhandMiddleware as OldhandMiddleware
     from oldhand.models.event import Event
     from oldhand.models.injection import Injection
     from oldhand.models.memory import Memory
@@ -19,6 +20,8 @@ __all__ = ["BadEvent", "Event", "Injection", "Memory", "Oldhand", "OldhandError"
 
 def __getattr__(name: str) -> object:
     # Loaded on first use, so that `oldhand --help` does not wait for pydantic.
+    if name == "OldhandMiddleware":  # not in `__all__`, since it needs the `langchain` extra
+        return importlib.import_module("oldhand.integrations.langchain").OldhandMiddleware
     if name not in __all__:
         raise AttributeError(f"module 'oldhand' has no attribute {name!r}")
     return getattr(importlib.import_module("oldhand.api"), name)

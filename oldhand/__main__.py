@@ -20,7 +20,7 @@ def main() -> None:
 def _hook(arguments: list[str], project: str) -> None:
     """Never fails: to a client, a hook's exit status can mean "block the prompt"."""
     try:
-        from oldhand.settings import Settings, require_posix
+        from oldhand.settings import find_home, require_posix
 
         require_posix()
         from oldhand.hook.forward import forward
@@ -28,9 +28,8 @@ def _hook(arguments: list[str], project: str) -> None:
         if not arguments:
             raise ValueError("usage: oldhand hook CLIENT [EVENT]")
         if "OLDHAND_ASKING" not in os.environ:
-            home = str(Settings.from_environment().home)
             chosen = os.path.realpath(project) if project else ""
-            forward(home, arguments[0], "".join(arguments[1:2]), chosen)
+            forward(str(find_home()), arguments[0], "".join(arguments[1:2]), chosen)
     except Exception as error:
         print(f"oldhand: {error}", file=sys.stderr)
 

@@ -27,8 +27,6 @@ if TYPE_CHECKING:
     from oldhand.agents.recall.state import Loaded
     from oldhand.agents.reflection.graph import ReflectionAgent
 
-IDLE_SECONDS = 30 * 60
-"""After this much silence a session counts as finished: several clients send no end."""
 _RESCAN_SECONDS = 1.0
 
 _log = logging.getLogger(__name__)
@@ -36,6 +34,7 @@ _log = logging.getLogger(__name__)
 
 class Engine:
     def __init__(self, directory: Path, settings: Settings, *, hurried: bool = False) -> None:
+        self.settings = settings
         self.store = Store(locate(directory, settings), settings, hurried=hurried)
 
     def observe(self, event: Event) -> Injection:
@@ -53,15 +52,16 @@ class Engine:
         notes = {key: note for key, note in self.store.injections.deliver(session) if key in by_key}
         return Injection(session, tuple(by_key[k] for k in notes), delimit(list(notes.values())))
 
-    def due(self, idle_seconds: float = IDLE_SECONDS) -> list[str]:
+    def due(self, *, also_under_way: bool = False) -> list[str]:
         """Finished sessions with events that reflection has not read, oldest first."""
-        idle_since = time.time() - idle_seconds
+        idle_since = time.time() - self.settings.idle_seconds
         unread = self.store.journal.unread()
-        return [s.name for s in unread if s.has_ended or s.last_seen < idle_since]
+        return [s.name for s in unread if also_under_way or s.has_ended or s.last_seen < idle_since]
 
     def reflect(self, sessions: Iterable[str], *, check_store: bool = False) -> Reflection:
         """Each session commits by itself; one that fails stays due, and the rest go on."""
-        report = self._reflect(sessions, check_store, lambda cause: editing(self.store, cause))
+        attempted = (self._attempt(name) for name in sessions)
+        report = self._reflect(attempted, check_store, lambda cause: editing(self.store, cause))
         if check_store:
             self.store.update_contents()
         return report
@@ -77,6 +77,10 @@ class Engine:
             for memory in memories:
                 editor.forget(memory, map(symptoms.pattern, memory.triggers.errors))
         return memories
+
+    def _attempt(self, session: str) -> str:
+        self.store.journal.mark_attempt(session)
+        return session
 
     def _reflect(
         self,

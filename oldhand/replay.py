@@ -71,7 +71,7 @@ def _run(events: Iterable[Event], engine: Engine) -> Replay:
         result.events += 1
         result.tokens += count_tokens(injection.context)
         result.first_injection = result.first_injection or injection.context
-    reflect(engine.due(idle_seconds=-1))
+    reflect(engine.due(also_under_way=True))
     result.sessions = len(names)
     result.task_summaries = sum(memory.type == "task" for memory in engine.store.memories)
     result.lessons = sorted(_score(names, engine.store), key=lambda score: -score.repeats)

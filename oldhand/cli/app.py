@@ -9,6 +9,8 @@ from typing import Annotated
 
 import typer
 
+from oldhand.cli import client_app
+from oldhand.cli.flags import AsJson, Names
 from oldhand.errors import OldhandError
 
 app = typer.Typer(
@@ -18,9 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
-Names = Annotated[list[str], typer.Argument(metavar="NAME...", help="Memory names or file names.")]
+app.add_typer(client_app.app)
 
 
 class Depth(StrEnum):
@@ -98,9 +98,14 @@ def reflect(
 
 @app.command()
 def replay(
+    context: typer.Context,
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Event files, or folders of them.")
-    ],
+        list[Path] | None,
+        typer.Argument(
+            metavar="[FILE]...",
+            help="Event files or transcripts, or folders of them. Default: this project's history.",
+        ),
+    ] = None,
     each: Annotated[
         bool, typer.Option("--each", help="Each file is a project of its own.")
     ] = False,
@@ -112,7 +117,7 @@ def replay(
     """
     from oldhand.cli import replay_report
 
-    raise typer.Exit(replay_report.run(files, each, as_json))
+    raise typer.Exit(replay_report.run(context.obj, files or [], each, as_json))
 
 
 @app.command()

@@ -17,8 +17,7 @@ _FINDINGS_SHOWN = 5
 
 def recall(directory: Path | None, query: str, limit: int, depth: str, as_json: bool) -> None:
     with opened(directory) as engine:
-        find = search.direct if depth == "direct" else search.shallow
-        hits = find(engine.store, query, limit)
+        hits = search.at_depth(depth, engine.store, query, limit)
     if as_json:
         print_json([{**fields(hit.memory), "score": round(hit.score, 4)} for hit in hits])
         return

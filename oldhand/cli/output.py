@@ -26,8 +26,8 @@ def fields(memory: Memory) -> dict[str, object]:
     return {**shown, "file": str(memory.file) if memory.file else None}
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def with_progress(

@@ -1,16 +1,31 @@
 """Open the project that a command, or an event, is about."""
 
+import os
 from contextlib import closing
 from pathlib import Path
 
 from oldhand.engine import Engine
 from oldhand.models.event import Event
 from oldhand.settings import Settings
-from oldhand.store.project import find_checkout
+from oldhand.sidecar.place import Place
+from oldhand.store.project import find_checkout, is_folder
 
 
 def opened(directory: Path | None) -> closing[Engine]:
     return closing(Engine(directory or Path(), Settings.from_environment()))
+
+
+def client_environment() -> dict[str, str]:
+    return {"HOME": str(Path.home()), **os.environ}
+
+
+def take_in_spool() -> None:
+    """Hooks spool their calls while the sidecar is away or behind."""
+    place = Place(Settings.from_environment().home)
+    if place.spooled():
+        from oldhand.sidecar.office import settle
+
+        settle(place)
 
 
 class Router:
@@ -25,7 +40,7 @@ class Router:
     def engine_for(self, event: Event) -> Engine:
         if engine := self._sessions.get(event.session):
             return engine
-        if self._directory is None and _is_folder(event.cwd):
+        if self._directory is None and is_folder(event.cwd):
             return self._sessions.setdefault(event.session, self._open(Path(event.cwd)))
         self._default = self._default or self._open(self._directory or Path())
         return self._default
@@ -39,10 +54,3 @@ class Router:
         if root not in self._engines:
             self._engines[root] = Engine(root, Settings.from_environment())
         return self._engines[root]
-
-
-def _is_folder(path: str) -> bool:
-    try:
-        return Path(path).is_absolute() and Path(path).is_dir()
-    except OSError:
-        return False

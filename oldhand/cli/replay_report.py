@@ -5,8 +5,11 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from oldhand import stream
+from oldhand import backfill, stream
 from oldhand.cli.output import count, fields, print_json, with_progress
+from oldhand.cli.projects import client_environment
+from oldhand.errors import OldhandError
+from oldhand.harnesses import registry
 from oldhand.models.event import Event
 from oldhand.replay import LessonScore, Replay, replay
 from oldhand.settings import Settings
@@ -17,9 +20,10 @@ _OUTCOMES = ("repeats", "warned_before", "told_at_failure", "missed")
 _log = logging.getLogger(__name__)
 
 
-def run(paths: list[Path], each: bool, as_json: bool) -> int:
-    files = stream.event_files(paths)
-    projects = [[file] for file in files] if each else [files]
+def run(directory: Path | None, paths: list[Path], each: bool, as_json: bool) -> int:
+    files = stream.event_files(paths) if paths else _own_transcripts(directory or Path())
+    projects = [[file] for file in files] if each and paths else [files]
+    each = each and bool(paths)
     results, problems = [], list[str]()
     for number, project in enumerate(projects):
         events = with_progress(_events(project, problems), "events")
@@ -34,8 +38,19 @@ def run(paths: list[Path], each: bool, as_json: bool) -> int:
     return 1 if problems else 0
 
 
+def _own_transcripts(directory: Path) -> list[Path]:
+    files = backfill.find_history(directory, client_environment()).oldest_first()
+    if not files:
+        raise OldhandError("found no transcripts of this project; name some: oldhand replay FILE")
+    return files
+
+
 def _events(files: Sequence[Path], problems: list[str]) -> Iterator[Event]:
+    seen: set[tuple[str, str]] = set()
     for file in files:
+        if file.is_file() and (harness := registry.for_transcript(file)):
+            yield from backfill.unseen_events(file, harness, seen, problems)
+            continue
         for item in stream.read_file(file):
             if isinstance(item, Event):
                 yield item
@@ -64,9 +79,7 @@ def _as_json(result: Replay) -> dict[str, object]:
 
 def _as_text(result: Replay) -> Iterator[str]:
     yield f"Replayed {count(result.sessions, 'session')} ({count(result.events, 'event')})."
-    summaries = (
-        f"{result.task_summaries:,} task summar{'y' if result.task_summaries == 1 else 'ies'}"
-    )
+    summaries = count(result.task_summaries, "task summary", "task summaries")
     yield f"Learned {count(len(result.lessons), 'lesson')} and {summaries}."
     for score in result.lessons:
         yield f"\n{score.lesson.name}"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from oldhand import stream
 from oldhand.cli.output import count, fields, print_json, with_progress
-from oldhand.cli.projects import Router, opened
+from oldhand.cli.projects import Router, opened, take_in_spool
 from oldhand.models.injection import Injection
 from oldhand.models.reflection import Reflection
 
@@ -36,11 +36,12 @@ def ingest(directory: Path | None, paths: list[Path], reflect_at_end: bool) -> i
 
 
 def reflect(directory: Path | None, dry_run: bool, as_json: bool) -> int:
+    take_in_spool()
     with opened(directory) as engine:
         due = engine.due()
         names = with_progress(due, "sessions", len(due))
         report = engine.rehearse(names) if dry_run else engine.reflect(names, check_store=True)
-        unfinished = len(set(engine.due(idle_seconds=-1)) - set(due))
+        unfinished = len(set(engine.due(also_under_way=True)) - set(due))
     if as_json:
         print_json(
             {

@@ -16,6 +16,7 @@ GRACE_SECONDS = 30
 MAX_SPOOLED = 20_000
 """Hooks that outlive an uninstall must not fill the disk."""
 
+_SECRET_FIELDS = (b"$OLDHAND_API_KEY=", b"$OLDHAND_TOKEN=", b"$OLDHAND_BASE_URL=")
 _INHERITED = (
     *("HOME", "LANG", "PATH", "TMPDIR", "TZ", "USER", "SSL_CERT_FILE", "SSL_CERT_DIR"),
     *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY", "HF_HOME", "HF_ENDPOINT"),
@@ -36,17 +37,17 @@ def spool(home: str, envelope: bytes, payload: bytes) -> None:
     safe = _redacted(json.loads(payload.decode("utf-8-sig", errors="replace")))
     name = envelope.split(b"\0id=")[1].split(b"\0")[0].decode()
     draft = folder / f".{name}"
-    draft.write_bytes(envelope + json.dumps(safe).encode())
+    fields = (f for f in envelope.split(b"\0") if not f.startswith(_SECRET_FIELDS))
+    draft.write_bytes(b"\0".join(fields) + json.dumps(safe).encode())
     draft.replace(folder / name)
 
 
-def wake(home: str) -> None:
+def wake(home: str, waiting_hook: int) -> None:
     """Have the sidecar read the spool. If there is none and none is starting, become it."""
     run = private_folder(home, "run")
-    if post(home, "/ping", b"")[0] == 200:
-        return
     starting = _claim(run / "starting.lock")
-    if starting is None:
+    os.close(waiting_hook)  # only now, so that an `oldhand stop` after the hook sees us coming
+    if post(home, "/ping", b"")[0] == 200 or starting is None:
         return
     log = os.open(run / "sidecar.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
     os.dup2(log, 2)

@@ -11,7 +11,6 @@ import time
 
 ANSWER_SECONDS = 0.6
 _SPOOLED_SECONDS = 0.85
-_SETTINGS = (b"HOME", b"OLDHAND_EMBEDDINGS", b"OLDHAND_MEMORY_DIR")
 
 
 def forward(home: str, client: str, hook: str = "", project: str = "") -> None:
@@ -67,9 +66,9 @@ def _envelope(client: str, hook: str, project: str) -> bytes:
         "directory": directory,
     }
     pairs = [f"{k}={v}".encode(errors="surrogateescape") for k, v in fields.items()]
-    # Only where things are: the client's environment also holds its API key.
+    # Only our settings, and where things are: the client's environment also holds its API key.
     for name, value in posix.environ.items():
-        if name in _SETTINGS or name.endswith((b"_HOME", b"_DIR")):
+        if name == b"HOME" or name.startswith(b"OLDHAND_") or name.endswith((b"_HOME", b"_DIR")):
             pairs.append(b"$" + name + b"=" + value)
     return b"\0".join(pairs) + b"\0\0"
 
@@ -96,8 +95,7 @@ def _fall_back(home: str, envelope: bytes, payload: bytes, deadline: float) -> N
         from oldhand.hook import fallback
 
         fallback.spool(home, envelope, payload)
-        posix.close(signal)
-        fallback.wake(home)
+        fallback.wake(home, signal)
     finally:
         posix._exit(0)
 

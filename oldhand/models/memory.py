@@ -1,5 +1,6 @@
 """A memory, as read from its file."""
 
+import re
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -7,6 +8,10 @@ from pydantic import BaseModel, ConfigDict
 
 MemoryType = Literal["user", "feedback", "project", "reference", "lesson", "skill", "task"]
 MEMORY_TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
+IMPORTED = "import-"
+"""Begins the id of a memory that another tool wrote."""
+
+_MACHINE_PATH = re.compile(r"(?<![\w.:/>-])(?:~|/(?:home|Users|root|opt|usr|nix|mnt|var))/[\w./-]+")
 
 
 class Triggers(BaseModel):
@@ -43,13 +48,25 @@ class Memory(BaseModel):
     source: str = ""
     """Where it came from, in words."""
     id: str = ""
-    """Set on learned memories. It ties the file to its evidence through renames and moves."""
+    """On learned and imported memories: ties the file to its evidence, wherever it moves."""
     file: Path | None = None
 
     @property
     def is_triggered(self) -> bool:
         """A learned lesson's triggers and record say when it applies; likeness does not."""
-        return self.type == "lesson" and bool(self.id)
+        return self.type == "lesson" and self.is_learned
+
+    @property
+    def is_learned(self) -> bool:
+        return bool(self.id) and not self.id.startswith(IMPORTED)
+
+    @property
+    def why_private(self) -> str:
+        """Empty if it is fit for the team."""
+        if self.type in ("user", "task"):
+            return f"is a {self.type} memory, and those stay private"
+        path = _MACHINE_PATH.search(self.body) if self.type == "lesson" else None
+        return f"seems to be about this machine ({path[0]})" if path else ""
 
     @property
     def key(self) -> str:

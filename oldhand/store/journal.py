@@ -12,6 +12,9 @@ from oldhand.models.event import Event
 from oldhand.models.evidence import Area, Recap
 from oldhand.store.disk import transaction
 
+MAX_ATTEMPTS = 3
+"""After so many failures in a row, a session is reflected on only when a command asks."""
+
 _ENDINGS = ("session_end", "task_done", "task_failed")
 
 
@@ -23,7 +26,7 @@ class Unread:
     events: int
     has_ended: bool
     last_seen: float
-    failures: int
+    attempts: int
     problem: str
 
 
@@ -71,12 +74,12 @@ class Journal:
     def unread(self) -> list[Unread]:
         """Oldest first."""
         rows = self._database.execute(
-            """SELECT name, events, last_kind, live_since, last_seen, failures, problem
+            """SELECT name, events, last_kind, live_since, last_seen, attempts, problem
                FROM sessions WHERE reflected < events ORDER BY last_seen"""
         )
         return [
-            Unread(name, events, kind in _ENDINGS or live is None, seen, failures, problem or "")
-            for name, events, kind, live, seen, failures, problem in rows
+            Unread(name, events, kind in _ENDINGS or live is None, seen, attempts, problem or "")
+            for name, events, kind, live, seen, attempts, problem in rows
         ]
 
     def last_live_event(self) -> float | None:
@@ -90,16 +93,24 @@ class Journal:
 
     def mark_reflected(self, session: str, recap: Recap) -> None:
         self._database.execute(
-            """UPDATE sessions SET reflected = ?, area = ?, recap = ?, failures = 0, problem = NULL
+            """UPDATE sessions SET reflected = ?, area = ?, recap = ?, attempts = 0, problem = NULL
                WHERE name = ?""",
             (recap.events, recap.area.model_dump_json(), recap.model_dump_json(), session),
         )
 
+    def mark_attempt(self, session: str) -> None:
+        """Counted beforehand, since a session that kills the process leaves no other trace."""
+        query = "UPDATE sessions SET attempts = attempts + 1 WHERE name = ? AND reflected < events"
+        self._database.execute(query, (session,))
+
     def mark_failed(self, session: str, problem: str) -> None:
-        self._database.execute(
-            "UPDATE sessions SET failures = failures + 1, problem = ? WHERE name = ?",
-            (problem, session),
-        )
+        self._database.execute("UPDATE sessions SET problem = ? WHERE name = ?", (problem, session))
+
+    def last_announced(self) -> int:
+        return int(self._database.execute("SELECT change FROM announced").fetchone()[0])
+
+    def mark_announced(self, change: int) -> None:
+        self._database.execute("UPDATE announced SET change = ?", (change,))
 
     def recent_areas(self, limit: int) -> list[Area]:
         rows = self._database.execute(

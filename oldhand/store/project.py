@@ -1,5 +1,6 @@
 """Which project a folder belongs to, and where its memories are."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -15,6 +16,7 @@ from oldhand.store.disk import make_private_folder, write_atomically
 from oldhand.text.terms import slug
 
 _FORMAT = 1
+_SHARING_MARK = "share-by-default"
 _TEAM_FOLDERS = (".oldhand/memory", ".github/memory")
 
 
@@ -38,6 +40,16 @@ class Project:
     @property
     def sharing_folder(self) -> Path:
         return next((f for f in self.team_folders if f.is_dir()), self.team_folders[0])
+
+    @property
+    def shares_by_default(self) -> bool:
+        return (self.state / _SHARING_MARK).exists()
+
+    def set_shares_by_default(self, wanted: bool) -> None:
+        if wanted:
+            (self.state / _SHARING_MARK).touch()
+        else:
+            (self.state / _SHARING_MARK).unlink(missing_ok=True)
 
     def folder_of(self, file: Path) -> Path:
         return next(folder for folder in self.folders if file.is_relative_to(folder))
@@ -70,6 +82,26 @@ def find_checkout(directory: Path) -> tuple[Path, Path]:
     return Path(found[0]).resolve(), (directory / found[1]).resolve()
 
 
+def is_folder(path: str) -> bool:
+    """Whether an event's words are the full path of a folder on this machine."""
+    try:
+        return Path(path).is_absolute() and Path(path).is_dir()
+    except (OSError, ValueError):
+        return False
+
+
+def known_projects(home: Path) -> dict[Path, Path]:
+    """Each project's private folder, with a checkout of it that is still there."""
+    found = {}
+    for path in sorted(home.glob("projects/*/project.json")):
+        with contextlib.suppress(OldhandError):
+            card = _read_card(path)
+            checkouts = (card["root"], card["anchor"].removesuffix("/.git"))
+            if checkout := next(filter(is_folder, checkouts), None):
+                found[path.parent] = Path(checkout)
+    return found
+
+
 def tracked_files(root: Path) -> list[str]:
     return _git(root, "ls-files")
 
@@ -84,6 +116,7 @@ def _state_folder(projects: Path, root: Path, anchor: Path) -> Path:
 
     commits = _git(root, "rev-list", "--max-parents=0", "HEAD")
     card = {"anchor": str(anchor), "first_commit": "".join(commits[-1:]), "birth": _birth(anchor)}
+    card["root"] = str(root)
     state = state or next((s for s, old in cards.items() if _has_moved(old, card)), None)
     if state is None:
         digest = hashlib.sha256(os.fsencode(anchor) + os.urandom(8)).hexdigest()[:10]
@@ -111,7 +144,7 @@ def _birth(git_folder: Path) -> str:
 def _read_card(path: Path) -> dict[str, str]:
     try:
         card = json.loads(path.read_bytes())
-        return {field: str(card[field]) for field in ("anchor", "first_commit", "birth")}
+        return {field: str(card[field]) for field in ("anchor", "first_commit", "birth", "root")}
     except (ValueError, KeyError, TypeError) as error:
         raise OldhandError(f"{path} is damaged ({error}); restore it, or delete it") from None
 

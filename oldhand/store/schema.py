@@ -23,7 +23,7 @@ JOURNAL = (
         attention TEXT,                        -- the recall agent's state, as JSON
         area TEXT,                             -- where it worked, as JSON
         recap TEXT,                            -- what reflection has read, in short, as JSON
-        failures INTEGER NOT NULL DEFAULT 0,   -- of reflection, since it last succeeded
+        attempts INTEGER NOT NULL DEFAULT 0,   -- at reflection, since it last succeeded
         problem TEXT
     );
     CREATE INDEX sessions_due ON sessions (last_seen) WHERE reflected < events;
@@ -44,7 +44,9 @@ JOURNAL = (
     );
     CREATE INDEX injections_by_session ON injections (session, number);
     CREATE INDEX injections_by_memory ON injections (memory);
-    CREATE TABLE transcripts (path BLOB PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID
+    CREATE TABLE transcripts (path BLOB PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE announced (change INTEGER NOT NULL);  -- the last that the user was told of
+    INSERT INTO announced VALUES (0)
     """,
 )
 

@@ -1,12 +1,19 @@
 """Ways to find memories."""
 
 import difflib
+from typing import Literal
 
 from oldhand.errors import OldhandError
 from oldhand.models.memory import Memory
 from oldhand.store.index import Hit
 from oldhand.store.store import Store
 from oldhand.text.terms import terms
+
+Depth = Literal["direct", "shallow"]
+
+
+def at_depth(depth: str, store: Store, query: str, limit: int) -> list[Hit]:
+    return direct(store, query, limit) if depth == "direct" else shallow(store, query, limit)
 
 
 def direct(store: Store, title: str, limit: int) -> list[Hit]:

@@ -44,6 +44,8 @@ class Editor:
     def create(self, memory: Memory) -> Memory:
         project = self._store.project
         folder = project.user_folder if memory.type == "user" else project.private_folder
+        if project.shares_by_default and not memory.why_private:
+            folder = project.sharing_folder
         memories = self.memories
         names, files = {m.name for m in memories}, {m.file for m in memories}
         for number in itertools.count(1):

@@ -49,7 +49,7 @@ class TriggerTable:
 
     def __init__(self, memories: Sequence[Memory]) -> None:
         self.memories = memories
-        self.lessons = [m for m in memories if m.type == "lesson" and (m.id or m.triggers)]
+        self.lessons = [m for m in memories if m.type == "lesson" and (m.is_learned or m.triggers)]
         self._errors: dict[str, list[tuple[str, Memory]]] = defaultdict(list)
         self._commands: dict[str, list[tuple[str, Memory]]] = defaultdict(list)
         self._paths = [memory for memory in memories if memory.triggers.paths]

@@ -65,7 +65,7 @@ class RecallAgent:
             self._table, self._shares = TriggerTable(cued), None
         if self._shares is not shares:
             # A learned lesson that no session here has met yet starts out common.
-            met = [(shares.get(m.key, bool(m.id)), m) for m in self._table.lessons]
+            met = [(shares.get(m.key, m.is_learned), m) for m in self._table.lessons]
             least = load(RecallRule).common_share
             self._common = [m for share, m in sorted(met, key=lambda p: -p[0]) if share >= least]
             self._shares = shares

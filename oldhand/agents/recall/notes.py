@@ -14,7 +14,7 @@ def note_for(candidate: Candidate) -> str:
     memory, limit = candidate.memory, load(RecallRule).note_characters
     paragraphs = [paragraph.strip() for paragraph in memory.body.split("\n\n") if paragraph.strip()]
     origin = f"{memory.type} {memory.name}"
-    if memory.type == "lesson" and memory.id and paragraphs:
+    if memory.is_triggered and paragraphs:
         left_out = _FOR_THE_READER + (() if candidate.cue == "error" else _FOR_THE_FAILURE)
         kept = [without_emphasis(p) for p in paragraphs if not p.startswith(left_out)]
         text = " ".join(kept)

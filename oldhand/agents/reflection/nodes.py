@@ -129,10 +129,11 @@ def _learn(finding: Finding, context: ReflectionContext) -> Memory | None:
 
 def _rewrite(lesson: Memory, context: ReflectionContext) -> Memory:
     findings = context.store.evidence.findings(lesson.key)
-    if not lesson.id or not leading_fixes(findings):
+    if not lesson.is_learned or not leading_fixes(findings):
         return lesson
     return context.editor.revise(lesson, context.judge.write_lesson(findings))
 
 
 def _lessons(context: ReflectionContext) -> list[Memory]:
-    return [m for m in context.editor.memories if m.type == "lesson" and (m.id or m.triggers)]
+    lessons = (memory for memory in context.editor.memories if memory.type == "lesson")
+    return [lesson for lesson in lessons if lesson.is_learned or lesson.triggers]

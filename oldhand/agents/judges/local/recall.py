@@ -55,7 +55,7 @@ class LocalRecallJudge:
     def _is_due(self, lesson: Memory, situation: Situation) -> Verdict:
         record = self._record(lesson)
         met = record.hit + record.heeded
-        if not record.sessions and not lesson.id:
+        if not record.sessions and not lesson.is_learned:
             return Verdict(applies=False, why="no session here has met it")
         if met < load(RecallRule).common_share * record.sessions:
             return Verdict(applies=False, why="few sessions meet it")

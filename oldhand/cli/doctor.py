@@ -1,0 +1,155 @@
+"""`doctor`."""
+
+import logging
+import os
+import sqlite3
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+
+from oldhand.cli.output import count, print_json
+from oldhand.cli.projects import client_environment, opened
+from oldhand.errors import OldhandError
+from oldhand.harnesses.registry import HARNESSES
+from oldhand.installer import hooks
+from oldhand.settings import Settings, require_posix
+from oldhand.sidecar.place import Place
+from oldhand.store.embeddings import load_embedder
+from oldhand.store.journal import MAX_ATTEMPTS
+
+_SPOOL_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Finding:
+    part: str
+    detail: str
+    mend: str = ""
+    """Empty if all is well."""
+
+
+def run(directory: Path | None, as_json: bool) -> int:
+    require_posix()
+    logging.getLogger("oldhand").setLevel(logging.ERROR)  # the findings say the same
+    settings = Settings.from_environment()
+    checks: dict[str, Callable[[], Iterator[Finding]]] = {
+        "hooks": lambda: _clients(settings),
+        "sidecar": lambda: _sidecar(Place(settings.home)),
+        "search": lambda: _search(settings),
+        "project": lambda: _project(directory),
+    }
+    findings: list[Finding] = []
+    for part, check in checks.items():
+        try:
+            findings.extend(check())
+        except (OldhandError, OSError, sqlite3.Error) as error:
+            findings.append(Finding(part, str(error), "Mend that, and run this again."))
+    if as_json:
+        print_json([{**asdict(finding), "ok": not finding.mend} for finding in findings])
+    for finding in () if as_json else findings:
+        print(f"{'PROBLEM' if finding.mend else 'ok':<8}{finding.part}: {finding.detail}")
+        print(f"{'':<8}{finding.mend}\n" if finding.mend else "", end="")
+    return 1 if any(finding.mend for finding in findings) else 0
+
+
+def _clients(settings: Settings) -> Iterator[Finding]:
+    from oldhand.hook import install
+
+    environment, hooked = client_environment(), False
+    present = hooks.found(environment)
+    for harness in HARNESSES.values():
+        setup = f"Run `oldhand setup {harness.name}`."
+        try:
+            state = hooks.state(harness, settings.home, environment)
+        except OldhandError as error:
+            yield Finding(harness.title, str(error), "Mend the file; the client may ignore it.")
+            continue
+        hooked |= state != "absent"
+        if state == "absent":
+            if harness in present:
+                yield Finding(harness.title, f"no hooks; to add them: oldhand setup {harness.name}")
+        elif state == "outdated" or not install.is_current(settings.home):
+            yield Finding(harness.title, "its hooks are incomplete or of another install", setup)
+        elif problems := harness.hook_problems(environment):
+            for problem in problems:
+                yield Finding(harness.title, "its hooks will not run", problem)
+        else:
+            yield Finding(harness.title, "hooks installed")
+    if not hooked:
+        yield Finding("hooks", "no client has oldhand's hooks", "Run `oldhand setup`.")
+
+
+def _sidecar(place: Place) -> Iterator[Finding]:
+    """Fire a hook as a client would. A sidecar that only this started is stopped again."""
+    from oldhand.hook import install
+    from oldhand.sidecar import control
+
+    was_running = control.is_held(place.lock)
+    client = next(iter(HARNESSES))
+    installed = ["sh", "-c", install.command(place.home, client)]
+    direct = [sys.executable, "-m", "oldhand", "hook", client]
+    subprocess.run(
+        installed if install.is_current(place.home) else direct, input=b"{}", check=False
+    )
+    control.wait_for_start(place)
+    status = control.ping(place, timeout=5)
+    deadline = time.monotonic() + _SPOOL_SECONDS
+    while status and place.spooled() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    if status is None:
+        yield Finding("sidecar", f"a hook did not start it: {_last_words(place)}", _see(place))
+    elif (status["python"], status["version"]) != (sys.executable, version("oldhand")):
+        other = f"version {status['version']} of {status['python']} answers the hooks"
+        yield Finding("sidecar", other, "Run `oldhand setup`, then `oldhand stop`.")
+    elif waiting := len(place.spooled()):
+        detail = f"cannot record {count(waiting, 'hook call')}: {_last_words(place)}"
+        yield Finding("sidecar", detail, f"They wait in {place.spool}. {_see(place)}")
+    else:
+        yield Finding("sidecar", "running" if was_running else "a hook starts it")
+    if not was_running:
+        control.stop(place)
+    if place.home.stat().st_mode & 0o077 and place.run.stat().st_mode & 0o077:
+        yield Finding("privacy", "other users can reach it", f"Run `chmod 700 {place.home}`.")
+
+
+def _search(settings: Settings) -> Iterator[Finding]:
+    if load_embedder(settings.embeddings):
+        yield Finding("search", "by words and meaning")
+    elif settings.embeddings:
+        yield Finding("search", "by words only, as OLDHAND_EMBEDDINGS asks")
+    else:
+        mend = "Go online once, or set OLDHAND_EMBEDDINGS to the model's folder or to `off`."
+        yield Finding("search", "the embedding model cannot be fetched", mend)
+
+
+def _project(directory: Path | None) -> Iterator[Finding]:
+    with opened(directory) as engine:
+        store = engine.store
+        seen = store.journal.last_live_event()
+        last = f"last event {datetime.fromtimestamp(seen):%Y-%m-%d %H:%M}" if seen else "no events"
+        memories = count(len(store.memories), "memory", "memories")
+        yield Finding("project", f"{store.project.root}: {memories}, {last}")
+        if not os.access(store.project.state, os.W_OK):
+            yield Finding("project", f"cannot write to {store.project.state}", "Make it writable.")
+        for problem in store.index.problems:
+            yield Finding("memory file", str(problem), "Mend or delete it; it is skipped.")
+        for session in store.journal.unread():
+            if session.problem or session.attempts >= MAX_ATTEMPTS:
+                cause = session.problem or "the process died while reading it"
+                tries = count(session.attempts, "time")
+                detail = f"session {session.name} failed {tries}: {cause}"
+                yield Finding("reflection", detail, "`oldhand reflect` tries again.")
+
+
+def _last_words(place: Place) -> str:
+    lines = place.log.read_text(errors="replace").splitlines() if place.log.is_file() else []
+    return lines[-1] if lines else "it left no message"
+
+
+def _see(place: Place) -> str:
+    return f"See {place.log}, or run `oldhand serve` to watch it."

@@ -1,0 +1,1 @@
+"""Adapters for people who build their own agents."""

@@ -1,0 +1,72 @@
+"""Unpack what the forwarder sent or spooled."""
+
+import json
+import os
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from oldhand.errors import OldhandError
+from oldhand.harnesses import registry
+from oldhand.harnesses.base import Harness, HookCall
+from oldhand.settings import Settings
+
+_FORMAT = "1"
+
+
+class NewerFormat(Exception):
+    """It comes from a newer forwarder, and must be left for a newer sidecar."""
+
+
+@dataclass(frozen=True)
+class Call:
+    id: str
+    time: float
+    harness: Harness
+    hook: HookCall
+    """Each of its events has a time and an id."""
+    repeat_mark: int | None
+    """Equal for calls that say the same, where the client gave no ids to tell by."""
+    folders: tuple[str, ...]
+    """Where its project may be, likeliest first."""
+    environment: dict[str, str]
+    settings: Settings
+
+
+def unpack(message: bytes, home: Path) -> Call | None:
+    """None for a hook that we do not follow."""
+    envelope, _, payload = message.partition(b"\0\0")
+    fields = dict(field.partition("=")[::2] for field in os.fsdecode(envelope).split("\0"))
+    if fields.get("format", _FORMAT) != _FORMAT:
+        raise NewerFormat
+    try:
+        identity, client = fields["id"], fields["client"]
+        time = int(identity.split("-")[0]) / 1e9
+        sent = json.loads(payload.decode("utf-8-sig", errors="replace"))
+    except (KeyError, ValueError, RecursionError) as error:
+        raise OldhandError(f"the hook's input is not JSON: {error}") from None
+    if not isinstance(sent, dict):
+        raise OldhandError("the hook's input must be a JSON object")
+    environment = {name[1:]: value for name, value in fields.items() if name.startswith("$")}
+    harness = registry.for_payload(client, sent)
+    hook = harness.read_hook(sent, fields.get("hook", ""), environment)
+    if hook is None:
+        return None
+    has_ids = all(event.id for event in hook.events)
+    said = tuple(event.model_copy(update={"time": None}) for event in hook.events)
+    now = datetime.fromtimestamp(time, UTC)
+    # With the call's own id, a call that was both answered and spooled counts once.
+    events = [
+        event.model_copy(update={"id": event.id or f"{identity}-{n}", "time": event.time or now})
+        for n, event in enumerate(hook.events)
+    ]
+    return Call(
+        id=identity,
+        time=time,
+        harness=harness,
+        hook=replace(hook, events=events),
+        repeat_mark=None if has_ids else hash(said),
+        folders=(fields.get("project", ""), hook.directory, fields.get("directory", "")),
+        environment=environment,
+        settings=Settings.from_environment(home, environment),
+    )

@@ -1,0 +1,85 @@
+"""One project's thread. Its work is done in order, and the index is kept up in the gaps."""
+
+import contextlib
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any, TypeVar
+
+from oldhand.engine import Engine
+from oldhand.settings import Settings
+
+_PAUSE_BEFORE_UPKEEP = 0.005
+_CLOSE_AFTER_SECONDS = 600
+
+_log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+class Desk:
+    def __init__(self, root: Path, settings: Settings) -> None:
+        self.root = root
+        self.settings = settings
+        self._engine: Engine | None = None
+        self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
+        self._busy_since: float | None = None
+        threading.Thread(target=self._run, name=f"desk {root.name}", daemon=True).start()
+
+    @property
+    def seconds_on_job(self) -> float:
+        since = self._busy_since
+        return 0 if since is None else time.monotonic() - since
+
+    def submit(self, work: Callable[[Engine], T]) -> Future[T]:
+        return self._queue(lambda: work(self._open()))
+
+    def close(self) -> Future[None]:
+        """After the work already given. More work opens it again."""
+        return self._queue(self._close)
+
+    def _queue(self, job: Callable[[], T]) -> Future[T]:
+        future: Future[T] = Future()
+        future.set_running_or_notify_cancel()  # a caller who gives up cannot take the job back
+        self._jobs.put((job, future))
+        return future
+
+    def _run(self) -> None:
+        wait: float | None = None
+        while True:
+            try:
+                job, future = self._jobs.get(timeout=wait)
+            except queue.Empty:
+                wait = self._use_gap(is_long=wait == _CLOSE_AFTER_SECONDS)
+                continue
+            self._busy_since = time.monotonic()
+            try:
+                future.set_result(job())
+            except Exception as error:
+                future.set_exception(error)
+            self._busy_since, wait = None, _PAUSE_BEFORE_UPKEEP
+
+    def _use_gap(self, is_long: bool) -> float | None:
+        """Returns how long to wait for the next job."""
+        try:
+            if self._engine and not is_long:
+                return 0 if self._engine.store.index.upkeep() else _CLOSE_AFTER_SECONDS
+        except Exception as error:
+            _log.warning("cannot keep up the index of %s: %r", self.root, error)
+        with contextlib.suppress(Exception):
+            self._close()
+        return None
+
+    def _open(self) -> Engine:
+        if self._engine and not self._engine.store.project.state.is_dir():
+            self._close()
+        self._engine = self._engine or Engine(self.root, self.settings, hurried=True)
+        return self._engine
+
+    def _close(self) -> None:
+        engine, self._engine = self._engine, None
+        if engine:
+            engine.close()

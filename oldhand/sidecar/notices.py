@@ -1,0 +1,30 @@
+"""The one line that tells the user what oldhand did."""
+
+from collections.abc import Sequence
+
+from oldhand.models.injection import Injection
+from oldhand.models.memory import Memory
+from oldhand.store.store import Store
+from oldhand.text.trim import one_line
+
+_NAMED = 2
+
+
+def compose(store: Store, injection: Injection | None) -> str:
+    """Each thing learned is mentioned once, in whichever session can next show it."""
+    by_key = store.index.catalog.by_key
+    since, until = store.journal.last_announced(), store.changes.last_applied()
+    learned = []
+    if until != since:
+        store.glance(max_age=1)
+        new = (by_key.get(key) for key in store.changes.created_since(since))
+        learned = [m for m in new if m and m.is_learned and m.type != "task"]
+        store.journal.mark_announced(until)
+    news = {"recalled": injection.memories if injection else (), "learned": learned}
+    parts = [f"{verb} {_names(memories)}" for verb, memories in news.items() if memories]
+    return f"oldhand {'; '.join(parts)}" if parts else ""
+
+
+def _names(memories: Sequence[Memory]) -> str:
+    more = f" and {len(memories) - _NAMED} more" if len(memories) > _NAMED else ""
+    return ", ".join(one_line(memory.name, 50) for memory in memories[:_NAMED]) + more

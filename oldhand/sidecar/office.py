@@ -1,0 +1,148 @@
+"""Take hook calls, live or spooled, to their projects' desks."""
+
+import functools
+import logging
+import sqlite3
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from pathlib import Path
+from typing import Any
+
+from cachetools import LRUCache, TTLCache
+
+from oldhand.engine import Engine
+from oldhand.errors import OldhandError
+from oldhand.models.event import Event
+from oldhand.settings import Settings
+from oldhand.sidecar import notices
+from oldhand.sidecar.calls import Call, NewerFormat, unpack
+from oldhand.sidecar.desk import Desk
+from oldhand.sidecar.place import Place
+from oldhand.store.project import find_checkout, is_folder
+
+STORE_FAULTS = (OSError, sqlite3.Error, OldhandError)
+"""The call is good and the store is not, so the call stays in the spool."""
+
+_SAME_CALL_SECONDS = 2
+_RETRY_SPOOLED_SECONDS = 60
+
+_log = logging.getLogger(__name__)
+
+
+class Office:
+    """Used from one thread. `on_events` hears of all that a desk is given."""
+
+    def __init__(
+        self, place: Place, on_events: Callable[[Desk, Sequence[Event]], None] = lambda *_: None
+    ) -> None:
+        self._place = place
+        self._on_events = on_events
+        self._desks: dict[tuple[tuple[Path, Path], Settings], Desk] = {}
+        self._sessions: LRUCache[tuple[str, str, Settings], Desk] = LRUCache(2_000)
+        self._last_calls: LRUCache[str, tuple[int | None, float, str]] = LRUCache(2_000)
+        self._told: LRUCache[str, list[str]] = LRUCache(2_000)
+        self._taken: TTLCache[Path, None] = TTLCache(100_000, _RETRY_SPOOLED_SECONDS)
+
+    @property
+    def desks(self) -> list[Desk]:
+        return list(self._desks.values())
+
+    def desk_at(self, folder: Path, settings: Settings) -> Desk:
+        checkout = find_checkout(folder)
+        if (checkout, settings) not in self._desks:
+            self._desks[checkout, settings] = Desk(checkout[0], settings)
+        return self._desks[checkout, settings]
+
+    def desk_for(self, session: str, folders: Sequence[str], settings: Settings) -> Desk:
+        """A session stays in its first project, unless the first of `folders` names one."""
+        key = (session, folders[0], settings)
+        if key not in self._sessions:
+            folder = next((Path(f) for f in folders if is_folder(f)), None)
+            if folder is None:
+                named = next(filter(None, folders), "")
+                raise OldhandError(f"{named or 'the project'} is not the full path of a folder")
+            self._sessions[key] = self.desk_at(folder, settings)
+        return self._sessions[key]
+
+    def observe(self, desk: Desk, event: Event) -> Future[Any]:
+        observed = desk.submit(lambda engine: engine.observe(event))
+        self._on_events(desk, [event])
+        return observed
+
+    def answer(self, call: Call) -> tuple[Desk, Future[Any]]:
+        """The future holds what the hook is to print, or None."""
+        told = self._told[call.id] = []
+
+        def reply(engine: Engine) -> Any:
+            injection = engine.deliver(call.hook.session) if call.hook.can_inject else None
+            told.extend(memory.key for memory in (injection.memories if injection else ()))
+            notice = notices.compose(engine.store, injection) if call.hook.can_notify else ""
+            return call.harness.reply(call.hook, injection.context if injection else "", notice)
+
+        return self._take_in(call, reply)
+
+    def read_spool(self) -> None:
+        for file in self._place.spooled():
+            if file in self._taken:
+                continue
+            self._taken[file] = None
+            try:
+                if call := unpack(file.read_bytes(), self._place.home):
+                    self._take_in_spooled(call, file)
+                    continue
+            except (NewerFormat, OSError):
+                continue
+            except Exception as error:
+                _log.warning("dropped the spooled call %s: %s", file.name, error)
+            file.unlink(missing_ok=True)
+
+    def close(self, timeout: float | None = None) -> None:
+        wait([desk.close() for desk in self.desks], timeout)
+
+    def _take_in_spooled(self, call: Call, file: Path) -> None:
+        # If it was answered too, the answer came too late for the hook.
+        told = self._told.pop(call.id, [])
+
+        def finish(future: Future[None]) -> None:
+            if not isinstance(future.exception(), STORE_FAULTS):
+                file.unlink(missing_ok=True)
+
+        _, future = self._take_in(
+            call, lambda engine: engine.store.injections.take_back(call.hook.session, told)
+        )
+        future.add_done_callback(finish)
+
+    def _take_in(self, call: Call, then: Callable[[Engine], Any]) -> tuple[Desk, Future[Any]]:
+        desk = self.desk_for(call.hook.session, call.folders, call.settings)
+        events = () if self._is_repeat(call) else call.hook.events
+        loaded = functools.partial(call.harness.loaded_files, desk.root, call.environment)
+
+        def work(engine: Engine) -> Any:
+            try:
+                for event in events:
+                    engine.take_in(event, loaded)
+                return then(engine)
+            except Exception as error:
+                is_bug = not isinstance(error, STORE_FAULTS)
+                _log.warning("%s: %s", desk.root, error, exc_info=is_bug)
+                raise
+
+        future = desk.submit(work)
+        self._on_events(desk, events)
+        return desk, future
+
+    def _is_repeat(self, call: Call) -> bool:
+        """A hook that is installed twice fires twice. The journal knows those that have ids."""
+        mark, time, first = self._last_calls.get(call.hook.session, (None, 0, ""))
+        is_same = mark is not None and mark == call.repeat_mark and first != call.id
+        if is_same and abs(call.time - time) < _SAME_CALL_SECONDS:
+            return True
+        self._last_calls[call.hook.session] = (call.repeat_mark, call.time, call.id)
+        return False
+
+
+def settle(place: Place) -> None:
+    """Bring spooled calls into the journal, for a command that must not miss them."""
+    office = Office(place)
+    office.read_spool()
+    office.close()

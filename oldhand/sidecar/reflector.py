@@ -1,0 +1,147 @@
+"""Decide when a project is reflected on, and keep a worker process for as long as there is work.
+
+In a process of its own, reflection takes neither the interpreter nor a core from a hook.
+"""
+
+import asyncio
+import json
+import logging
+import sys
+import time
+from collections.abc import Coroutine, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from oldhand.agents.reading.session import has_failed
+from oldhand.errors import OldhandError
+from oldhand.models.event import Event
+from oldhand.settings import Settings
+from oldhand.sidecar.desk import Desk
+from oldhand.store import schema
+from oldhand.store.journal import MAX_ATTEMPTS, Journal
+from oldhand.store.project import known_projects
+
+_LINGER_SECONDS = 10
+
+_log = logging.getLogger(__name__)
+
+_Project = tuple[Path, Settings]
+
+
+class Reflector:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._wanted: dict[_Project, None] = {}
+        self._alarms: dict[_Project, asyncio.TimerHandle] = {}
+        self._with_failure: set[str] = set()
+        self._has_work = asyncio.Event()
+        self._worker: asyncio.subprocess.Process | None = None
+        self._deaths = 0
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._wanted or self._worker or self._alarms)
+
+    def start(self) -> None:
+        self._spawn(self._find_missed())
+        self._spawn(self._serve())
+
+    def on_events(self, desk: Desk, events: Sequence[Event]) -> None:
+        project = (desk.root, desk.settings)
+        for event in events:
+            if event.kind in ("tool_result", "tool_failure") and has_failed(event):
+                self._with_failure.add(event.session)
+            # The end of a turn is worth a run only if it can teach the sessions beside it.
+            may_teach = event.kind == "task_done" and event.session in self._with_failure
+            if may_teach or event.kind in ("session_end", "task_failed"):
+                self._with_failure.discard(event.session)
+                self._spawn(self._ask_once_recorded(desk))
+        if events and project not in self._alarms:
+            self._ask_later(project, desk.settings.idle_seconds)
+
+    async def close(self) -> None:
+        """What is cut short stays due."""
+        for task in self._tasks:
+            task.cancel()
+        await self._dismiss()
+
+    def _ask(self, project: _Project) -> None:
+        self._wanted[project] = None
+        self._has_work.set()
+
+    def _ask_later(self, project: _Project, seconds: float) -> None:
+        def ring() -> None:
+            del self._alarms[project]
+            self._ask(project)
+
+        if project in self._alarms:
+            self._alarms[project].cancel()
+        self._alarms[project] = asyncio.get_running_loop().call_later(seconds + 0.1, ring)
+
+    async def _ask_once_recorded(self, desk: Desk) -> None:
+        await asyncio.wait([asyncio.wrap_future(desk.submit(lambda _: None))])
+        self._ask((desk.root, desk.settings))
+
+    async def _find_missed(self) -> None:
+        for root in await asyncio.to_thread(_with_unread_sessions, self._settings.home):
+            self._ask((root, self._settings))
+
+    async def _serve(self) -> None:
+        while True:
+            try:
+                linger = _LINGER_SECONDS if self._worker else None
+                await asyncio.wait_for(self._has_work.wait(), linger)
+            except TimeoutError:
+                await self._dismiss()
+                continue
+            self._has_work.clear()
+            while self._wanted:
+                project = next(iter(self._wanted))
+                del self._wanted[project]
+                if (again := await self._reflect(project)) is not None:
+                    self._ask_later(project, max(again - time.time(), 0))
+
+    async def _reflect(self, project: _Project) -> float | None:
+        """Returns when the project's next session will have gone idle."""
+        root, settings = project
+        request = {"root": str(root), "variables": dict(settings.variables)}
+        try:
+            self._worker = worker = self._worker or await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", "-m", "oldhand.sidecar.worker", str(settings.home)),
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+            )
+            assert worker.stdin and worker.stdout
+            worker.stdin.write(json.dumps(request).encode() + b"\n")
+            again: float | None = json.loads(await worker.stdout.readline())
+            self._deaths = 0
+            return again
+        except (OSError, ValueError) as error:
+            _log.warning("the worker died while reflecting on %s (%r)", root, error)
+            await self._dismiss()
+            self._deaths += 1
+            return time.time() + 1 if self._deaths <= MAX_ATTEMPTS else None
+
+    async def _dismiss(self) -> None:
+        worker, self._worker = self._worker, None
+        if worker and worker.returncode is None:
+            worker.kill()
+            await worker.wait()
+
+    def _spawn(self, work: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+
+def _with_unread_sessions(home: Path) -> list[Path]:
+    roots = []
+    for state, root in known_projects(home).items():
+        try:
+            with closing(schema.open_database(state / "journal.sqlite", schema.JOURNAL)) as opened:
+                if any(session.attempts < MAX_ATTEMPTS for session in Journal(opened).unread()):
+                    roots.append(root)
+        except OldhandError as error:
+            _log.warning("%s", error)
+    return roots

@@ -1,0 +1,157 @@
+"""The sidecar's life: get ready, answer, and leave."""
+
+import asyncio
+import contextlib
+import functools
+import importlib
+import logging
+import os
+import secrets
+import signal
+import socket
+import sys
+import time
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from typing import Any
+
+import uvicorn
+
+from oldhand.errors import OldhandError
+from oldhand.hook import install
+from oldhand.settings import Settings
+from oldhand.sidecar.office import Office
+from oldhand.sidecar.place import Place
+from oldhand.sidecar.reflector import Reflector
+from oldhand.sidecar.socket_app import SocketApp
+from oldhand.store.background import loading
+from oldhand.store.disk import write_atomically
+from oldhand.store.embeddings import load_embedder
+
+_MAX_LOG_BYTES = 1_000_000
+_MODEL_SECONDS = 2
+"""Enough to load a cached model. A download goes on while we answer from full text."""
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Options:
+    project: str = ""
+    host: str = "127.0.0.1"
+    port: int | None = None
+    starting_lock: int | None = None
+    """The open lock that a hook passes to the sidecar it starts."""
+
+
+def serve(settings: Settings, options: Options) -> None:
+    """The caller holds the sidecar's lock."""
+    place, for_hooks = Place(settings.home), options.starting_lock is not None
+    tcp = None if options.port is None else _listen(options.host, options.port)
+    default = "" if for_hooks else os.getcwd()  # noqa: PTH109
+    os.chdir(place.run)
+    if place.log.is_file() and place.log.stat().st_size > _MAX_LOG_BYTES:
+        os.truncate(place.log, 0)
+    if (place.home / "hook").is_dir():
+        install.install(place.home)
+    # A hook passes between two threads, and must not wait long behind a third that is importing.
+    sys.setswitchinterval(0.0005)
+    model = loading(load_embedder, settings.embeddings)
+    model.add_done_callback(_log_failure)
+    importlib.import_module("oldhand.agents.recall.graph")
+    wait([model], _MODEL_SECONDS)
+    asyncio.run(_answer(place, settings, options, default, tcp))
+
+
+async def _answer(
+    place: Place, settings: Settings, options: Options, default: str, tcp: socket.socket | None
+) -> None:
+    reflector = Reflector(settings)
+    office = Office(place, reflector.on_events)
+
+    @functools.cache
+    def public(token: str | None = None) -> Any:
+        from oldhand.sidecar import routes
+
+        return routes.build(office, settings, options.project, default, token)
+
+    app = SocketApp(place.home, office, public, for_hooks=options.starting_lock is not None)
+    for ending in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(ending, app.leave.set)
+    office.read_spool()
+    private = socket.socket(socket.AF_UNIX)
+    private.bind(place.socket.name)
+    private.listen()
+    servers = [_Server(app, app.leave).serve([private])]
+    if tcp:
+        servers.append(_Server(public(_token(place)), app.leave).serve([tcp]))
+        _log.info("listening on http://%s:%d", options.host, tcp.getsockname()[1])
+    _log.info("listening on %s", place.socket)
+    if options.starting_lock is not None:
+        os.close(options.starting_lock)
+    office.read_spool()
+    reflector.start()
+    await asyncio.gather(*servers, _until_unwanted(app, place, settings, options, reflector))
+    await reflector.close()
+    office.close(timeout=10)
+
+
+async def _until_unwanted(
+    app: SocketApp, place: Place, settings: Settings, options: Options, reflector: Reflector
+) -> None:
+    while not app.leave.is_set():
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(app.leave.wait(), min(settings.idle_seconds, 60))
+        is_idle = time.monotonic() - app.last_request > 2 * settings.idle_seconds
+        may_leave = options.starting_lock is not None and not reflector.is_busy
+        if (is_idle and may_leave) or not place.socket.exists():
+            app.leave.set()
+    with contextlib.suppress(OSError):
+        os.unlink(place.socket.name)  # noqa: PTH108
+
+
+class _Server(uvicorn.Server):
+    """Sleeps until it is told to leave; uvicorn's own loop wakes ten times a second."""
+
+    def __init__(self, app: Any, leave: asyncio.Event) -> None:
+        config = uvicorn.Config(
+            app,
+            interface="asgi3",
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            timeout_graceful_shutdown=2,
+        )
+        super().__init__(config)
+        self._leave = leave
+
+    def capture_signals(self) -> Any:
+        return contextlib.nullcontext()
+
+    async def main_loop(self) -> None:
+        await self._leave.wait()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise OldhandError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+
+
+def _token(place: Place) -> str:
+    if token := os.environ.get("OLDHAND_TOKEN", "").strip():
+        return token
+    if not (place.token.is_file() and place.token.read_text().strip()):
+        write_atomically(place.token, secrets.token_urlsafe(32).encode())
+        place.token.chmod(0o600)
+    _log.info("the token is in %s", place.token)
+    return place.token.read_text().strip()
+
+
+def _log_failure(model: Future[Any]) -> None:
+    if error := model.exception():
+        _log.warning("searching by full text only: %s", error)

@@ -1,0 +1,102 @@
+"""What the sidecar answers on its private socket: hooks and control, then the public routes.
+
+Plain ASGI, since a framework would lengthen both the cold start and every hook.
+"""
+
+import asyncio
+import json
+import logging
+import os
+import sys
+import time
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import oldhand
+from oldhand.errors import OldhandError
+from oldhand.hook.forward import ANSWER_SECONDS
+from oldhand.sidecar.calls import NewerFormat, unpack
+from oldhand.sidecar.office import STORE_FAULTS, Office
+from oldhand.store.folders import stamp_of
+
+_DEADLINE = ANSWER_SECONDS - 0.15
+_STUCK_SECONDS = 120
+_SPOOL_IT = (503, b"")
+
+_log = logging.getLogger(__name__)
+
+
+class SocketApp:
+    def __init__(
+        self, home: Path, office: Office, public: Callable[[], Any], *, for_hooks: bool
+    ) -> None:
+        self.leave = asyncio.Event()
+        self.last_request = time.monotonic()
+        self._home = home
+        self._office = office
+        self._public = public
+        self._installed = stamp_of(oldhand.__file__)
+        self._status = {
+            "pid": os.getpid(),
+            "version": version("oldhand"),
+            "python": sys.executable,
+            "for_hooks": for_hooks,
+        }
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        self.last_request = time.monotonic()
+        routes = {"/hook": self._hook, "/ping": self._ping, "/stop": self._stop}
+        if scope["path"] not in routes:
+            await self._public()(scope, receive, send)
+            return
+        parts = [await receive()]
+        while parts[-1].get("more_body"):
+            parts.append(await receive())
+        if parts[-1]["type"] == "http.disconnect":
+            return
+        status, body = await routes[scope["path"]](b"".join(part["body"] for part in parts))
+        headers = [(b"content-length", b"%d" % len(body))]
+        await send({"type": "http.response.start", "status": status, "headers": headers})
+        await send({"type": "http.response.body", "body": body})
+
+    async def _hook(self, message: bytes) -> tuple[int, bytes]:
+        if self._is_leaving():
+            return _SPOOL_IT
+        self._office.read_spool()
+        try:
+            call = unpack(message, self._home)
+            if call is None:
+                return 200, b""
+            desk, answer = self._office.answer(call)
+        except NewerFormat:
+            self.leave.set()
+            return _SPOOL_IT
+        except OldhandError as error:
+            _log.warning("%s", error)
+            return 400, str(error).encode(errors="replace")
+        try:
+            patience = max(_DEADLINE - desk.seconds_on_job, 0)
+            reply = await asyncio.wait_for(asyncio.wrap_future(answer), patience)
+        except STORE_FAULTS:  # a timeout is one of them
+            return _SPOOL_IT
+        except Exception:  # logged at the desk, and it would only fail again
+            return 200, b""
+        return 200, json.dumps(reply).encode() if reply else b""
+
+    async def _ping(self, _: bytes) -> tuple[int, bytes]:
+        if self._is_leaving() or any(d.seconds_on_job > _STUCK_SECONDS for d in self._office.desks):
+            return 500, b""
+        asyncio.get_running_loop().call_soon(self._office.read_spool)
+        return 200, json.dumps(self._status).encode()
+
+    async def _stop(self, _: bytes) -> tuple[int, bytes]:
+        self.leave.set()
+        return 200, b"{}"
+
+    def _is_leaving(self) -> bool:
+        if stamp_of(oldhand.__file__) != self._installed and not self.leave.is_set():
+            _log.info("oldhand was upgraded or removed; leaving")
+            self.leave.set()
+        return self.leave.is_set()

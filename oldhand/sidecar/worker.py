@@ -1,0 +1,132 @@
+"""Reflect as DBOS jobs, on the projects that the sidecar names on standard input.
+
+For each it answers with the time at which to ask again. It ends the moment the sidecar does.
+"""
+
+import contextlib
+import json
+import logging
+import os
+import queue
+import sys
+import threading
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from oldhand import telemetry
+from oldhand.engine import Engine
+from oldhand.settings import Settings
+from oldhand.store.journal import MAX_ATTEMPTS
+
+_JOBS_VERSION = "1"
+"""DBOS resumes only the jobs of its own version. Raise it when their steps change."""
+_KEEP_JOBS = timedelta(days=7)
+_NICENESS = 10
+
+_log = logging.getLogger("oldhand.worker")
+
+
+class Jobs:
+    def __init__(self, home: Path) -> None:
+        from dbos import DBOS
+
+        self._home = home
+        self._engines: dict[str, Engine] = {}
+        self._turn = threading.Lock()  # DBOS resumes interrupted jobs on threads of its own
+        step = DBOS.step(name="reflect_on_session")(lambda *job: self._reflect(*job))
+        self._job = DBOS.workflow(name="reflect", max_recovery_attempts=MAX_ATTEMPTS)(
+            lambda *job: step(*job)
+        )
+        try:
+            self._launch()
+        except Exception as error:  # the journals say what is due, so nothing is lost
+            _log.warning("the jobs' database is damaged and is started anew (%r)", error)
+            DBOS.destroy()
+            for file in home.glob("jobs.sqlite*"):
+                file.unlink()
+            self._launch()
+
+    def run(self, request: str) -> float | None:
+        from dbos import SetWorkflowID
+
+        with self._turn:
+            engine = self._engine(request)
+            due = set(engine.due())
+            sessions = [s for s in engine.store.journal.unread() if s.attempts < MAX_ATTEMPTS]
+        for session in sessions:
+            if session.name in due:
+                state = engine.store.project.state.name
+                with SetWorkflowID(f"{state}/{session.name}/{session.events}/{session.attempts}"):
+                    self._job(request, session.name)
+        with self._turn:
+            left = [s for s in engine.store.journal.unread() if s.attempts < MAX_ATTEMPTS]
+        idle = engine.settings.idle_seconds
+        return min(
+            ((time.time() if s.attempts else s.last_seen) + idle for s in left), default=None
+        )
+
+    def _reflect(self, request: str, session: str) -> None:
+        with self._turn:
+            self._engine(request).reflect([session])
+
+    def _engine(self, request: str) -> Engine:
+        if request not in self._engines:
+            for other in self._engines.values():
+                other.close()
+            self._engines.clear()
+            asked = json.loads(request)
+            settings = Settings.from_environment(self._home, asked["variables"])
+            self._engines[request] = Engine(Path(asked["root"]), settings)
+        return self._engines[request]
+
+    def _launch(self) -> None:
+        from dbos import DBOS
+
+        DBOS(
+            config={
+                "name": "oldhand",
+                "system_database_url": "sqlite:///jobs.sqlite",
+                "application_version": _JOBS_VERSION,
+                "executor_id": "sidecar",
+                "enable_otlp": False,
+                "log_level": "ERROR",
+            }
+        )
+        DBOS.launch()
+        old = DBOS.list_workflows(end_time=(datetime.now(UTC) - _KEEP_JOBS).isoformat(), limit=500)
+        for job in old:
+            DBOS.delete_workflow(job.workflow_id)
+
+
+def main() -> None:
+    requests: queue.SimpleQueue[str] = queue.SimpleQueue()
+
+    def listen() -> None:
+        for line in sys.stdin:
+            requests.put(line)
+        os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # whatever a library prints goes to the log
+    with contextlib.suppress(OSError):
+        os.nice(_NICENESS)
+    logging.basicConfig(format="%(asctime)s worker: %(message)s")
+    telemetry.switch_off()
+    for name in [name for name in os.environ if name.startswith("DBOS")]:
+        del os.environ[name]  # meant for the user's own application
+    home = Path(sys.argv[1])
+    os.chdir(home)
+    jobs = Jobs(home)
+    while request := requests.get():
+        try:
+            again = jobs.run(request)
+        except Exception as error:
+            _log.warning("cannot reflect on %s: %s", json.loads(request)["root"], error)
+            again = None
+        print(json.dumps(again), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    main()
