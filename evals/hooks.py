@@ -1,0 +1,178 @@
+"""Time whole hook processes against the sidecar, and against a server that does nothing.
+
+`python -m evals.hooks [--keep FOLDER]` prints one JSON line. The store is built first, which takes
+some minutes; `--keep` reuses it.
+"""
+
+import argparse
+import json
+import os
+import random
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from evals import synthetic
+from oldhand.hook import install
+from oldhand.sidecar import control
+from oldhand.sidecar.place import Place
+
+OLDHAND = [sys.executable, "-m", "oldhand"]
+MIX = {"task": 10, "project": 5, "feedback": 4, "lesson": 1}
+CALLS = 200
+PAUSE_SECONDS = 0.05
+IDLE_SECONDS = 30
+
+chance = random.Random()
+
+
+def do_nothing(home: Path) -> None:
+    install.install(home)
+    Place(home).run.mkdir()
+    server = socket.create_server(str(Place(home).socket), family=socket.AF_UNIX)
+
+    def answer() -> None:
+        while True:
+            with server.accept()[0] as connection:
+                connection.recv(1 << 20)
+                connection.sendall(b"HTTP/1.0 200 OK\r\ncontent-length: 0\r\n\r\n")
+
+    threading.Thread(target=answer, daemon=True).start()
+
+
+def fire(home: Path, payload: dict[str, Any]) -> float:
+    command = [sys.executable, "-I", "-S", str(home / "hook/forward.py"), "claude-code"]
+    started = time.perf_counter()
+    subprocess.run(command, input=json.dumps(payload).encode(), stdout=subprocess.PIPE, check=True)
+    return time.perf_counter() - started
+
+
+def tool(command: str, **result: object) -> dict[str, Any]:
+    call = {"tool_name": "Bash", "tool_input": {"command": command}}
+    return {**call, "tool_use_id": uuid.uuid4().hex, **result}
+
+
+def nothing_new(_: int) -> dict[str, Any]:
+    command = chance.choice(("git status", "ls src", "cat README.md", "pytest -q tests"))
+    output = "\n".join(chance.choices(synthetic.sentences(), k=20)) + "\n12 passed"
+    return {"hook_event_name": "PostToolUse", **tool(command, tool_response={"stdout": output})}
+
+
+def searching(number: int) -> dict[str, Any]:
+    """In turn: a request, and a failure of a new kind."""
+    if number % 2 == 0:
+        return {"hook_event_name": "UserPromptSubmit", "prompt": synthetic.request(chance)}
+    error = f"Exit code 1\nerror: cannot proceed: {chance.choice(synthetic.sentences())}"
+    return {"hook_event_name": "PostToolUseFailure", **tool("./build.sh", error=error)}
+
+
+def compare(
+    home: Path, empty: Path, repository: Path, event: Callable[[int], dict[str, Any]]
+) -> dict[str, float]:
+    times: dict[Path, list[float]] = {home: [], empty: []}
+    for number in range(CALLS):
+        if number % 20 == 0:
+            session = {"session_id": uuid.uuid4().hex, "cwd": str(repository)}
+        payload = {**session, **event(number)}
+        for server in chance.sample([home, empty], 2):
+            times[server].append(fire(server, payload))
+            time.sleep(PAUSE_SECONDS)
+    ours, floor = (statistics.quantiles(times[server], n=20) for server in (home, empty))
+    return {
+        "p50_ratio": round(ours[9] / floor[9], 2),
+        "p95_ratio": round(ours[18] / floor[18], 2),
+        "empty_p50_ms": round(1000 * floor[9], 1),
+        "empty_p95_ms": round(1000 * floor[18], 1),
+    }
+
+
+def write_transcripts(folder: Path, count: int) -> None:
+    folder.mkdir()
+    for _ in range(count):
+        session, turns = uuid.uuid4().hex, [("user", synthetic.request(chance))]
+        for step in range(20):
+            command = {"command": f"cat src/{synthetic.words(chance, 1)[0]}.py"}
+            use = {"type": "tool_use", "id": f"t{step}", "name": "Bash", "input": command}
+            result = {"type": "tool_result", "tool_use_id": f"t{step}"}
+            turns += [("assistant", [use]), ("user", [{**result, "content": "x = 1\n" * 200}])]
+        stamp = {"sessionId": session, "parentUuid": None, "timestamp": "2026-01-01T00:00:00Z"}
+        records = (
+            {
+                "type": role,
+                "message": {"role": role, "content": c},
+                "uuid": f"{session}{n}",
+                **stamp,
+            }
+            for n, (role, c) in enumerate(turns)
+        )
+        (folder / f"{session}.jsonl").write_text("".join(json.dumps(r) + "\n" for r in records))
+
+
+def until_quiet(sidecar: psutil.Process) -> None:
+    while sidecar.children() or sidecar.cpu_percent(2) > 2:
+        time.sleep(1)
+
+
+def measure(kept: Path, scratch: Path, size: int) -> dict[str, object]:
+    home, empty, repository = kept / "home", scratch / "empty", kept / "project"
+    os.environ["OLDHAND_HOME"] = str(home)
+    synthetic.fill(repository, size, MIX)
+    subprocess.run([*OLDHAND, "-C", repository, "recall", "index"], stdout=sys.stderr, check=True)
+    write_transcripts(scratch / "transcripts", 1_500)
+    install.install(home)
+    do_nothing(empty)
+    for number in range(10):
+        fire(home, {"session_id": "warm-up", "cwd": str(repository), **searching(number)})
+        time.sleep(1)
+    status = control.ping(Place(home), timeout=30)
+    assert status, "the sidecar did not start"
+    sidecar = psutil.Process(status["pid"])
+    until_quiet(sidecar)
+
+    figures: dict[str, object] = {"memories": size}
+    figures["nothing_new"] = compare(home, empty, repository, nothing_new)
+    figures["searching"] = compare(home, empty, repository, searching)
+    command = [*OLDHAND, "-C", str(repository), "backfill", str(scratch / "transcripts")]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as backfill:
+        time.sleep(8)
+        figures["searching_during_backfill"] = compare(home, empty, repository, searching)
+        assert backfill.poll() is None, "the backfill ended before the measurement did"
+        backfill.terminate()
+
+    fire(home, {"session_id": "warm-up", "cwd": str(repository), "hook_event_name": "SessionEnd"})
+    worker = 0
+    for _ in range(100):
+        worker = max([worker, *(child.memory_info().rss for child in sidecar.children())])
+        time.sleep(0.1)
+    until_quiet(sidecar)
+    figures["sidecar_mb"] = round(sidecar.memory_info().rss / 1e6)
+    figures["worker_mb_while_it_lives"] = round(worker / 1e6)
+    figures["idle_cpu_percent"] = sidecar.cpu_percent(IDLE_SECONDS)
+    return figures
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--keep", type=Path, metavar="FOLDER")
+    parser.add_argument("--memories", type=int, default=10_000)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        kept = (options.keep or Path(scratch)).resolve()
+        try:
+            print(json.dumps(measure(kept, Path(scratch), options.memories)))
+        finally:
+            control.stop(Place(kept / "home"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,66 @@
+"""Large made-up stores. Their prose is drawn from the docstrings of Python's standard library,
+so that words are about as common and as rare as in real technical writing."""
+
+import ast
+import functools
+import json
+import random
+import re
+import subprocess
+import sysconfig
+from pathlib import Path
+
+PROGRAMS = ("make", "npm run", "cargo", "go", "./gradlew", "bundle exec", "just", "poetry run")
+
+
+@functools.cache
+def sentences() -> list[str]:
+    found = set()
+    library = Path(sysconfig.get_path("stdlib"))
+    for file in [*library.glob("*.py"), *library.glob("*/*.py")]:
+        if file.parent.name in ("test", "site-packages", "encodings"):
+            continue
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, (ast.Module, ast.ClassDef, ast.FunctionDef)):
+                prose = " ".join((ast.get_docstring(node) or "").split())
+                found.update(re.split(r"(?<=\.) ", prose))
+    return sorted(s for s in found if re.fullmatch(r"[A-Z][\w ,'()-]{30,110}\.", s, re.A))
+
+
+def words(chance: random.Random, count: int) -> list[str]:
+    pool = re.findall(r"[a-z]{4,}", " ".join(chance.choices(sentences(), k=4 * count)))
+    return chance.sample(pool, count)
+
+
+def memory(number: int, kind: str) -> str:
+    chance = random.Random(number)
+    title, sentence = chance.choices(sentences(), k=2)
+    a, b, c = words(chance, 3)
+    command, extra = f"{chance.choice(PROGRAMS)} {a}", ""
+    if kind == "task":
+        body = f"**Goal:** {title} {sentence}\n\n**Files:** `src/{a}/{b}.py`\n\n**Outcome:** Done."
+    elif kind == "lesson":
+        body = f"Run `{command} --{b}`, not `{command}`."
+        triggers = {"commands": [command], "errors": [f"cannot find {b} {c} for {a}"]}
+        extra = f"id: made{number}\nformat: 1\ntriggers: {json.dumps(triggers)}\n"
+    else:
+        cites = (f" See `src/{a}/{b}.py`.", f" Never run `{command}` here.", "", "")
+        body = sentence + chance.choice(cites)
+    head = f"name: {a}-{b}-{number}\ndescription: {json.dumps(title)}\ntype: {kind}\n{extra}"
+    return f"---\n{head}---\n{body}\n"
+
+
+def fill(repository: Path, size: int, mix: dict[str, int]) -> None:
+    """Give a new repository `size` team memories, with types in these proportions."""
+    subprocess.run(["git", "init", "-q", repository], check=True)
+    folder = repository / ".oldhand" / "memory"
+    folder.mkdir(parents=True, exist_ok=True)
+    kinds = [kind for kind, parts in mix.items() for _ in range(parts)]
+    for number in range(size):
+        kind = kinds[number % len(kinds)]
+        if not (file := folder / f"{kind}_{number}.md").exists():
+            file.write_text(memory(number, kind))
+
+
+def request(chance: random.Random) -> str:
+    return " ".join(chance.choices(sentences(), k=chance.choice((1, 1, 2, 3))))
