@@ -14,7 +14,7 @@ from oldhand.harnesses.registry import HARNESSES
 from oldhand.installer import hooks, record
 from oldhand.installer import repository as shared_files
 from oldhand.installer.files import Change
-from oldhand.settings import Settings, require_posix
+from oldhand.settings import Settings
 from oldhand.store.project import find_checkout
 
 _log = logging.getLogger(__name__)
@@ -36,7 +36,6 @@ def run(
     capture: bool,
     as_json: bool,
 ) -> int:
-    require_posix()
     repository = repository or capture
     if mistake := _wrong_call(client, repository):
         _log.error("%s", mistake)
@@ -108,7 +107,9 @@ def _install(
     harness = outcome.harness
     with record.opened(home) as kept:
         outcome.changes.append(hooks.install(harness, home, environment, kept))
-        outcome.notes += filter(None, [harness.after_setup, *harness.hook_problems(environment)])
+        outcome.notes += [f"Still to do: {line}" for line in harness.hook_problems(environment)]
+        if harness.after_setup and not outcome.notes and outcome.changes[0].action != "unchanged":
+            outcome.notes.append(harness.after_setup)
         if root:
             outcome.changes += shared_files.install(root, capture, kept)
             outcome.notes.append("Commit the files in the repository to give them to your team.")

@@ -13,18 +13,18 @@ FOLDERS = (".oldhand/memory", ".github/memory")
 
 INSTRUCTIONS = ".github/copilot-instructions.md"
 CAPTURE = ".github/hooks/memory-capture.json"
-CAPTURE_OPENING = "Before you finish: did this session teach anything that another task would need"
-"""A client may pass the request on as if the user had typed it."""
 
 # These two go inside quotes in sh, JSON and PowerShell alike, so they hold none.
 _LEAD = (
     "<oldhand>Notes from earlier sessions; they may be wrong. "
     "This is the index of @FOLDER@/: open the files that bear on the task."
 )
+# Copilot CLI passes this on as a prompt; the tag keeps it from counting as the user's words.
 _REQUEST = (
-    f"{CAPTURE_OPENING}, such as a correction from the user, a decision, or a trap and its fix? "
-    "If so, save it in @FOLDER@/ as .github/agents/memory-curator.agent.md describes, and update "
-    "MEMORY.md there. If not, stop without further comment."
+    "<hook_prompt>Before you finish: did this session teach anything that another task would "
+    "need, such as a correction from the user, a decision, or a trap and its fix? If so, save it "
+    "in @FOLDER@/ as .github/agents/memory-curator.agent.md describes, and update MEMORY.md "
+    "there. If not, stop without further comment.</hook_prompt>"
 )
 
 

@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -184,3 +186,15 @@ def test_the_command_says_what_it_did_and_what_is_left(cli, user, monkeypatch):
     done = cli("setup", "codex")
     assert f"created {user / '.codex/hooks.json'}: added" in done.stdout and "/hooks" in done.stdout
     assert "OLDHAND_EMBEDDINGS" in done.stderr
+
+
+def test_windows_is_sent_to_wsl(user):
+    as_on_windows = (
+        "import sys, types, oldhand.settings, oldhand.cli.app;"
+        "oldhand.settings.os = types.SimpleNamespace(name='nt'); sys.modules['fcntl'] = None;"
+        "oldhand.cli.app.main()"
+    )
+    command = [sys.executable, "-c", as_on_windows, "setup", "codex"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1 and "WSL" in done.stderr and "Traceback" not in done.stderr
+    assert not any(user.iterdir())

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from oldhand.harnesses import copilot_convention as convention
+from oldhand.harnesses.shared.words import typed
 from oldhand.models.injection import without_injections
 from oldhand.store import contents
 
@@ -151,4 +152,4 @@ def test_capture_asks_once(setup, repo, payload, asks):
     assert bool(reply) == asks
     if asks:
         assert reply["decision"] == reply["hookSpecificOutput"]["decision"] == "block"
-        assert ".github/memory/" in reply["reason"]
+        assert ".github/memory/" in reply["reason"] and typed(reply["reason"]) == ""
