@@ -90,7 +90,6 @@ class Client:
 
 @pytest.fixture
 def client(home, repo, tmp_path, monkeypatch):
-    monkeypatch.setenv()
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     for name in ("CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "CODEX_HOME", "COPILOT_HOME"):
         monkeypatch.delenv(name, raising=False)

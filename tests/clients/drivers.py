@@ -1,0 +1,102 @@
+"""How to run each real client without a terminal, aimed at the scripted model."""
+
+import json
+import subprocess
+
+
+class Driver:
+    def prepare(self, machine):
+        """What a user of this client has configured before they meet oldhand."""
+
+    def approve_hooks(self, machine):
+        pass
+
+
+class ClaudeCode(Driver):
+    name, program = "claude-code", "claude"
+
+    def variables(self):
+        quiet = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+        return {"ANTHROPIC_BASE_URL": "{url}", "ANTHROPIC_API_KEY": "dummy", **quiet}
+
+    def arguments(self, prompt):
+        shown = ["--output-format", "stream-json", "--verbose"]
+        return ["-p", prompt, *shown, "--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
+
+    def shell(self, command):
+        return "Bash", {"command": command, "description": "Run it"}
+
+
+class Codex(Driver):
+    name, program = "codex", "codex"
+
+    def prepare(self, machine):
+        machine.write(".codex/config.toml", 'sandbox_mode = "workspace-write"\n')
+
+    def variables(self):
+        return {"SCRIPTED_KEY": "dummy"}
+
+    def arguments(self, prompt):
+        provider = '{name="s", base_url="{url}/v1", env_key="SCRIPTED_KEY", wire_api="responses"}'
+        settings = ["-c", "model_provider=scripted", "-c", f"model_providers.scripted={provider}"]
+        return ["exec", "--json", *settings, prompt]
+
+    def shell(self, command):
+        return "exec", f"text(await tools.exec_command({json.dumps({'cmd': command})}));"
+
+    def approve_hooks(self, machine):
+        """What the user does in `/hooks`."""
+        client = {"clientInfo": {"name": "test", "version": "0"}}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        with machine.start([machine.programs / self.program, "app-server"], **pipes) as server:
+            for message in (
+                {"id": 1, "method": "initialize", "params": client},
+                {"method": "initialized"},
+                {"id": 2, "method": "hooks/list", "params": {}},
+            ):
+                print(json.dumps(message), file=server.stdin, flush=True)
+            answer = next(m for m in map(json.loads, server.stdout) if m.get("id") == 2)
+        [listed] = answer["result"]["data"]
+        assert listed["hooks"] and not listed["warnings"], listed
+        with (machine.home / ".codex/config.toml").open("a", encoding="utf-8") as config:
+            for hook in listed["hooks"]:
+                key = json.dumps(hook["key"], ensure_ascii=False)
+                config.write(f'[hooks.state.{key}]\ntrusted_hash = "{hook["currentHash"]}"\n')
+
+
+class GeminiCli(Driver):
+    name, program = "gemini-cli", "gemini"
+
+    def prepare(self, machine):
+        machine.write(
+            ".gemini/settings.json",
+            '{\n  "security": {"auth": {"selectedType": "gemini-api-key"}},\n'
+            '  "privacy": {"usageStatisticsEnabled": false} // this client allows comments\n}\n',
+        )
+
+    def variables(self):
+        trusted = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        return {"GOOGLE_GEMINI_BASE_URL": "{url}", "GEMINI_API_KEY": "dummy", **trusted}
+
+    def arguments(self, prompt):
+        return ["-p", prompt, "--approval-mode", "yolo", "-m", "gemini-2.5-pro"]
+
+    def shell(self, command):
+        return "run_shell_command", {"command": command, "description": "Run it"}
+
+
+class CopilotCli(Driver):
+    name, program = "copilot-cli", "copilot"
+
+    def variables(self):
+        provider = {"COPILOT_PROVIDER_BASE_URL": "{url}/v1", "COPILOT_PROVIDER_API_KEY": "dummy"}
+        return {"COPILOT_OFFLINE": "true", "COPILOT_MODEL": "gpt-4.1", **provider}
+
+    def arguments(self, prompt):
+        return ["-p", prompt, "--allow-all-tools"]
+
+    def shell(self, command):
+        return "bash", {"command": command, "description": "Run it"}
+
+
+DRIVERS = CLAUDE, CODEX, GEMINI, COPILOT = ClaudeCode(), Codex(), GeminiCli(), CopilotCli()
