@@ -9,6 +9,10 @@ class BadEvent(OldhandError, ValueError):
     """An event does not follow the contract."""
 
 
+class EmbeddingFailed(OldhandError):
+    """A text could not be embedded just now."""
+
+
 class BadMemoryFile(OldhandError):
     """A memory file cannot be read as meant."""
 

@@ -1,11 +1,14 @@
 """What the user can set: `OLDHAND_NAME` in the environment, or else `name` in `settings.toml`."""
 
+import json
 import os
+import re
+import tempfile
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self, get_args
 
 import platformdirs
 
@@ -13,19 +16,55 @@ from oldhand.errors import OldhandError
 
 FORMAT = 1
 _PREFIX = "OLDHAND_"
-_NAMES = frozenset({"embeddings", "memory_dir", "idle_seconds"})
+_NAMES = frozenset(
+    {"embeddings", "embeddings_key", "memory_dir", "idle_seconds", "depth", "session_tokens"}
+    | {"model", "base_url", "api_key", "model_mode"}
+    | {"daily_tokens", "context_tokens", "model_seconds"}
+)
+_URL = re.compile(r"https?://[^\s/?#]+[^\s?#]*")
+_ASSIGNMENT = re.compile(
+    r"""^([ \t]*["']?([\w-]+)["']?[ \t]*=[ \t]*)"""
+    r"""("{3}.*?"{3}|'{3}.*?'{3}|"(?:[^"\\]|\\.)*"|'[^']*'|[^\s#]+)""",
+    re.M | re.S,
+)
+
+ModelMode = Literal["auto", "schema", "tool", "json"]
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    name: str
+    """An endpoint's model, or a coding client as `CLIENT` or `CLIENT:MODEL`."""
+    base_url: str = field(default="", repr=False)
+    api_key: str = field(default="", repr=False)
+    mode: ModelMode = "auto"
+    daily_tokens: int = 500_000
+    context_tokens: int = 16_000
+    """The model's window: a question and its reply together."""
+    seconds: float = 120
+    """For one question, with its retries and its repair."""
 
 
 @dataclass(frozen=True)
 class Settings:
     home: Path
     """Holds all private state."""
-    embeddings: str = ""
-    """Empty for the default model, `off`, or a folder that holds an ONNX model."""
+    embeddings: str = field(default="", repr=False)
+    """Empty for the default model, `off`, a folder, a hub repository, or `URL MODEL`.
+
+    An endpoint's key follows as a third word, so never show this.
+    """
     team_folder: Path | None = None
     """The team's memories, if not in a usual place. Relative to the checkout."""
     idle_seconds: float = 30 * 60
     """After this much silence a session counts as finished: several clients send no end."""
+    depth: int = 3
+    """The most memories in one injection."""
+    session_tokens: int = 2_000
+    """The most that one session is sent."""
+    model: ModelSettings | None = field(default=None, compare=False)
+    model_declined: bool = field(default=False, compare=False)
+    """The user said `off`, as opposed to nothing."""
     variables: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     """The `OLDHAND_*` variables that these were read from, for another process to do the same."""
 
@@ -37,11 +76,16 @@ class Settings:
         own = {k: v for k, v in variables.items() if k.startswith(_PREFIX) and v}
         given = _Given(home / "settings.toml", own)
         team_folder = given.text("memory_dir")
+        declined = given.text("model").lower() in ("off", "false")
         return cls(
             home=home,
-            embeddings=given.text("embeddings"),
+            embeddings=_embeddings(given),
             team_folder=Path(team_folder).expanduser() if team_folder else None,
             idle_seconds=given.number("idle_seconds", cls.idle_seconds),
+            depth=given.whole_number("depth", cls.depth),
+            session_tokens=given.whole_number("session_tokens", cls.session_tokens),
+            model=_model(given) if given.text("model") and not declined else None,
+            model_declined=declined,
             variables=own,
         )
 
@@ -49,6 +93,27 @@ class Settings:
 def find_home(variables: Mapping[str, str] = os.environ) -> Path:
     named = variables.get("OLDHAND_HOME") or platformdirs.user_data_dir("oldhand", appauthor=False)
     return Path(named).expanduser().resolve()
+
+
+def save_settings(home: Path, **values: str | int | float) -> Path:
+    """Sets these in `settings.toml`, and keeps its other lines and its comments."""
+    if unknown := sorted(values.keys() - _NAMES):
+        raise OldhandError(f"unknown setting `{unknown[0]}`")
+    file = home / "settings.toml"
+    _read(file)  # a file that is broken, or newer than we are, is left alone
+    text = _text(file)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    written = {name: json.dumps(value, ensure_ascii=False) for name, value in values.items()}
+    present = {_plain(line[2]) for line in _ASSIGNMENT.finditer(text)}
+    text = _ASSIGNMENT.sub(lambda line: line[1] + written.get(_plain(line[2]), line[3]), text)
+    lines = [f"format = {FORMAT}"] * ("format" not in present) + text.splitlines()
+    lines += [f"{name} = {value}" for name, value in written.items() if name not in present]
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _write_privately(file.resolve(), newline.join([*lines, ""]).encode())
+    except OSError as error:
+        raise OldhandError(f"cannot write {file}: {error.strerror}") from None
+    return file
 
 
 def require_posix() -> None:
@@ -75,25 +140,88 @@ class _Given:
             raise self.mistake(name, "a positive number")
         return number
 
-    def mistake(self, name: str, wanted: str) -> OldhandError:
+    def whole_number(self, name: str, default: int, least: int = 1) -> int:
+        digits = self.text(name) or str(default)
+        if not re.fullmatch(r"[0-9]{1,12}", digits) or int(digits) < least:
+            raise self.mistake(name, f"a whole number, at least {least}")
+        return int(digits)
+
+    def key(self, name: str) -> str:
+        if not re.fullmatch(r"[!-~]*", self.text(name)):
+            raise self.mistake(name, "ASCII without spaces", secret=True)
+        return self.text(name)
+
+    def mistake(self, name: str, wanted: str, *, secret: bool = False) -> OldhandError:
         variable = _PREFIX + name.upper()
         place = variable if variable in self._variables else f"{self._file}: `{name}`"
-        return OldhandError(f"{place} must be {wanted}, not {self.text(name)!r}")
+        found = "" if secret else f", not {self.text(name)!r}"
+        return OldhandError(f"{place} must be {wanted}{found}")
+
+
+def _model(given: _Given) -> ModelSettings:
+    modes: dict[str, ModelMode] = {mode: mode for mode in get_args(ModelMode)}
+    if not (mode := modes.get(given.text("model_mode").lower() or "auto")):
+        raise given.mistake("model_mode", "one of " + ", ".join(modes))
+    if (base_url := given.text("base_url")) and not _URL.fullmatch(base_url):
+        raise given.mistake("base_url", "a URL such as http://localhost:11434/v1", secret=True)
+    return ModelSettings(
+        name=given.text("model"),
+        base_url=base_url.rstrip("/"),
+        api_key=given.key("api_key"),
+        mode=mode,
+        daily_tokens=given.whole_number("daily_tokens", ModelSettings.daily_tokens),
+        context_tokens=given.whole_number("context_tokens", ModelSettings.context_tokens, 2_000),
+        seconds=given.number("model_seconds", ModelSettings.seconds),
+    )
+
+
+def _embeddings(given: _Given) -> str:
+    setting = given.text("embeddings")
+    if not setting.startswith(("http://", "https://")):
+        return setting
+    url, *model = setting.split()
+    if len(model) != 1 or not _URL.fullmatch(url):
+        raise given.mistake("embeddings", "a URL, a space and a model's name", secret=True)
+    url = url.rstrip("/")
+    # The judge's key goes to no other address than the judge's.
+    shared = given.key("api_key") if url == given.text("base_url").rstrip("/") else ""
+    return f"{url} {model[0]} {given.key('embeddings_key') or shared}".strip()
 
 
 def _read(file: Path) -> dict[str, object]:
     try:
-        content = file.read_bytes()
-        wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-        text = content.decode("utf-16" if wide else "utf-8-sig")
-        saved = tomllib.loads("\n".join(text.splitlines()))
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
+        saved = tomllib.loads("\n".join(_text(file).splitlines()))
     except ValueError as error:
         raise OldhandError(f"{file}: {error}") from None
-    saved = {k.lower().replace("-", "_").removeprefix("oldhand_"): v for k, v in saved.items()}
+    saved = {_plain(name): value for name, value in saved.items()}
     if str(saved.pop("format", FORMAT)) != str(FORMAT):
         raise OldhandError(f"{file} has a format that needs a newer oldhand")
     if unknown := sorted(saved.keys() - _NAMES):
         raise OldhandError(f"{file}: unknown setting `{unknown[0]}`; see docs/settings.md")
     return saved
+
+
+def _text(file: Path) -> str:
+    try:
+        content = file.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return content.decode("utf-16" if wide else "utf-8-sig")
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("-", "_").removeprefix("oldhand_")
+
+
+def _write_privately(file: Path, content: bytes) -> None:
+    """The draft has mode 0600 from its first byte, since it may hold a key."""
+    descriptor, draft = tempfile.mkstemp(prefix=f".{file.name}.", dir=file.parent)
+    try:
+        with os.fdopen(descriptor, "wb") as opened:
+            opened.write(content)
+            opened.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(file)
+    finally:
+        Path(draft).unlink(missing_ok=True)

@@ -16,12 +16,17 @@ GRACE_SECONDS = 30
 MAX_SPOOLED = 20_000
 """Hooks that outlive an uninstall must not fill the disk."""
 
-_SECRET_FIELDS = (b"$OLDHAND_API_KEY=", b"$OLDHAND_TOKEN=", b"$OLDHAND_BASE_URL=")
+_SECRET_FIELDS = (
+    *(b"$OLDHAND_API_KEY=", b"$OLDHAND_TOKEN=", b"$OLDHAND_BASE_URL="),
+    b"$OLDHAND_EMBEDDINGS_KEY=",
+)
 _INHERITED = (
     *("HOME", "LANG", "PATH", "TMPDIR", "TZ", "USER", "SSL_CERT_FILE", "SSL_CERT_DIR"),
     *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY", "HF_HOME", "HF_ENDPOINT"),
 )
 _INHERITED_FAMILIES = ("OLDHAND_", "LC_", "XDG_", "HF_HUB_")
+_LOGIN_FOLDERS = ("_HOME", "_CONFIG_DIR")
+"""How a client that serves as the model finds its login."""
 
 
 def private_folder(home: str | Path, name: str) -> Path:
@@ -61,7 +66,9 @@ def sidecar_environment(home: str) -> dict[str, str]:
     kept = {
         name: value
         for name, value in os.environ.items()
-        if name.upper() in _INHERITED or name.startswith(_INHERITED_FAMILIES)
+        if name.upper() in _INHERITED
+        or name.startswith(_INHERITED_FAMILIES)
+        or name.endswith(_LOGIN_FOLDERS)
     }
     return {**kept, "OLDHAND_HOME": home}
 
