@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -51,6 +51,38 @@ class HookSettings:
     """Top-level fields that the file needs, such as a version."""
 
 
+@dataclass(frozen=True)
+class Question:
+    """One question for the client's own model. The material comes on standard input."""
+
+    instructions: Path
+    schema: Path
+    """The JSON schema of the answer."""
+    model: str
+    """Empty for the client's default."""
+    reply_tokens: int
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str = ""
+    tokens: int | None = None
+    """Read and written, if the client says."""
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class HeadlessRun:
+    """How to have a client answer once, with no hooks, transcript or tools that act."""
+
+    arguments: Sequence[str]
+    read: Callable[[str], Answer]
+    """Understands what it printed."""
+    added_tokens: int
+    """About how much the client adds to a question."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+
 class Harness(ABC):
     name: ClassVar[str]
     """As on the command line."""
@@ -59,6 +91,8 @@ class Harness(ABC):
     """Its executable, by which `setup` finds it."""
     after_setup: ClassVar[str] = ""
     """What the user must still do or know."""
+    login_check: ClassVar[Sequence[str]] = ()
+    """For a client with `headless`: arguments with which it exits 0 only if logged in."""
 
     @abstractmethod
     def read_hook(self, payload: Json, name: str, environment: Environment) -> HookCall | None:
@@ -79,6 +113,10 @@ class Harness(ABC):
     def hook_problems(self, environment: Environment) -> list[str]:
         """Why installed hooks would not run, each with how to mend it."""
         return []
+
+    def headless(self, question: Question, environment: Environment) -> HeadlessRun | None:
+        """None if it cannot serve as the model."""
+        return None
 
     def own_memory(self, root: Path, environment: Environment) -> list[Path]:
         """Folders of Markdown memories that the client keeps for this checkout."""

@@ -1,12 +1,23 @@
 """Claude Code."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, Harness, HookCall, HookSettings, Json, Transcript
+from oldhand.harnesses.base import (
+    Answer,
+    Environment,
+    Harness,
+    HeadlessRun,
+    HookCall,
+    HookSettings,
+    Json,
+    Question,
+    Transcript,
+)
 from oldhand.harnesses.shared import config, hooks
-from oldhand.harnesses.shared.fields import mapping, string
+from oldhand.harnesses.shared.fields import decoded, integer, mapping, string
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.results import claude_failure, claude_success
 from oldhand.harnesses.shared.tools import arguments_of, tool_events
@@ -30,6 +41,7 @@ class ClaudeCode(Harness):
     title = "Claude Code"
     program = "claude"
     after_setup = "Start a new Claude Code session to load the hooks."
+    login_check = ("auth", "status")
 
     def read_hook(self, payload: Json, name: str, environment: Environment) -> HookCall | None:
         name = string(mapping(payload), "hook_event_name") or name
@@ -65,6 +77,17 @@ class ClaudeCode(Harness):
         indexes = (folder / "MEMORY.md" for folder in self.own_memory(root, environment))
         return config.with_imports(files, environment) + config.existing(indexes)
 
+    def headless(self, question: Question, environment: Environment) -> HeadlessRun:
+        # Unlike --bare, --safe-mode keeps the login.
+        arguments = [
+            *("-p", "--safe-mode", "--no-session-persistence", "--tools", "", "--max-turns", "3"),
+            *("--system-prompt-file", str(question.instructions), "--output-format", "json"),
+            *("--json-schema", config.contents(question.schema)),
+            *([f"--model={question.model}"] if question.model else []),
+        ]
+        limit = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(question.reply_tokens)}
+        return HeadlessRun(arguments, _answer, added_tokens=1_000, variables=limit)
+
     def own_memory(self, root: Path, environment: Environment) -> list[Path]:
         user = _folder(environment)
         if moved := string(config.settings(user / "settings.json"), "autoMemoryDirectory"):
@@ -86,6 +109,17 @@ class ClaudeCode(Harness):
 
 def _folder(environment: Environment) -> Path:
     return config.client_folder(environment, "CLAUDE_CONFIG_DIR", ".claude")
+
+
+def _answer(output: str) -> Answer:
+    result = decoded(output.strip().rpartition("\n")[2])
+    usage = mapping(result.get("usage"))
+    counts = [integer(count) or 0 for name, count in usage.items() if name.endswith("_tokens")]
+    tokens = sum(counts) if counts else None
+    if result.get("is_error"):
+        return Answer(tokens=tokens, error=string(result, "result", "subtype") or "it failed")
+    structured = result.get("structured_output")
+    return Answer(json.dumps(structured) if structured else string(result, "result"), tokens)
 
 
 def _main_tree(root: Path) -> Path:

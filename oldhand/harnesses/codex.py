@@ -8,9 +8,27 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, Harness, HookCall, HookSettings, Json, Transcript
+from oldhand.harnesses.base import (
+    Answer,
+    Environment,
+    Harness,
+    HeadlessRun,
+    HookCall,
+    HookSettings,
+    Json,
+    Question,
+    Transcript,
+)
 from oldhand.harnesses.shared import config, hooks
-from oldhand.harnesses.shared.fields import integer, mapping, mappings, string, strings, text_of
+from oldhand.harnesses.shared.fields import (
+    decoded,
+    integer,
+    mapping,
+    mappings,
+    string,
+    strings,
+    text_of,
+)
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.records import last_records
 from oldhand.harnesses.shared.results import codex_outcome, folder_of
@@ -21,6 +39,10 @@ from oldhand.models.event import Event
 _INJECTING = ("SessionStart", "UserPromptSubmit", "PostToolUse", "SubagentStart")
 _SHORT_TIMEOUTS = {"Interrupt": 3, "SessionEnd": 3}
 _INSTALLED = (*_INJECTING, "SubagentStop", "Stop", *_SHORT_TIMEOUTS)
+_FEATURES_OFF_WHEN_ASKED = (
+    *("hooks", "memories", "shell_tool", "unified_exec", "view_image", "image_generation"),
+    *("apps", "plugins", "multi_agent", "browser_use", "computer_use", "goals", "sleep_tool"),
+)
 
 
 class Codex(Harness):
@@ -28,6 +50,7 @@ class Codex(Harness):
     title = "Codex"
     program = "codex"
     after_setup = "Codex skips hooks until you trust them: start it and approve them in /hooks."
+    login_check = ("login", "status")
 
     def read_hook(self, payload: Json, name: str, environment: Environment) -> HookCall | None:
         name = string(mapping(payload), "hook_event_name") or name
@@ -63,15 +86,31 @@ class Codex(Harness):
 
     def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
         user = _folder(environment)
-        try:
-            settings = tomllib.loads(config.contents(user / "config.toml"))
-        except tomllib.TOMLDecodeError:
-            settings = {}
+        settings = _settings(user)
         names = ["AGENTS.override.md", "AGENTS.md"]
         fallbacks = strings(settings.get("project_doc_fallback_filenames"))
         # From each folder Codex takes only the first that exists.
         own = config.existing(user / name for name in names)[:1]
         return own + config.existing(root / name for name in names + fallbacks)[:1]
+
+    def headless(self, question: Question, environment: Environment) -> HeadlessRun:
+        # No one flag takes its tools away, and the material may be written to mislead it.
+        servers = mapping(_settings(_folder(environment)).get("mcp_servers"))
+        servers_off = ",".join(f"{_quoted(name)}={{enabled=false}}" for name in servers)
+        overrides = [
+            *(f"features.{feature}=false" for feature in _FEATURES_OFF_WHEN_ASKED),
+            *("agents.enabled=false", "skills.include_instructions=false", "notify=[]"),
+            'web_search="disabled"',
+            f"mcp_servers={{{servers_off}}}",
+            f"model_instructions_file={_quoted(str(question.instructions))}",
+        ]
+        arguments = [
+            *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "-s", "read-only"),
+            *(word for override in overrides for word in ("-c", override)),
+            *([f"--model={question.model}"] if question.model else []),
+            *("--output-schema", str(question.schema), "-"),
+        ]
+        return HeadlessRun(arguments, _answer, added_tokens=6_000)
 
     def find_transcripts(self, environment: Environment) -> Iterator[tuple[Path, str]]:
         return transcripts.find(_folder(environment))
@@ -85,6 +124,31 @@ class Codex(Harness):
 
 def _folder(environment: Environment) -> Path:
     return config.client_folder(environment, "CODEX_HOME", ".codex")
+
+
+def _settings(folder: Path) -> Json:
+    try:
+        return tomllib.loads(config.contents(folder / "config.toml"))
+    except tomllib.TOMLDecodeError:
+        return {}
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _answer(output: str) -> Answer:
+    answer = Answer()
+    for event in map(decoded, output.split("\n")):
+        item, usage = mapping(event.get("item")), mapping(event.get("usage"))
+        if item.get("type") == "agent_message":
+            answer = replace(answer, text=string(item, "text"))
+        elif event.get("type") == "turn.failed":
+            answer = replace(answer, error=string(mapping(event.get("error")), "message"))
+        elif usage:
+            tokens = sum(integer(usage.get(n)) or 0 for n in ("input_tokens", "output_tokens"))
+            answer = replace(answer, tokens=tokens)
+    return answer
 
 
 def _not_approved(file: Path, states: Json) -> list[str]:

@@ -12,12 +12,12 @@ import pytest
 import oldhand
 from tests.sessions import session, wrong_runner
 
-HEAVY = {"langgraph", "langchain_core", "chromadb", "onnxruntime"}
+HEAVY = {"langgraph", "langchain_core", "chromadb", "onnxruntime", "openai"}
 LAYERS = [
     {"errors", "settings", "telemetry", "text"},
     {"models", "hook"},
     {"store", "harnesses"},
-    {"tools", "rules"},
+    {"tools", "rules", "llm"},
     {"agents"},
     {"engine", "stream", "installer"},
     {"api", "replay", "backfill", "sidecar"},
