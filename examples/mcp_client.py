@@ -15,7 +15,7 @@ async def main():
     async with Client(SERVER) as oldhand:
         await oldhand.call_tool("remember", {"text": "Deploy only from tags: they are signed."})
         found = await oldhand.call_tool("recall_shallow", {"query": "how do we deploy?"})
-        print(found.structured_content["result"][0]["body"])
+        print(found.content[0].text)
 
 
 asyncio.run(main())

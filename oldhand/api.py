@@ -1,7 +1,6 @@
 """The Python interface: observe an event, get the injection, reflect."""
 
 import os
-import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
@@ -30,12 +29,13 @@ class Oldhand:
     ) -> None:
         settings = Settings.from_environment(Path(home) if home else None)
         self._engine = Engine(Path(project), settings)
-        self._turn = threading.Lock()
+        self._turn = self._engine.turn
 
     def observe(self, event: Event | Mapping[str, object]) -> Injection:
         """Record an event, and return what to add to the agent's next model request.
 
-        This never reflects, not even at `session_end`. Raises `BadEvent` for a malformed event.
+        This never reflects, and never waits for a model: what a model judge finds comes with a
+        later event. Raises `BadEvent` for a malformed event.
         """
         parsed = event if isinstance(event, Event) else Event.parse(event)
         with self._turn:
@@ -49,11 +49,13 @@ class Oldhand:
                 return self._engine.rehearse(due)
             return self._engine.reflect(due, check_store=True)
 
-    def recall(self, query: str, *, limit: int = 5) -> list[Memory]:
+    def recall(
+        self, query: str, *, limit: int = 5, depth: recall.Depth = "shallow"
+    ) -> list[Memory]:
         """Search by hand, best match first. Nothing is judged or marked as known."""
         with self._turn:
             self._engine.store.glance()
-            return [hit.memory for hit in recall.shallow(self._engine.store, query, limit)]
+            return [hit.memory for hit in recall.at_depth(depth, self._engine.store, query, limit)]
 
     def memories(self) -> list[Memory]:
         with self._turn:

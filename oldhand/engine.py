@@ -2,19 +2,21 @@
 
 import functools
 import logging
-import os
 import sqlite3
+import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from oldhand.agents.later import LaterPasses
 from oldhand.agents.reading import symptoms
 from oldhand.models.event import Event
-from oldhand.models.injection import Injection, delimit
+from oldhand.models.injection import Injection, as_refusal, delimit
 from oldhand.models.memory import Memory
 from oldhand.models.reflection import Reflection
+from oldhand.models.trace import Trace
 from oldhand.settings import Settings
 from oldhand.store.changelog import Change
 from oldhand.store.project import locate
@@ -23,7 +25,8 @@ from oldhand.tools.recall import named
 from oldhand.tools.update import Editor, editing
 
 if TYPE_CHECKING:
-    from oldhand.agents.recall.graph import RecallAgent
+    from oldhand.agents.judges.model.asking import Asker
+    from oldhand.agents.recall.agent import RecallAgent
     from oldhand.agents.recall.state import Loaded
     from oldhand.agents.reflection.graph import ReflectionAgent
 
@@ -33,24 +36,49 @@ _log = logging.getLogger(__name__)
 
 
 class Engine:
-    def __init__(self, directory: Path, settings: Settings, *, hurried: bool = False) -> None:
+    """Threads that share it hold `turn`. A model's pass lets go of it while the model thinks.
+
+    A `hurried` engine puts off all that is slow. One that `waits` runs the model's pass before it
+    answers; otherwise that runs in the background, and its result rides on a later event.
+    """
+
+    def __init__(
+        self, directory: Path, settings: Settings, *, hurried: bool = False, waits: bool = False
+    ) -> None:
         self.settings = settings
+        self.turn = threading.Lock()
         self.store = Store(locate(directory, settings), settings, hurried=hurried)
+        self._hurried, self._waits = hurried, waits
+        self._later = LaterPasses(self.turn)
 
     def observe(self, event: Event) -> Injection:
-        self.take_in(event)
+        self.take_in(event, can_hold=True)
         return self.deliver(event.session)
 
-    def take_in(self, event: Event, loaded: "Loaded" = tuple) -> None:
+    def take_in(self, event: Event, loaded: "Loaded" = tuple, *, can_hold: bool = False) -> None:
         """Record the event, and let the recall agent see it. Its notes wait for `deliver`."""
-        if self.store.journal.append(event) is not None:
-            self.store.glance(max_age=0 if event.kind == "task" else _RESCAN_SECONDS)
-            self._recall_agent.observe(event, loaded)
+        number = self.store.journal.append(event)
+        if number is None:
+            return
+        self.store.glance(max_age=0 if event.kind == "task" else _RESCAN_SECONDS)
+        asker = self._asker(steps_aside=not self._waits)
+        later = self._recall_agent.observe(
+            event, number, self.settings, loaded, asker, can_hold=can_hold
+        )
+        if later and self._waits:
+            later()
+        elif later:
+            self._later.add(event.session, later)
 
     def deliver(self, session: str) -> Injection:
-        by_key = self.store.index.catalog.by_key
-        notes = {key: note for key, note in self.store.injections.deliver(session) if key in by_key}
-        return Injection(session, tuple(by_key[k] for k in notes), delimit(list(notes.values())))
+        by_key, injections = self.store.index.catalog.by_key, self.store.injections
+        hold = injections.is_holding(session)
+        notes = {key: note for key, note in injections.deliver(session) if key in by_key}
+        memories, context = tuple(by_key[key] for key in notes), delimit(list(notes.values()))
+        return Injection(session, memories, as_refusal(context) if hold else context, hold)
+
+    def explain(self, request: str) -> list[Trace]:
+        return self._recall_agent.explain(request, self.settings, self._asker(steps_aside=False))
 
     def due(self, *, also_under_way: bool = False) -> list[str]:
         """Finished sessions with events that reflection has not read, oldest first."""
@@ -112,30 +140,32 @@ class Engine:
         return _report(done, changes, sorted(rules), problems)
 
     def close(self) -> None:
+        self._later.cancel()
         self.store.close()
+
+    def _asker(self, *, steps_aside: bool) -> "Asker | None":
+        if self.settings.model is None:
+            return None
+        from oldhand.agents.judges.model.asking import Asker
+        from oldhand.llm.model import connect
+
+        model = connect(self.settings)
+        assert model
+        return Asker(model, self._later.stepping_aside if steps_aside else nullcontext)
 
     # The graphs take over a second to import, which `list` and `show` should not pay.
     @functools.cached_property
     def _recall_agent(self) -> "RecallAgent":
-        from oldhand.agents.judges.local.recall import LocalRecallJudge
-        from oldhand.agents.recall.graph import RecallAgent
+        from oldhand.agents.recall.agent import RecallAgent
 
-        _mention_missing_model_judge()
-        return RecallAgent(self.store, LocalRecallJudge(self.store))
+        return RecallAgent(self.store, hurried=self._hurried)
 
     @functools.cached_property
     def _reflection_agent(self) -> "ReflectionAgent":
         from oldhand.agents.judges.local.reflection import LocalReflectionJudge
         from oldhand.agents.reflection.graph import ReflectionAgent
 
-        _mention_missing_model_judge()
         return ReflectionAgent(self.store, LocalReflectionJudge(self.store.evidence))
-
-
-@functools.cache
-def _mention_missing_model_judge() -> None:
-    if os.environ.get("OLDHAND_MODEL"):
-        _log.warning("OLDHAND_MODEL is set, but this version has only the local judge")
 
 
 def _report(

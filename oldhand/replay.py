@@ -48,7 +48,7 @@ def replay(events: Iterable[Event], settings: Settings) -> Replay:
         project.mkdir()
         # A `.git` file that leads nowhere keeps git from finding a repository further up.
         (project / ".git").touch()
-        apart = replace(settings, home=Path(scratch, "home"), team_folder=None)
+        apart = replace(settings, home=Path(scratch, "home"), team_folder=None, model=None)
         with closing(Engine(project, apart)) as engine:
             return _run(events, engine)
 

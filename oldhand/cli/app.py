@@ -26,6 +26,8 @@ app.add_typer(client_app.app)
 class Depth(StrEnum):
     direct = "direct"
     shallow = "shallow"
+    deep = "deep"
+    topics = "topics"
 
 
 class Type(StrEnum):
@@ -126,7 +128,7 @@ def recall(
     query: Annotated[list[str], typer.Argument(metavar="QUERY")],
     limit: Annotated[int, typer.Option("-k", min=1, max=10_000, help="At most this many.")] = 5,
     depth: Annotated[
-        Depth, typer.Option(help="By title alone, or by words and meaning.")
+        Depth, typer.Option(help="By title, by one search, by a wide one, or by the topic tree.")
     ] = Depth.shallow,
     as_json: AsJson = False,
 ) -> None:
@@ -134,6 +136,34 @@ def recall(
     from oldhand.cli import memories
 
     memories.recall(context.obj, " ".join(query), limit, depth, as_json)
+
+
+@app.command()
+def topics(
+    context: typer.Context,
+    topic: Annotated[str, typer.Argument(help="Such as `tests/mocks`. Default: the top.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Browse the memories by topic, a level at a time."""
+    from oldhand.cli import memories
+
+    memories.topics(context.obj, topic, as_json)
+
+
+@app.command()
+def why(
+    context: typer.Context,
+    subject: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SESSION|REQUEST]", help="Default: the latest session."),
+    ] = None,
+    session: Annotated[str | None, typer.Option(help="Take it as a session's name.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what was in focus, what was injected, and why the rest was not."""
+    from oldhand.cli import why
+
+    why.run(context.obj, " ".join(subject or []), session, as_json)
 
 
 @app.command("list")
@@ -165,12 +195,18 @@ def remember(
     ] = Type.project,
     name: Annotated[str, typer.Option(help="Default: its first words.")] = "",
     description: Annotated[str, typer.Option(help="Default: its first sentence.")] = "",
+    always: Annotated[bool, typer.Option("--always", help="Open every context with it.")] = False,
+    guard: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COMMAND", help="Hold a command with these words, once a session."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Save a memory in your own words."""
     from oldhand.cli import memories
 
-    memories.remember(context.obj, " ".join(text), kind.value, name, description, as_json)
+    options = memories.Wishes(name, description, always, tuple(guard or ()))
+    memories.remember(context.obj, " ".join(text), kind.value, options, as_json)
 
 
 @app.command()

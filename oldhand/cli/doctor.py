@@ -17,6 +17,7 @@ from oldhand.cli.projects import client_environment, opened
 from oldhand.errors import OldhandError
 from oldhand.harnesses.registry import HARNESSES
 from oldhand.installer import hooks
+from oldhand.llm.spend import Spend
 from oldhand.settings import Settings, require_posix
 from oldhand.sidecar.place import Place
 from oldhand.store.embeddings import load_embedder
@@ -41,6 +42,7 @@ def run(directory: Path | None, as_json: bool) -> int:
         "hooks": lambda: _clients(settings),
         "sidecar": lambda: _sidecar(Place(settings.home)),
         "search": lambda: _search(settings),
+        "judge": lambda: _model(settings),
         "project": lambda: _project(directory),
     }
     findings: list[Finding] = []
@@ -120,11 +122,25 @@ def _sidecar(place: Place) -> Iterator[Finding]:
 def _search(settings: Settings) -> Iterator[Finding]:
     if load_embedder(settings.embeddings):
         yield Finding("search", "by words and meaning")
-    elif settings.embeddings:
+    elif settings.embeddings.lower() == "off":
         yield Finding("search", "by words only, as OLDHAND_EMBEDDINGS asks")
     else:
         mend = "Go online once, or set OLDHAND_EMBEDDINGS to the model's folder or to `off`."
         yield Finding("search", "the embedding model cannot be fetched", mend)
+
+
+def _model(settings: Settings) -> Iterator[Finding]:
+    if settings.model is None:
+        yield Finding("judge", "local; no model is used")
+        return
+    spend = Spend(settings.home)
+    used = f"{spend.today():,} of {settings.model.daily_tokens:,} tokens used today"
+    if failure := spend.last_error():
+        yield Finding(
+            "judge", f"{failure.cause}; {used}", "Until that is mended, the local judge answers."
+        )
+    else:
+        yield Finding("judge", f"{settings.model.name}, {used}")
 
 
 def _project(directory: Path | None) -> Iterator[Finding]:

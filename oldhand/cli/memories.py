@@ -11,6 +11,7 @@ from oldhand.models.memory import MEMORY_TYPES, Memory
 from oldhand.store import memory_file
 from oldhand.tools import curate
 from oldhand.tools import recall as search
+from oldhand.tools.curate import Wishes as Wishes
 
 _FINDINGS_SHOWN = 5
 
@@ -25,6 +26,22 @@ def recall(directory: Path | None, query: str, limit: int, depth: str, as_json: 
         print(f"{hit.score:.2f}  {_line(hit.memory)}")
     if not hits:
         print("No memory matches.")
+
+
+def topics(directory: Path | None, name: str, as_json: bool) -> None:
+    with opened(directory) as engine:
+        topic = engine.store.index.topics.find(name)
+    if topic is None:
+        raise OldhandError(f"there is no topic {name!r}; `oldhand topics` lists the top ones")
+    sizes = {child.name: len(child.members) for child in topic.children}
+    if as_json:
+        print_json({"topics": sizes, "memories": list(map(fields, topic.memories))})
+    else:
+        lines = [
+            *(f"{name}/ ({size})" for name, size in sizes.items()),
+            *map(_line, topic.memories),
+        ]
+        print("\n".join(lines) or "No memories yet.")
 
 
 def list_all(directory: Path | None, kind: str | None, as_json: bool) -> None:
@@ -70,16 +87,14 @@ def show(directory: Path | None, name: str, as_json: bool) -> None:
         )
 
 
-def remember(
-    directory: Path | None, text: str, kind: str, name: str, description: str, as_json: bool
-) -> None:
+def remember(directory: Path | None, text: str, kind: str, wishes: Wishes, as_json: bool) -> None:
     if text == "-":
         try:
             text = memory_file.decode(sys.stdin.buffer.read(memory_file.MAX_FILE_BYTES + 1))
         except BadMemoryFile as error:
             raise OldhandError(f"<stdin>:{error.line}: {error}") from None
     with opened(directory) as engine:
-        memory = curate.remember(engine.store, text, kind, name, description)
+        memory = curate.remember(engine.store, text, kind, wishes)
     if as_json:
         print_json(fields(memory))
     else:

@@ -52,5 +52,5 @@ class Router:
     def _open(self, directory: Path) -> Engine:
         root, _ = find_checkout(directory)
         if root not in self._engines:
-            self._engines[root] = Engine(root, Settings.from_environment())
+            self._engines[root] = Engine(root, Settings.from_environment(), waits=True)
         return self._engines[root]

@@ -74,7 +74,8 @@ def _print_reflection(report: Reflection, dry_run: bool, unfinished: int) -> Non
 
 def _reply(injection: Injection) -> dict[str, object]:
     memories = [{"name": m.name, "type": m.type, "file": str(m.file)} for m in injection.memories]
-    return {"session": injection.session, "memories": memories, "context": injection.context}
+    reply = {"session": injection.session, "memories": memories, "context": injection.context}
+    return {**reply, "hold": True} if injection.hold else dict(reply)
 
 
 def _answer(reply: dict[str, object]) -> None:

@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from oldhand.cli import model
 from oldhand.cli.output import print_json
 from oldhand.errors import OldhandError
 from oldhand.harnesses import copilot_convention
@@ -15,6 +16,7 @@ from oldhand.installer import hooks, record
 from oldhand.installer import repository as shared_files
 from oldhand.installer.files import Change
 from oldhand.settings import Settings
+from oldhand.sidecar.place import Place
 from oldhand.store.project import find_checkout
 
 _log = logging.getLogger(__name__)
@@ -68,6 +70,9 @@ def run(
         return 1
     if not remove and any(outcome.changes for outcome in outcomes):
         _fetch_model(settings)
+        _retire_other_sidecar(settings)
+        if not as_json:
+            model.offer(settings, harnesses)
     return 1 if any(outcome.error for outcome in outcomes) else 0
 
 
@@ -141,6 +146,15 @@ def _fields(outcome: _Outcome) -> dict[str, object]:
         "notes": outcome.notes,
         "error": outcome.error or None,
     }
+
+
+def _retire_other_sidecar(settings: Settings) -> None:
+    """The hooks now belong to this install."""
+    from oldhand.sidecar import control
+
+    status = control.ping(Place(settings.home))
+    if status and status["for_hooks"] and status["python"] != sys.executable:
+        control.stop(Place(settings.home))
 
 
 def _fetch_model(settings: Settings) -> None:

@@ -27,6 +27,8 @@ class HookCall:
     can_inject: bool = False
     can_notify: bool = False
     """Whether a reply can show the user a line that the model does not see."""
+    can_hold: bool = False
+    """Whether a reply can stop the tool, and a hook that fails cannot."""
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,10 @@ class Harness(ABC):
     @abstractmethod
     def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
         """The existing files that the client puts in every context by itself."""
+
+    def refusal(self, call: HookCall, reason: str, notice: str) -> Json | None:
+        """What a hook that `can_hold` prints to stop its tool. No reply ever approves one."""
+        return self.reply(call, reason, notice)
 
     def hook_problems(self, environment: Environment) -> list[str]:
         """Why installed hooks would not run, each with how to mend it."""

@@ -27,6 +27,7 @@ from oldhand.models.event import Event
 _INJECTING = (
     "SessionStart",
     "UserPromptSubmit",
+    "PreToolUse",
     "PostToolUse",
     "PostToolUseFailure",
     "SubagentStart",
@@ -49,20 +50,25 @@ class ClaudeCode(Harness):
         if origin is None or (events := _events(name, payload, origin)) is None:
             return None
         inject = name in _INJECTING
-        return hooks.call_of(name, origin, events, inject=inject, notify=inject or name == "Stop")
+        notify, hold = inject or name == "Stop", name == "PreToolUse"
+        return hooks.call_of(name, origin, events, inject=inject, notify=notify, hold=hold)
 
     def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
         return hooks.standard_reply(call, context, notice) or None
 
+    def refusal(self, call: HookCall, reason: str, notice: str) -> Json | None:
+        return hooks.standard_refusal(call, reason, notice)
+
     def hook_settings(self, command: Callable[..., str], environment: Environment) -> HookSettings:
         groups = {hook: hooks.hook_group(command(self.name)) for hook in _INSTALLED}
+        groups["PreToolUse"] = {"matcher": "Bash", **groups["PreToolUse"]}
         return HookSettings(_folder(environment) / "settings.json", groups, {})
 
     def hook_problems(self, environment: Environment) -> list[str]:
         file = _folder(environment) / "settings.json"
         if config.settings(file).get("disableAllHooks") is True:
             return [f"hooks are switched off: remove `disableAllHooks` from {file}"]
-        return []
+        return config.strictness_problems(file, comments=False, bom=True)
 
     def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
         user = _folder(environment)
@@ -136,6 +142,8 @@ def _events(name: str, payload: Json, origin: Origin) -> list[Event] | None:
             return hooks.session_events(origin, string(payload, "source"))
         case "UserPromptSubmit":
             return origin.prompt(string(payload, "prompt"))
+        case "PreToolUse":
+            return hooks.command_events(origin, payload)
         case "PostToolUse":
             response = payload.get("tool_response")
             if plan := string(mapping(response), "plan"):

@@ -36,7 +36,7 @@ from oldhand.harnesses.shared.tools import Outcome, arguments_of, role_of, tool_
 from oldhand.harnesses.transcripts import codex as transcripts
 from oldhand.models.event import Event
 
-_INJECTING = ("SessionStart", "UserPromptSubmit", "PostToolUse", "SubagentStart")
+_INJECTING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStart")
 _SHORT_TIMEOUTS = {"Interrupt": 3, "SessionEnd": 3}
 _INSTALLED = (*_INJECTING, "SubagentStop", "Stop", *_SHORT_TIMEOUTS)
 _FEATURES_OFF_WHEN_ASKED = (
@@ -58,10 +58,14 @@ class Codex(Harness):
         if origin is None or (events := _events(name, payload, origin)) is None:
             return None
         inject = name in _INJECTING
-        return hooks.call_of(name, origin, events, inject=inject, notify=inject or name == "Stop")
+        notify, hold = inject or name == "Stop", name == "PreToolUse"
+        return hooks.call_of(name, origin, events, inject=inject, notify=notify, hold=hold)
 
     def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
         return hooks.standard_reply(call, context, notice) or None
+
+    def refusal(self, call: HookCall, reason: str, notice: str) -> Json | None:
+        return hooks.standard_refusal(call, reason, notice)
 
     def hook_settings(self, command: Callable[..., str], environment: Environment) -> HookSettings:
         timeouts = dict.fromkeys(_INSTALLED, hooks.TIMEOUT_SECONDS) | _SHORT_TIMEOUTS
@@ -77,6 +81,8 @@ class Codex(Harness):
         features = mapping(settings.get("features"))
         if features.get("hooks", features.get("codex_hooks")) is False:
             return [f"hooks are switched off: remove that from [features] in {folder}/config.toml"]
+        if problems := config.strictness_problems(folder / "hooks.json", comments=False, bom=False):
+            return problems
         states = mapping(mapping(settings.get("hooks")).get("state"))
         waiting = _not_approved(folder / "hooks.json", states)
         advice = "start Codex and approve them in /hooks"
@@ -179,6 +185,8 @@ def _events(name: str, payload: Json, origin: Origin) -> list[Event] | None:
             return hooks.session_events(origin, string(payload, "source"))
         case "UserPromptSubmit":
             return origin.prompt(string(payload, "prompt"))
+        case "PreToolUse":
+            return hooks.command_events(origin, payload)
         case "PostToolUse":
             return _after_tool(payload, origin)
         case "SubagentStart" if origin.parent:

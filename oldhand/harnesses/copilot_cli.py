@@ -62,7 +62,9 @@ class CopilotCli(Copilot):
             f"hooks are switched off: remove `disableAllHooks` from {file}"
             for file in (copilot_folder(environment) / name for name in names)
             if config.settings(file).get("disableAllHooks") is True
-        ]
+        ] + config.strictness_problems(
+            copilot_folder(environment) / names[-1], comments=False, bom=False
+        )
 
     def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
         user = copilot_folder(environment)

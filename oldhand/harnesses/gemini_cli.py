@@ -29,14 +29,20 @@ class GeminiCli(Harness):
         if origin is None or (events := _events(name, payload, origin)) is None:
             return None
         inject, notify = name in _INJECTING, name in _NOTIFYING
-        return hooks.call_of(name, origin, events, inject=inject, notify=notify)
+        return hooks.call_of(
+            name, origin, events, inject=inject, notify=notify, hold=name == "BeforeTool"
+        )
 
     def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
         return hooks.standard_reply(call, context, notice) or None
 
+    def refusal(self, call: HookCall, reason: str, notice: str) -> Json | None:
+        return {**hooks.standard_reply(call, "", notice), "decision": "deny", "reason": reason}
+
     def hook_settings(self, command: Callable[..., str], environment: Environment) -> HookSettings:
         group = hooks.hook_group(command(self.name), hooks.TIMEOUT_SECONDS * 1000)
         groups = dict.fromkeys((*_NOTIFYING, "SessionEnd"), group)
+        groups["BeforeTool"] = {"matcher": "run_shell_command", **group}
         groups["PreCompress"] = {"matcher": "manual", **group}
         return HookSettings(_folder(environment) / "settings.json", groups, {})
 
@@ -49,7 +55,7 @@ class GeminiCli(Harness):
             return [
                 f"oldhand's hook is switched off: remove it from `hooksConfig.disabled` in {file}"
             ]
-        return []
+        return config.strictness_problems(file, comments=True, bom=False)
 
     def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
         user, names = _folder(environment), ["GEMINI.md"]
@@ -80,6 +86,8 @@ def _events(name: str, payload: Json, origin: Origin) -> list[Event] | None:
             return hooks.session_events(origin, string(payload, "source"))
         case "BeforeAgent":
             return origin.prompt(string(payload, "prompt"))
+        case "BeforeTool":
+            return hooks.command_events(origin, payload)
         # A subagent's last call: no model reads its result.
         case "AfterTool" if payload.get("tool_name") != "complete_task":
             tool, arguments = string(payload, "tool_name"), arguments_of(payload.get("tool_input"))

@@ -1,6 +1,5 @@
 """When the sidecar does not answer: keep the call on disk, and start a sidecar."""
 
-import fcntl
 import json
 import os
 import sys
@@ -75,6 +74,8 @@ def sidecar_environment(home: str) -> dict[str, str]:
 
 def _claim(path: Path) -> int | None:
     """The lock passes to the new sidecar, which drops it once it answers."""
+    import fcntl  # not on Windows, where the rest of this module is still imported
+
     lock = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

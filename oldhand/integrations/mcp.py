@@ -6,29 +6,20 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
+from langchain_core.tools import BaseTool
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import BaseModel, Field
 
 from oldhand.engine import Engine
 from oldhand.errors import OldhandError
-from oldhand.models.memory import Memory
 from oldhand.settings import Settings
 from oldhand.store.store import Store
-from oldhand.tools import curate, recall
+from oldhand.tools import curate, recall, toolbox
 
-_Limit = Annotated[int, Field(ge=1, le=50)]
 _READ_ONLY = ToolAnnotations(read_only_hint=True)
-
-
-class Note(BaseModel):
-    name: str
-    type: str
-    description: str
-    body: str
 
 
 def serve(directory: Path) -> None:
@@ -40,7 +31,7 @@ def _build(store: Store) -> MCPServer:
     server = MCPServer(
         "oldhand",
         version=version("oldhand"),
-        instructions="Notes from earlier sessions in this project. They may be wrong.",
+        instructions=f"Notes from earlier sessions; they may be wrong.\n{recall.overview(store)}",
     )
     lock = threading.Lock()
 
@@ -53,29 +44,23 @@ def _build(store: Store) -> MCPServer:
         except (OldhandError, OSError, sqlite3.Error) as error:
             raise ToolError(str(error)) from None
 
-    @server.tool(annotations=_READ_ONLY)
-    def recall_direct(title: str, limit: _Limit = 3) -> list[Note]:
-        """Fetch a memory whose name or description you know."""
-        with turn():
-            return [_note(hit.memory) for hit in recall.direct(store, title, limit)]
+    def offer(tool: BaseTool) -> None:
+        def search(query: str = "", limit: toolbox.Limit = 5) -> str:
+            with turn():
+                return toolbox.call(tool, query, limit)[0]
 
-    @server.tool(annotations=_READ_ONLY)
-    def recall_shallow(query: str, limit: _Limit = 3) -> list[Note]:
-        """Search lessons, conventions and past tasks by words and meaning, best match first."""
-        with turn():
-            return [_note(hit.memory) for hit in recall.shallow(store, query, limit)]
+        server.add_tool(search, tool.name, description=tool.description, annotations=_READ_ONLY)
+
+    for tool in toolbox.recall_tools(store).values():
+        offer(tool)
 
     @server.tool()
     def remember(
         text: str,
         type: Literal["user", "feedback", "project", "reference", "lesson", "skill"] = "project",
-    ) -> Note:
+    ) -> str:
         """Save something that later sessions will need and cannot read in the code. Say why."""
         with turn():
-            return _note(curate.remember(store, text, type))
+            return f"Remembered as {curate.remember(store, text, type).name}."
 
     return server
-
-
-def _note(memory: Memory) -> Note:
-    return Note.model_validate(memory, from_attributes=True)

@@ -104,3 +104,17 @@ class Record(BaseModel):
     hit: int = 0
     heeded: int = 0
     harmless: int = 0
+
+
+class Effect(BaseModel):
+    """What became of a memory in the recent sessions that it was injected into."""
+
+    helped: int = 0
+    unused: int = 0
+    hurt: int = 0
+
+    @property
+    def lean(self) -> float:
+        """From -1 to 1. One verdict is weak evidence, and moves it little."""
+        weight = self.helped + self.unused + self.hurt + 2
+        return max((self.helped - self.unused / 2 - 2 * self.hurt) / weight, -1)

@@ -7,6 +7,10 @@ from dataclasses import dataclass
 from oldhand.models.memory import Memory
 
 _OPENING = "<oldhand>Notes from earlier sessions; they may be wrong."
+_HELD = (
+    "oldhand held this command, which has not run, because the user made a guard of the note "
+    "below. If the command is right all the same, run it again: it is held only once."
+)
 _CLOSING = "</oldhand>"
 _DELIMITER = re.compile(r"<(?=\s*/?\s*oldhand)", re.I)
 
@@ -18,6 +22,8 @@ class Injection:
     session: str
     memories: tuple[Memory, ...] = ()
     context: str = ""
+    hold: bool = False
+    """A guard asks that the tool call be refused this once, with `context` as the reason."""
 
     def __bool__(self) -> bool:
         return bool(self.context)
@@ -29,7 +35,11 @@ def delimit(notes: Sequence[str]) -> str:
     return "\n".join([_OPENING, *lines, _CLOSING]) if notes else ""
 
 
+def as_refusal(context: str) -> str:
+    return f"{_HELD}\n{context}"
+
+
 def without_injections(text: str) -> str:
     """Our own words, echoed back by a client, must never become evidence."""
-    before, *blocks = text.split(_OPENING)
+    before, *blocks = text.replace(_HELD, "").split(_OPENING)
     return before + "".join(block.split(_CLOSING, 1)[-1] for block in blocks)

@@ -1,6 +1,7 @@
 """A memory, as read from its file."""
 
 import re
+from datetime import date
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -40,13 +41,23 @@ class Memory(BaseModel):
     description: str
     body: str
     keywords: tuple[str, ...] = ()
+    use_case: str = ""
+    """When it applies, in words."""
+    topic: str = ""
+    """Its place in the topic tree, such as `deploy/signing`."""
     triggers: Triggers = Triggers()
+    always: bool | None = None
+    """Whether every context opens with it. By default, those about the user do."""
+    guard: bool = False
+    """Hold a command that it is about, once."""
     stacks: tuple[str, ...] = ()
     """The languages it is about; empty for all."""
     scope: str = ""
     """The folder it is about; empty for the whole project."""
     source: str = ""
     """Where it came from, in words."""
+    updated: date | None = None
+    """The day on which it was last known to hold."""
     id: str = ""
     """On learned and imported memories: ties the file to its evidence, wherever it moves."""
     file: Path | None = None
@@ -55,6 +66,17 @@ class Memory(BaseModel):
     def is_triggered(self) -> bool:
         """A learned lesson's triggers and record say when it applies; likeness does not."""
         return self.type == "lesson" and self.is_learned
+
+    @property
+    def always_applies(self) -> bool:
+        return self.type == "user" and not self.triggers if self.always is None else self.always
+
+    @property
+    def handles(self) -> set[str]:
+        """What a person may call it."""
+        file = self.file
+        names = (self.name, str(file), file.name, file.stem) if file else (self.name,)
+        return {name.casefold() for name in names}
 
     @property
     def is_learned(self) -> bool:

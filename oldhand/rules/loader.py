@@ -26,6 +26,12 @@ def load(rule: type[R]) -> R:
     return loaded
 
 
+def prose(name: str) -> str:
+    """What a model judge is told."""
+    file = resources.files("oldhand.rules") / f"{name}.md"
+    return file.read_text(encoding="utf-8").split("\n---\n", 1)[1].strip()
+
+
 _loaded: dict[type[Rule], Rule] = {}
 
 

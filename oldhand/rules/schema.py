@@ -5,6 +5,8 @@ from typing import Annotated, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
+from oldhand.models.memory import MemoryType
+
 Words = Annotated[frozenset[str], BeforeValidator(lambda text: frozenset(text.split()))]
 """Written as one string, separated by white space."""
 
@@ -84,15 +86,36 @@ class RecallRule(Rule):
     window: int
     common_share: float
     usual_share: float
-    notes_per_event: int
+    neighbour: float
     tokens_ahead: int
+    tokens_priming: int
     note_characters: int
     attention: dict[str, float]
-    similar_note: float
-    similar_with_words: float
-    shared_words: int
+    least_attention: float
+    rounds: int
+    local_seconds: float
+    model_seconds: float
+    model_tokens: int
+    bar: float
+    bar_without_embeddings: float
+    question: float
+    effect: float
+    age: float
+    runner_up: float
     similar_task: float
-    neighbour: float
+    similar_task_asked_for: float
+    looks_back: Cue
+    asks_for_topic: Cue
+
+
+class CitationRule(Rule):
+    name = "citations"
+
+    avoid: Cue
+    moment: Cue
+    do: Cue
+    most_citers: int
+    most_paths: int
 
 
 class LessonRule(Rule):
@@ -124,3 +147,95 @@ class AnomalyRule(Rule):
     name = "anomalies"
 
     merge_same_fix: bool
+
+
+class VoiceRule(Rule):
+    name = "voice"
+
+    document_characters: int
+    document: Cue
+    lead_in: Cue
+    machine_line: Cue
+    question: Cue
+    once: Cue
+    reason: Cue
+    exception: Cue
+    filler: Cue
+    days: dict[int, Cue]
+    weekdays: list[Words]
+
+
+class Sign(BaseModel):
+    weight: float
+    forms: Cue
+    type: MemoryType | None = None
+
+
+class StatementRule(Rule):
+    name = "statements"
+
+    keep: float
+    wait: float
+    long_turn: int
+    long_turn_weight: float
+    per_turn: int
+    characters: int
+    fewest_terms: int
+    signs: dict[str, Sign]
+    continuation: Cue
+    occasion: Cue
+    workflow: Cue
+    step: Cue
+    fewest_steps: int
+
+
+class DecisionRule(Rule):
+    name = "decisions"
+
+    keep: int
+    asking_share: float
+    characters: int
+    why_characters: int
+    shared_terms: int
+    same_topic: float
+    amended_topic: float
+    amended_terms: int
+    proposal: Cue
+    correction: Cue
+    norm: Cue
+    grounds: Cue
+    undecided: Cue
+    acceptance: Cue
+    request: Cue
+    recap: Cue
+    acknowledgement: Cue
+    chatter: Cue
+    aside: Cue
+    amendment: Cue
+    history: Cue
+
+
+class PairRule(Rule):
+    name = "pairs"
+
+    related: float
+    duplicate: float
+    shared_share: float
+    conflict: float
+    sure: float
+    same_word: float
+    reworded: float
+    parallel: float
+    rival: float
+    number_words: list[Words]
+    plain_words: Words
+    light_words: Words
+    kinds: list[Words]
+    verbs: Words
+    prepositions: Words
+    negation: Cue
+    change: Cue
+    order: Cue
+    means: Cue
+    scopes: list[list[Words]]
+    alternatives: list[list[Words]]

@@ -12,6 +12,12 @@ from oldhand.harnesses.base import Harness, HookCall
 from oldhand.settings import Settings
 
 _FORMAT = "1"
+_MODEL_VARIABLES = (
+    "OLDHAND_MODEL",
+    "OLDHAND_BASE_URL",
+    "OLDHAND_API_KEY",
+    "OLDHAND_EMBEDDINGS_KEY",
+)
 
 
 class NewerFormat(Exception):
@@ -33,7 +39,7 @@ class Call:
     settings: Settings
 
 
-def unpack(message: bytes, home: Path) -> Call | None:
+def unpack(message: bytes, home: Path, *, is_spooled: bool = False) -> Call | None:
     """None for a hook that we do not follow."""
     envelope, _, payload = message.partition(b"\0\0")
     fields = dict(field.partition("=")[::2] for field in os.fsdecode(envelope).split("\0"))
@@ -48,6 +54,8 @@ def unpack(message: bytes, home: Path) -> Call | None:
     if not isinstance(sent, dict):
         raise OldhandError("the hook's input must be a JSON object")
     environment = {name[1:]: value for name, value in fields.items() if name.startswith("$")}
+    if is_spooled:  # the spool keeps no key or address, so the model is this process's own
+        environment |= {name: os.environ.get(name, "") for name in _MODEL_VARIABLES}
     harness = registry.for_payload(client, sent)
     hook = harness.read_hook(sent, fields.get("hook", ""), environment)
     if hook is None:
@@ -64,7 +72,7 @@ def unpack(message: bytes, home: Path) -> Call | None:
         id=identity,
         time=time,
         harness=harness,
-        hook=replace(hook, events=events),
+        hook=replace(hook, events=events, can_hold=hook.can_hold and not is_spooled),
         repeat_mark=None if has_ids else hash(said),
         folders=(fields.get("project", ""), hook.directory, fields.get("directory", "")),
         environment=environment,

@@ -35,7 +35,12 @@ class Desk:
         return 0 if since is None else time.monotonic() - since
 
     def submit(self, work: Callable[[Engine], T]) -> Future[T]:
-        return self._queue(lambda: work(self._open()))
+        def job() -> T:
+            engine = self._open()
+            with engine.turn:
+                return work(engine)
+
+        return self._queue(job)
 
     def close(self) -> Future[None]:
         """After the work already given. More work opens it again."""
@@ -66,7 +71,8 @@ class Desk:
         """Returns how long to wait for the next job."""
         try:
             if self._engine and not is_long:
-                return 0 if self._engine.store.index.upkeep() else _CLOSE_AFTER_SECONDS
+                with self._engine.turn:
+                    return 0 if self._engine.store.index.upkeep() else _CLOSE_AFTER_SECONDS
         except Exception as error:
             _log.warning("cannot keep up the index of %s: %r", self.root, error)
         with contextlib.suppress(Exception):
@@ -77,9 +83,11 @@ class Desk:
         if self._engine and not self._engine.store.project.state.is_dir():
             self._close()
         self._engine = self._engine or Engine(self.root, self.settings, hurried=True)
+        self._engine.settings = self.settings
         return self._engine
 
     def _close(self) -> None:
         engine, self._engine = self._engine, None
         if engine:
-            engine.close()
+            with engine.turn:
+                engine.close()

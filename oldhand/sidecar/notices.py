@@ -20,7 +20,8 @@ def compose(store: Store, injection: Injection | None) -> str:
         new = (by_key.get(key) for key in store.changes.created_since(since))
         learned = [m for m in new if m and m.is_learned and m.type != "task"]
         store.journal.mark_announced(until)
-    news = {"recalled": injection.memories if injection else (), "learned": learned}
+    verb = "held a command for" if injection and injection.hold else "recalled"
+    news = {verb: injection.memories if injection else (), "learned": learned}
     parts = [f"{verb} {_names(memories)}" for verb, memories in news.items() if memories]
     return f"oldhand {'; '.join(parts)}" if parts else ""
 

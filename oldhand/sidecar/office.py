@@ -62,6 +62,7 @@ class Office:
                 named = next(filter(None, folders), "")
                 raise OldhandError(f"{named or 'the project'} is not the full path of a folder")
             self._sessions[key] = self.desk_at(folder, settings)
+        self._sessions[key].settings = settings  # equal settings may differ in their model
         return self._sessions[key]
 
     def observe(self, desk: Desk, event: Event) -> Future[Any]:
@@ -74,9 +75,12 @@ class Office:
         told = self._told[call.id] = []
 
         def reply(engine: Engine) -> Any:
-            injection = engine.deliver(call.hook.session) if call.hook.can_inject else None
+            holds = call.hook.can_hold and engine.store.injections.is_holding(call.hook.session)
+            injection = engine.deliver(call.hook.session) if call.hook.can_inject or holds else None
             told.extend(memory.key for memory in (injection.memories if injection else ()))
             notice = notices.compose(engine.store, injection) if call.hook.can_notify else ""
+            if injection and holds:
+                return call.harness.refusal(call.hook, injection.context, notice)
             return call.harness.reply(call.hook, injection.context if injection else "", notice)
 
         return self._take_in(call, reply)
@@ -87,7 +91,7 @@ class Office:
                 continue
             self._taken[file] = None
             try:
-                if call := unpack(file.read_bytes(), self._place.home):
+                if call := unpack(file.read_bytes(), self._place.home, is_spooled=True):
                     self._take_in_spooled(call, file)
                     continue
             except (NewerFormat, OSError):
@@ -120,7 +124,7 @@ class Office:
         def work(engine: Engine) -> Any:
             try:
                 for event in events:
-                    engine.take_in(event, loaded)
+                    engine.take_in(event, loaded, can_hold=call.hook.can_hold)
                 return then(engine)
             except Exception as error:
                 is_bug = not isinstance(error, STORE_FAULTS)

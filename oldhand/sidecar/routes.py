@@ -38,6 +38,8 @@ class Injection(BaseModel):
     memories: list[Injected]
     context: str
     """The exact text to add to the agent's next model request; usually empty."""
+    hold: bool
+    """A guard asks that this tool call be refused once, with `context` as the reason."""
 
 
 class Found(BaseModel):

@@ -58,7 +58,7 @@ def serve(settings: Settings, options: Options) -> None:
     sys.setswitchinterval(0.0005)
     model = loading(load_embedder, settings.embeddings)
     model.add_done_callback(_log_failure)
-    importlib.import_module("oldhand.agents.recall.graph")
+    importlib.import_module("oldhand.agents.recall.agent")
     wait([model], _MODEL_SECONDS)
     asyncio.run(_answer(place, settings, options, default, tcp))
 

@@ -32,7 +32,8 @@ class Jobs:
         from dbos import DBOS
 
         self._home = home
-        self._engines: dict[str, Engine] = {}
+        self._open: Engine | None = None
+        self._variables = dict(os.environ)
         self._turn = threading.Lock()  # DBOS resumes interrupted jobs on threads of its own
         step = DBOS.step(name="reflect_on_session")(lambda *job: self._reflect(*job))
         self._job = DBOS.workflow(name="reflect", max_recovery_attempts=MAX_ATTEMPTS)(
@@ -50,35 +51,42 @@ class Jobs:
     def run(self, request: str) -> float | None:
         from dbos import SetWorkflowID
 
+        asked = json.loads(request)
         with self._turn:
-            engine = self._engine(request)
+            # A job's arguments are stored, and these may hold a key.
+            root, self._variables = asked["root"], asked["variables"]
+            engine = self._engine(root)
             due = set(engine.due())
             sessions = [s for s in engine.store.journal.unread() if s.attempts < MAX_ATTEMPTS]
         for session in sessions:
             if session.name in due:
                 state = engine.store.project.state.name
                 with SetWorkflowID(f"{state}/{session.name}/{session.events}/{session.attempts}"):
-                    self._job(request, session.name)
+                    self._job(root, session.name)
         with self._turn:
-            left = [s for s in engine.store.journal.unread() if s.attempts < MAX_ATTEMPTS]
+            left = [
+                s for s in self._engine(root).store.journal.unread() if s.attempts < MAX_ATTEMPTS
+            ]
         idle = engine.settings.idle_seconds
         return min(
             ((time.time() if s.attempts else s.last_seen) + idle for s in left), default=None
         )
 
-    def _reflect(self, request: str, session: str) -> None:
+    def _reflect(self, root: str, session: str) -> None:
         with self._turn:
-            self._engine(request).reflect([session])
+            self._engine(root).reflect([session])
 
-    def _engine(self, request: str) -> Engine:
-        if request not in self._engines:
-            for other in self._engines.values():
-                other.close()
-            self._engines.clear()
-            asked = json.loads(request)
-            settings = Settings.from_environment(self._home, asked["variables"])
-            self._engines[request] = Engine(Path(asked["root"]), settings)
-        return self._engines[request]
+    def _engine(self, root: str) -> Engine:
+        settings = Settings.from_environment(self._home, self._variables)
+        if self._open and (self._open.store.project.root, self._open.settings) != (
+            Path(root),
+            settings,
+        ):
+            self._open.close()
+            self._open = None
+        self._open = self._open or Engine(Path(root), settings, waits=True)
+        self._open.settings = settings
+        return self._open
 
     def _launch(self) -> None:
         from dbos import DBOS

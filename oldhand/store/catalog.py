@@ -17,16 +17,14 @@ from oldhand.models.memory import Memory
 from oldhand.store import memory_file
 from oldhand.store.disk import transaction
 from oldhand.store.folders import Folder, stamp_of
-from oldhand.text.terms import terms
+from oldhand.store.fulltext import FullText
 
 _TABLES = """
     CREATE TABLE IF NOT EXISTS files (
         path BLOB PRIMARY KEY, stamp TEXT NOT NULL, document INTEGER NOT NULL, memory TEXT NOT NULL
     );
-    CREATE INDEX IF NOT EXISTS files_by_document ON files (document);
-    CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (title, body, tokenize = 'porter unicode61')
+    CREATE INDEX IF NOT EXISTS files_by_document ON files (document)
 """
-_MAX_QUERY_TERMS = 64
 _FILES_PER_SLICE = 300
 
 _log = logging.getLogger(__name__)
@@ -60,6 +58,7 @@ class Catalog:
         self._cued_list: list[Memory] | None = None
         for statement in _TABLES.split(";"):
             database.execute(statement)
+        self.text = FullText(database)
 
     @property
     def memories(self) -> list[Memory]:
@@ -67,9 +66,13 @@ class Catalog:
             self._memories = [self._entries[path][1] for path in sorted(self._entries)]
         return self._memories
 
+    def number_of(self, memory: Memory) -> int | None:
+        entry = self._entries.get(str(memory.file))
+        return entry[0] if entry else None
+
     @property
     def cued(self) -> list[Memory]:
-        """Those with triggers. It is a new list only after one of them has changed."""
+        """Those that come unsought. It is a new list only after one of them has changed."""
         if self._cued_list is None:
             self._cued_list = [self._cued[path] for path in sorted(self._cued)]
         return self._cued_list
@@ -102,26 +105,6 @@ class Catalog:
                 with transaction(self._database):
                     self._remove(key)
 
-    def match(self, query: str, limit: int, tasks: bool | None) -> list[tuple[int, float]]:
-        """Documents by BM25, best first; only task summaries, only the rest, or with None both."""
-        asked = list(dict.fromkeys(terms(query, query=True)))[:_MAX_QUERY_TERMS]
-        if not asked:
-            return []
-        # A task's document is negative, so that a shelf is a range of rows.
-        shelf = {None: "", True: "WHERE rowid < 0", False: "WHERE rowid >= 0"}[tasks]
-        rows = self._database.execute(
-            f"SELECT rowid, -bm25(words, 3, 1) AS score FROM words(?) {shelf} ORDER BY score DESC",
-            (" OR ".join(f'"{term}"' for term in asked),),
-        )
-        found = []
-        for document, score in rows:
-            if document in self.documents:
-                found.append((document, score))
-                if len(found) == limit:
-                    break
-        rows.close()
-        return found
-
     def _update(self, folder: Folder, path: str, stamp: str) -> None:
         entry = self._read(path, stamp)
         if path in self._entries:
@@ -140,7 +123,7 @@ class Catalog:
             self._copies.setdefault(handle, []).append(memory)
         if not memory.is_triggered:
             self.searched[memory.type == "task"].add(path)
-        if memory.is_triggered or memory.triggers:
+        if memory.is_triggered or memory.triggers or memory.always_applies:
             self._cued[path], self._cued_list = memory, None
         self.changed.add(document)
         self._memories = None
@@ -191,26 +174,19 @@ class Catalog:
         stored = memory.model_dump_json(exclude={"file"}, exclude_defaults=True)
         digest = int.from_bytes(hashlib.sha256(stored.encode()).digest()[:7])
         document = -1 - digest if memory.type == "task" else digest
-        title = " ".join([memory.name, memory.description, *memory.keywords])
+        if not self._is_held(document):
+            self.text.add(document, memory)
         self._database.execute(
             "INSERT INTO files VALUES (?, ?, ?, ?)", (key, stamp, document, stored)
-        )
-        self._database.execute(
-            "INSERT OR REPLACE INTO words (rowid, title, body) VALUES (?, ?, ?)",
-            (document, " ".join(terms(title)), " ".join(terms(memory.body))),
         )
         return document
 
     def _remove(self, path: bytes) -> None:
-        removed = self._database.execute(
-            "DELETE FROM files WHERE path = ? RETURNING document", (path,)
-        ).fetchall()
-        self._database.executemany(
-            """DELETE FROM words WHERE rowid = ?1
-               AND NOT EXISTS (SELECT 1 FROM files WHERE document = ?1)""",
-            removed,
-        )
+        query = "DELETE FROM files WHERE path = ? RETURNING document, memory"
+        for document, stored in self._database.execute(query, (path,)).fetchall():
+            if not self._is_held(document):
+                self.text.remove(document, Memory.model_validate_json(stored))
 
-
-def is_task(document: int) -> bool:
-    return document < 0
+    def _is_held(self, document: int) -> bool:
+        query = "SELECT 1 FROM files WHERE document = ?"
+        return bool(self._database.execute(query, (document,)).fetchone())

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import get_args
 
-from oldhand.models.evidence import Finding, Outcome, Record
+from oldhand.models.evidence import Effect, Finding, Outcome, Record
 
 
 class Evidence:
@@ -39,7 +39,7 @@ class Evidence:
         return [memory for (memory,) in rows]
 
     def move(self, source: str, target: str) -> None:
-        for table in ("findings", "outcomes"):
+        for table in ("findings", "outcomes", "verdicts"):
             self._database.execute(
                 f"UPDATE OR IGNORE {table} SET memory = ? WHERE memory = ?", (target, source)
             )
@@ -80,6 +80,13 @@ class Evidence:
             harmless=counts["harmless"],
         )
 
+    def effect(self, memory: str, last: int = 20) -> Effect:
+        rows = self._database.execute(
+            "SELECT effect FROM verdicts WHERE memory = ? ORDER BY rowid DESC LIMIT ?",
+            (memory, last),
+        )
+        return Effect(**Counter(effect for (effect,) in rows))
+
     def add_noise(self, lines: Iterable[str]) -> None:
         """Alarming lines that a good run printed."""
         rows = [(_digest(line),) for line in lines]
@@ -91,7 +98,7 @@ class Evidence:
 
     def erase(self, memory: str, marks: Iterable[str]) -> None:
         """Only digests of the marks stay, so that the same thing is not learned again."""
-        for table in ("findings", "outcomes", "shares"):
+        for table in ("findings", "outcomes", "verdicts", "shares"):
             self._database.execute(f"DELETE FROM {table} WHERE memory = ?", (memory,))
         rows = [(_digest(mark),) for mark in marks]
         self._database.executemany("INSERT OR IGNORE INTO forgotten VALUES (?)", rows)

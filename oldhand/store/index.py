@@ -2,39 +2,39 @@
 
 import itertools
 import logging
+import re
 import sqlite3
+import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from oldhand.models.memory import Memory
+from oldhand.errors import EmbeddingFailed
+from oldhand.models.memory import MEMORY_TYPES, Memory
 from oldhand.store import chroma
 from oldhand.store.background import loading
 from oldhand.store.catalog import Catalog, Problem
 from oldhand.store.disk import connect, make_private_folder
-from oldhand.store.embeddings import load_embedder
+from oldhand.store.embeddings import Vector, load_embedder
+from oldhand.store.pieces import EMBEDDED_CHARACTERS, QUERY_CHARACTERS
 from oldhand.store.project import Project
+from oldhand.store.ranking import Hit, Ranker, shares_of
+from oldhand.store.topics import Topic
 from oldhand.store.vectors import Vectors
 
 # In the file's name, so that raising it starts a new index. Raise it when parsing changes too.
 _FORMAT = 1
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 _BATCH, _HURRIED_BATCH = 2_000, 16
-_NOTES_EMBEDDED_IN_A_HURRY = 8
+_SLICES_IN_A_HURRY = 8
+_SHORTLIST, _WIDE_SHORTLIST = 10, 30
+_EFFORT_PER_RESULT = 100
+_FEW = 300
+_REST_SECONDS = 60
 
 _log = logging.getLogger(__name__)
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Hit:
-    memory: Memory
-    score: float
-    """From 0 to 1, for ranking."""
-    similarity: float | None = None
-    """Cosine between query and memory; None without embeddings."""
 
 
 class Index:
@@ -47,6 +47,8 @@ class Index:
         self._database: sqlite3.Connection | None = None
         self._vectors: Vectors | None = None
         self._upkeep: Iterator[None] | None = None
+        self._topics = Topic((), [])
+        self._resting_until = 0.0
         self._mending(self._open)
 
     @property
@@ -81,9 +83,85 @@ class Index:
 
         return self._mending(step)
 
-    def search(self, query: str, limit: int, tasks: bool | None = None) -> list[Hit]:
-        """Among task summaries only, among the rest only, or with None among both."""
-        return self._mending(lambda: self._search(query, limit, tasks))
+    @property
+    def topics(self) -> Topic:
+        if self._topics.members is not self.catalog.memories:
+            self._topics = Topic((), self.catalog.memories)
+        return self._topics
+
+    def search(self, query: str, limit: int, tasks: bool, *, wide: bool = False) -> list[Hit]:
+        """Among the task summaries, or among the rest."""
+        width = max(limit, _WIDE_SHORTLIST if wide else _SHORTLIST)
+        return self.rank(query, self.shortlist(query[:QUERY_CHARACTERS], width, tasks))[:limit]
+
+    def shortlist(self, query: str, width: int, tasks: bool) -> list[Memory]:
+        """The best by words, and the best by meaning."""
+
+        def work() -> list[Memory]:
+            text, documents = self.catalog.text, self.catalog.documents
+            holders = text.holders(shares_of(query), tasks)
+            if not holders or not query.strip():
+                return []
+            found = text.match(holders, tasks, documents, width, _EFFORT_PER_RESULT * width)
+            if (asked := self._embedded(query, [tasks])) is not None and self._vectors:
+                found += sorted(self._vectors.nearest(asked, tasks, width))
+            return [documents[number] for number in dict.fromkeys(found)]
+
+        return self._mending(work)
+
+    def rank(self, query: str, memories: Sequence[Memory]) -> list[Hit]:
+        """Best fit first."""
+
+        def work() -> list[Hit]:
+            shares, hits = shares_of(query[:QUERY_CHARACTERS]), list[Hit]()
+            for tasks in {memory.type == "task" for memory in memories}:
+                asked = self._embedded(query, [tasks])
+                centre = self._vectors.centre() if self._vectors and asked is not None else None
+                ranker = Ranker(shares, self.catalog.text.holders(shares, tasks), asked, centre)
+                shelf = (memory for memory in memories if (memory.type == "task") == tasks)
+                hits += [ranker.hit(memory, self.vectors_of(memory)) for memory in shelf]
+            return sorted(hits, key=lambda hit: (-hit.fit, hit.memory.name))
+
+        return self._mending(work)
+
+    def titled(self, terms: Collection[str], limit: int) -> list[Memory]:
+        """Those with all of these stems in their title."""
+        found = self._mending(
+            lambda: self.catalog.text.titled(terms, self.catalog.documents, limit)
+        )
+        return [self.catalog.documents[number] for number in found]
+
+    def called(self, name: str) -> list[Memory]:
+        """By name or file name, without going through them all."""
+        words = re.sub(r"[_-]", " ", name.casefold().removesuffix(".md")).split()
+        asked = shares_of(" ".join(words[1:] if words[:1] and words[0] in MEMORY_TYPES else words))
+        few = (
+            self.catalog.memories if len(self.catalog.documents) < _FEW else self.titled(asked, 50)
+        )
+        return [memory for memory in few if name.casefold() in memory.handles]
+
+    def citing(self, handle: str, limit: int) -> list[Memory]:
+        """See `pieces.handles_of`."""
+        found = self._mending(lambda: self.catalog.text.citing(handle, limit))
+        return [self.catalog.documents[n] for n in found if n in self.catalog.documents]
+
+    def vectors_of(self, memory: Memory) -> Vector | None:
+        number = self.catalog.number_of(memory)
+        return self._vectors.rows(number) if self._vectors and number is not None else None
+
+    def embed(self, text: str) -> Vector | None:
+        """None without embeddings."""
+        return self._embedded(text, [], len(text))
+
+    def likeness(self, one: str, other: str) -> float | None:
+        first, second = self.embed(one), self.embed(other)
+        return None if first is None or second is None else float(first @ second)
+
+    def gist_likeness(self, texts: Sequence[str], tasks: Sequence[Memory]) -> list[float]:
+        """How like these texts each task's title and files are."""
+        asked = [vector for vector in map(self.embed, texts) if vector is not None]
+        found = map(self.vectors_of, tasks)
+        return [0 if rows is None else sum(float(rows[-1] @ v) for v in asked) for rows in found]
 
     def close(self) -> None:
         self._upkeep = None
@@ -93,44 +171,41 @@ class Index:
         if self._database:
             self._database.close()
 
-    def _search(self, query: str, limit: int, tasks: bool | None) -> list[Hit]:
-        documents = self.catalog.documents
-        if not documents or not query.strip():
-            return []
-        width = max(2 * limit, 20)
-        words = dict(self.catalog.match(query, width, tasks))
-        # BM25 has no scale of its own, and is near zero in a small store.
-        best = max(words.values(), default=1.0)
-        shelves = (False, True) if tasks is None else (tasks,)
-        vectors = self._ready_vectors(shelves)
-        if vectors is None:
-            return [Hit(documents[n], score / best) for n, score in words.items()][:limit]
-
-        asked = vectors.embed(query)
-        near = [document for shelf in shelves for document in vectors.nearest(asked, shelf, width)]
-        hits = []
-        for number in dict.fromkeys([*words, *sorted(near)]):
-            similarity = vectors.similarity(asked, number)
-            score = 0.6 * max(similarity or 0, 0) + 0.4 * words.get(number, 0) / best
-            hits.append(Hit(documents[number], score, similarity))
-        return sorted(hits, key=lambda hit: -hit.score)[:limit]
-
-    def _ready_vectors(self, shelves: Sequence[bool]) -> Vectors | None:
+    def _embedded(
+        self, query: str, shelves: Sequence[bool], limit: int = EMBEDDED_CHARACTERS
+    ) -> Vector | None:
+        """The query's vector, once the shelves have theirs."""
         vectors = self._load_vectors()
-        if vectors and not self._hurried:
-            vectors.open_chroma()
-            _finish(itertools.chain(*map(vectors.embed_missing, shelves)))
-            _finish(vectors.fill_chroma(_BATCH))
-        elif vectors and False in shelves:
-            _finish(itertools.islice(vectors.embed_missing(False), _NOTES_EMBEDDED_IN_A_HURRY))
-        return vectors
+        if vectors is None or time.monotonic() < self._resting_until:
+            return None
+        try:
+            if shelves and not self._hurried:
+                vectors.open_chroma()
+                _finish(itertools.chain(*map(vectors.embed_missing, shelves)))
+                _finish(vectors.fill_chroma(_BATCH))
+            elif False in shelves and len(self.catalog.searched[False]) < _FEW:
+                _finish(itertools.islice(vectors.embed_missing(False), _SLICES_IN_A_HURRY))
+            vectors.centre()
+            return vectors.embed(query[:limit])
+        except EmbeddingFailed as error:
+            self._rest(error)
+            return None
+
+    def _rest(self, error: EmbeddingFailed) -> None:
+        _log.warning("searching by full text for a while: %s", error)
+        self._resting_until = time.monotonic() + _REST_SECONDS
 
     def _catch_up(self) -> Iterator[None]:
         for folder in self.catalog.folders:
             if not folder.is_small and folder.is_due(0):
                 yield from self.catalog.scan(folder)
-        if self.catalog.documents and (vectors := self._load_vectors()):
-            yield from itertools.chain(*map(vectors.embed_missing, (False, True)))
+        is_wanted = self.catalog.documents and time.monotonic() > self._resting_until
+        if is_wanted and (vectors := self._load_vectors()):
+            try:
+                yield from itertools.chain(*map(vectors.embed_missing, (False, True)))
+                vectors.centre()
+            except EmbeddingFailed as error:
+                self._rest(error)
             if loading(chroma.load).done():
                 vectors.open_chroma()
                 yield from vectors.fill_chroma(_HURRIED_BATCH)

@@ -3,14 +3,18 @@
 import sqlite3
 from collections.abc import Iterable
 
+from oldhand.models.trace import Trace
+from oldhand.store.disk import transaction
+
 
 class Injections:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
-    def queue(self, session: str, memory: str, why: str, note: str) -> None:
+    def queue(self, session: str, memory: str, why: str, note: str, holds: bool) -> None:
         self._database.execute(
-            "INSERT INTO injections VALUES (?, NULL, ?, ?, ?)", (session, memory, why, note)
+            "INSERT INTO injections VALUES (?, NULL, ?, ?, ?, ?)",
+            (session, memory, why, note, holds),
         )
 
     def deliver(self, session: str) -> list[tuple[str, str]]:
@@ -27,10 +31,25 @@ class Injections:
         )
         return [(memory, note) for _, memory, note in sorted(rows)]
 
+    def is_holding(self, session: str) -> bool:
+        query = "SELECT 1 FROM injections WHERE session = ? AND number IS NULL AND holds"
+        return bool(self._database.execute(query, (session,)).fetchone())
+
+    def save_pass(self, session: str, attention: str, trace: Trace) -> None:
+        with transaction(self._database):
+            query = "UPDATE sessions SET attention = ? WHERE name = ?"
+            self._database.execute(query, (attention, session))
+            row = (session, trace.model_dump_json())
+            self._database.execute("INSERT INTO traces VALUES (?, ?)", row)
+
+    def traces(self, session: str) -> list[Trace]:
+        query = "SELECT trace FROM traces WHERE session = ? ORDER BY rowid"
+        return [Trace.model_validate_json(t) for (t,) in self._database.execute(query, (session,))]
+
     def take_back(self, session: str, memories: Iterable[str]) -> None:
         """The answer never reached the agent, so these wait again."""
         self._database.executemany(
-            """UPDATE injections SET number = NULL WHERE rowid =
+            """UPDATE injections SET number = NULL, holds = 0 WHERE rowid =
                (SELECT max(rowid) FROM injections WHERE session = ? AND memory = ?)""",
             [(session, memory) for memory in memories],
         )

@@ -82,6 +82,16 @@ class Journal:
             for name, events, kind, live, seen, attempts, problem in rows
         ]
 
+    def find(self, name: str) -> str | None:
+        """The session of this name, or the latest that begins so. Empty: the latest of all."""
+        [found] = self._database.execute(
+            """SELECT name FROM sessions
+               WHERE name = ?1 OR (length(?1) NOT BETWEEN 1 AND 5 AND instr(name, ?1) = 1)
+               ORDER BY name = ?1 DESC, last_seen DESC LIMIT 1""",
+            (name,),
+        ).fetchone() or [None]
+        return None if found is None else str(found)
+
     def last_live_event(self) -> float | None:
         query = "SELECT max(last_seen) FROM sessions WHERE live_since IS NOT NULL"
         [(seen,)] = self._database.execute(query)

@@ -12,12 +12,17 @@ from ruamel.yaml.error import YAMLError
 
 from oldhand.errors import BadMemoryFile
 from oldhand.models.memory import MEMORY_TYPES, Memory, MemoryType, Triggers
+from oldhand.text.dates import first_date
 from oldhand.text.secrets import redact
 from oldhand.text.trim import clean, one_line
 
 FORMAT = 1
 MAX_FILE_BYTES = 1_000_000
 
+_DATED = ("updated", "modified", "date", "created", "source")
+_SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
+    ("false", "no", "off", "0"), False
+)
 _TITLE_THEN_FENCE = re.compile(r"\s*(?:#[^\n]*\n\s*)?---[ \t]*\n(?=\s*(?:#|---|[\w\"'-]+ *:))")
 _FENCE = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.M)
 _CONFLICT = re.compile(r"^<{7} ", re.M)
@@ -30,6 +35,8 @@ def file_name(memory: Memory) -> str:
 
 def render(memory: Memory) -> bytes:
     fields = memory.model_dump(mode="json", exclude_defaults=True, exclude={"body", "file"})
+    if memory.updated == first_date(memory.source):
+        fields.pop("updated", None)
     head = {key: fields.pop(key) for key in ("name", "description", "type")}
     yaml, frontmatter = YAML(), io.StringIO()
     yaml.width = 100_000
@@ -61,7 +68,12 @@ def parse(content: bytes, path: Path) -> Memory:
         description=description,
         body=body,
         keywords=_texts(fields, "keywords"),
+        use_case=_text(fields, "use_case"),
+        topic=_text(fields, "topic"),
         triggers=Triggers(**{field: _texts(triggers, field) for field in Triggers.model_fields}),
+        always=_switch(fields, "always", text),
+        guard=bool(_switch(fields, "guard", text)),
+        updated=first_date(" ".join(_text(fields, name) for name in _DATED)),
         stacks=tuple(stack.lower() for stack in _texts(fields, "stacks")),
         scope=_text(fields, "scope").replace("\\", "/").removeprefix("./").strip("/"),
         source=_text(fields, "source"),
@@ -127,8 +139,15 @@ def _type(declared: str, path: Path) -> MemoryType:
     return cast(MemoryType, next((t for t in guesses if t in MEMORY_TYPES), "project"))
 
 
+def _switch(fields: Mapping[str, Any], name: str, text: str) -> bool | None:
+    value = _text(fields, name).lower()
+    if value and value not in _SWITCHES:
+        raise BadMemoryFile(f"`{name}` must be true or false", _line_of(name, text))
+    return _SWITCHES.get(value)
+
+
 def _lower_keys(fields: Mapping[Any, Any]) -> dict[str, Any]:
-    return {str(key).strip().lower(): value for key, value in fields.items()}
+    return {re.sub(r"[ -]", "_", str(key).strip().lower()): value for key, value in fields.items()}
 
 
 def _text(fields: Mapping[str, Any], name: str) -> str:

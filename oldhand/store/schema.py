@@ -40,8 +40,11 @@ JOURNAL = (
         number INTEGER,                        -- the event it rode on, or NULL while it waits
         memory TEXT NOT NULL,
         why TEXT NOT NULL,
-        note TEXT NOT NULL
+        note TEXT NOT NULL,
+        holds INTEGER NOT NULL                 -- a guard, for as long as it can stop its command
     );
+    CREATE TABLE traces (session TEXT NOT NULL, trace TEXT NOT NULL);
+    CREATE INDEX traces_by_session ON traces (session);
     CREATE INDEX injections_by_session ON injections (session, number);
     CREATE INDEX injections_by_memory ON injections (memory);
     CREATE TABLE transcripts (path BLOB PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID;
@@ -67,6 +70,14 @@ EVIDENCE = (
         UNIQUE (memory, session)
     );
     CREATE INDEX outcomes_in_order ON outcomes (memory);
+    CREATE TABLE verdicts (
+        memory TEXT NOT NULL,
+        session TEXT NOT NULL,
+        effect TEXT NOT NULL,                  -- helped, unused or hurt
+        verdict TEXT NOT NULL,
+        UNIQUE (memory, session)
+    );
+    CREATE INDEX verdicts_in_order ON verdicts (memory);
     CREATE TABLE shares (memory TEXT PRIMARY KEY, share REAL NOT NULL) WITHOUT ROWID;
     CREATE TABLE noise (line TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE forgotten (mark TEXT PRIMARY KEY) WITHOUT ROWID;

@@ -4,6 +4,7 @@ Those that Chroma does not hold are scanned instead: the newest, or all of them 
 process owns Chroma or after it has failed. So nothing ever waits for it.
 """
 
+import functools
 import itertools
 import logging
 import shutil
@@ -13,14 +14,29 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from cachetools import LRUCache
 from filelock import FileLock, Timeout
 
-from oldhand.models.memory import Memory
-from oldhand.store.catalog import Catalog, is_task
+from oldhand.store import pieces
+from oldhand.store.catalog import Catalog
 from oldhand.store.chroma import Chroma
 from oldhand.store.embeddings import Embedder, Vector
+from oldhand.store.fulltext import is_task
 
 _REPORT_EVERY = 500
+_TEXTS_PER_SLICE = 2
+_CENTRE_SAMPLE = 200
+# What any session says. Likeness to these is no sign that a memory applies.
+_STOCK = (
+    "Commit and push the changes",
+    "Run the tests",
+    "Fix this bug",
+    "Can you explain how this code works?",
+    "Continue with the next task",
+    "Review the pull request",
+    "Update the documentation",
+    "The build failed with an error",
+)
 
 _log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -40,23 +56,41 @@ class Vectors:
         self._missing: dict[bool, set[int]] = {False: set(), True: set()}
         self._loose = {False: _Loose(), True: _Loose()}
         self._gone: set[int] = set()
-        self._last: tuple[str | None, Vector] = (None, np.zeros(0, np.float32))
+        self._queries: LRUCache[str, Vector] = LRUCache(32)
+        self._centre: Vector | None = None
         database.execute(
             """CREATE TABLE IF NOT EXISTS vectors (
-               document INTEGER, embedder TEXT, vector BLOB, PRIMARY KEY (document, embedder))"""
+               document INTEGER, embedder TEXT, width INTEGER, vector BLOB,
+               PRIMARY KEY (document, embedder))"""
         )
         database.execute("DELETE FROM vectors WHERE document NOT IN (SELECT document FROM files)")
         catalog.changed.update(catalog.documents)
 
     def embed(self, text: str) -> Vector:
-        if text != self._last[0]:  # one query is often put to both shelves
-            self._last = (text, self._embedder.embed(text))
-        return self._last[1]
+        if text not in self._queries:  # one query is put to both shelves, and asked again later
+            self._queries[text] = self._embedder.embed(text)
+        return self._queries[text]
 
-    def similarity(self, query: Vector, document: int) -> float | None:
-        """None if the document is not embedded yet."""
-        vector = self._cached(document)
-        return None if vector is None else float(query @ vector)
+    def rows(self, document: int) -> Vector | None:
+        """One for each text of `pieces.to_embed`. None if it is not embedded yet."""
+        row = self._database.execute(
+            "SELECT width, vector FROM vectors WHERE document = ? AND embedder = ?",
+            (document, self._embedder.name),
+        ).fetchone()
+        return np.frombuffer(row[1], dtype=np.float32).reshape(-1, row[0]) if row else None
+
+    def centre(self) -> Vector:
+        """The direction that the notes share, from a sample of them."""
+        if self._centre is None:
+            sample = self._database.execute(
+                """SELECT document FROM vectors WHERE document >= 0 AND embedder = ?
+                   ORDER BY document LIMIT ?""",
+                (self._embedder.name, _CENTRE_SAMPLE),
+            ).fetchall()
+            found = (self.rows(d) for (d,) in sample if d in self._catalog.documents)
+            means = [rows.mean(0) for rows in found if rows is not None]
+            self._centre = _unit(np.sum([*means, *self._stock], axis=0))
+        return self._centre
 
     def nearest(self, query: Vector, tasks: bool, limit: int) -> list[int]:
         """At least the `limit` nearest of the task summaries, or of the rest; in no order."""
@@ -66,23 +100,22 @@ class Vectors:
         return [document for document in found if document in self._catalog.documents]
 
     def embed_missing(self, tasks: bool) -> Iterator[None]:
-        """Pauses after each document."""
+        """Pauses before each few texts."""
         self._take_note()
         missing = self._missing[tasks]
         for done in itertools.count(1):
             if not missing:
                 return
-            document = missing.pop()
+            document = next(iter(missing))
             if memory := self._catalog.documents.get(document):
-                vector = self._embedder.embed(_meaning(memory))
-                self._database.execute(
-                    "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)",
-                    (document, self._embedder.name, vector.tobytes()),
-                )
-                self._loose[tasks].add(document, vector)
+                texts, vectors = pieces.to_embed(memory), []
+                for start in range(0, len(texts), _TEXTS_PER_SLICE):
+                    yield
+                    vectors += self._embedder.embed_many(texts[start : start + _TEXTS_PER_SLICE])
+                self._keep(document, np.array(vectors, dtype=np.float32))
+            missing.discard(document)
             if done % _REPORT_EVERY == 0:
                 _log.info("indexing: %d memories embedded, %d to go", done, len(missing))
-            yield
 
     def open_chroma(self) -> None:
         """Unless another process has it."""
@@ -123,19 +156,30 @@ class Vectors:
             if document not in self._catalog.documents:
                 self._loose[is_task(document)].discard(document)
                 self._gone |= {document} & held
-            elif (vector := self._cached(document)) is None:
-                self._missing[is_task(document)].add(document)
             elif document in held:
                 self._gone.discard(document)
+            elif (rows := self.rows(document)) is None:
+                self._missing[is_task(document)].add(document)
             else:
-                self._loose[is_task(document)].add(document, vector)
+                whole = (
+                    rows[0]
+                    if is_task(document)
+                    else _unit(rows[0] + rows[1:].sum(0) / max(len(rows) - 1, 1))
+                )
+                self._loose[is_task(document)].add(document, whole)
+            if not is_task(document) and len(self._catalog.searched[False]) <= _CENTRE_SAMPLE:
+                self._centre = None
 
-    def _cached(self, document: int) -> Vector | None:
-        row = self._database.execute(
-            "SELECT vector FROM vectors WHERE document = ? AND embedder = ?",
-            (document, self._embedder.name),
-        ).fetchone()
-        return np.frombuffer(row[0], dtype=np.float32) if row else None
+    @functools.cached_property
+    def _stock(self) -> list[Vector]:
+        return self._embedder.embed_many(_STOCK)
+
+    def _keep(self, document: int, rows: Vector) -> None:
+        self._database.execute(
+            "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)",
+            (document, self._embedder.name, rows.shape[1], rows.tobytes()),
+        )
+        self._catalog.changed.add(document)
 
     def _in_chroma(self, work: Callable[[Chroma], T]) -> T | None:
         chroma = self._chroma
@@ -183,8 +227,5 @@ class _Loose:
         return [documents[at] for at in np.argpartition(-(self._matrix @ query), limit)[:limit]]
 
 
-def _meaning(memory: Memory) -> str:
-    """A task is like another by its goal; the steps of all tasks sound the same."""
-    if memory.type == "task" and memory.body.startswith("**Goal:** "):
-        return memory.body.split("\n")[0].removeprefix("**Goal:** ")
-    return f"{memory.description}\n{memory.body}"
+def _unit(vector: Vector) -> Vector:
+    return np.asarray(vector / (np.linalg.norm(vector) or 1), dtype=np.float32)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from oldhand.errors import BadMemoryFile, OldhandError
 from oldhand.models.memory import IMPORTED, MEMORY_TYPES, Memory
@@ -19,11 +20,19 @@ from oldhand.tools.update import editing, stable_id
 _MAX_DESCRIPTION = 150
 
 
-def remember(store: Store, text: str, kind: str, name: str = "", description: str = "") -> Memory:
+class Wishes(NamedTuple):
+    name: str = ""
+    description: str = ""
+    always: bool = False
+    guarded_commands: tuple[str, ...] = ()
+
+
+def remember(store: Store, text: str, kind: str, wishes: Wishes | None = None) -> Memory:
     """Saying the same thing twice returns the first memory."""
     if kind not in MEMORY_TYPES:
         raise OldhandError(f"unknown type {kind!r}; the types are {', '.join(MEMORY_TYPES)}")
-    body, name, description = (redact(clean(part)).strip() for part in (text, name, description))
+    wishes = wishes or Wishes()
+    body, name, description = (redact(clean(part)).strip() for part in (text, *wishes[:2]))
     if not body:
         raise OldhandError("there is nothing to remember: the text is empty")
     if len(body.encode()) > MAX_FILE_BYTES // 2:
@@ -35,12 +44,15 @@ def remember(store: Store, text: str, kind: str, name: str = "", description: st
             "type": kind,
             "description": description,
             "body": body,
+            "always": wishes.always or None,
+            "guard": bool(wishes.guarded_commands),
+            "triggers": {"commands": wishes.guarded_commands},
             "source": f"remembered on {datetime.now(UTC).date()}",
         }
     )
     with editing(store, "remember") as editor:
         for other in editor.memories:
-            if (other.type, other.body) == (kind, body):
+            if (other.type, other.body, other.triggers) == (kind, body, memory.triggers):
                 return other
             if name and other.name == memory.name:
                 raise OldhandError(

@@ -124,7 +124,7 @@ def test_a_note_cannot_close_the_delimiter(memory, team):
 def test_a_long_memory_is_cut_and_points_to_its_file(memory, team):
     path = note(team, "x", "Releases", "word " * 900, extra="triggers:\n  commands: [make]\n")
     [(_, text)] = play(memory, session(run("make")))
-    assert len(text) < 900 and f"[more in {path}]" in text
+    assert len(text) < 1100 and f"[more in {path}]" in text
 
 
 def test_without_embeddings_a_written_memory_is_found_by_its_words(memory, team):

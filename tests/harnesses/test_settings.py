@@ -40,7 +40,8 @@ def test_each_installed_hook_is_understood(tmp_path, environment, client, file, 
     assert {entry.get("timeout") or entry["timeoutSec"] for entry in entries} == timeouts
     assert all(entry["command"].startswith(f"oldhand hook {client} ") for entry in entries)
     for name in settings.hooks:
-        assert name.lower() not in ("pretooluse", "beforetool", "stopfailure")
+        assert name != "StopFailure"
+        assert not ("copilot" in client and name.lower() == "pretooluse")
         payload = {"session_id": "s", "agent_id": "a", "trigger": "manual"}
         assert harness.read_hook(payload, name, environment)
     assert harness.hook_problems(environment) == []

@@ -84,7 +84,7 @@ def test_by_default_http_is_only_on_the_private_socket(client, taught, repo, mon
 
 
 def test_mcp(repo):
-    assert example("mcp_client.py", repo) == "Deploy only from tags: they are signed.\n"
+    assert example("mcp_client.py", repo).endswith("\nDeploy only from tags: they are signed.\n")
     server = StdioServerParameters(
         command=sys.executable, args=["-m", "oldhand", "-C", str(repo), "mcp"], env=dict(os.environ)
     )
@@ -92,11 +92,11 @@ def test_mcp(repo):
     async def talk():
         async with Client(server) as oldhand:
             refused = await oldhand.call_tool("remember", {"text": " "})
-            return refused, await oldhand.call_tool("recall_direct", {"title": "deploy tags"})
+            return refused, await oldhand.call_tool("recall_direct", {"query": "deploy tags"})
 
     refused, found = asyncio.run(talk())
     assert refused.is_error and "the text is empty" in refused.content[0].text
-    assert found.structured_content["result"][0]["type"] == "project"
+    assert "(project): Deploy only from tags" in found.content[0].text
 
 
 def test_the_langchain_example(repo):

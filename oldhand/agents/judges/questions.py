@@ -9,8 +9,9 @@ from oldhand.agents.reading.session import Session
 from oldhand.models.event import Event
 from oldhand.models.evidence import Area, Finding, Outcome, Recap
 from oldhand.models.memory import Memory
+from oldhand.tools.recall import Depth
 
-Cue = Literal["error", "command", "path", "plan", "common", "search"]
+Cue = Literal["error", "command", "path", "plan", "common", "cited", "search", "always"]
 """What brought a memory up, from the surest cue to the least sure."""
 
 
@@ -23,15 +24,41 @@ class Attention(BaseModel):
     score: float
 
 
+class Search(BaseModel):
+    tool: Depth
+    query: str
+
+
+class Progress(BaseModel):
+    """How far a pass has come."""
+
+    attention: list[Attention]
+    dropped: list[Attention] = []
+    tried: list[Search] = []
+    found: int = 0
+    """How many of the memories that they found apply."""
+    account: list[str] = []
+    """The searches and their results, in words."""
+
+
 class Candidate(BaseModel):
     memory: Memory
     cue: Cue
-    query: str = ""
+    search: Search | None = None
+    fit: float = 0
     similarity: float | None = None
+    passage: str = ""
+    is_known: bool = False
+    """It is weighed all the same: if the best fit is known, the second best is not wanted."""
+    is_best_task: bool = False
+    can_hold: bool = False
 
 
 class Situation(BaseModel):
     event: Event
+    number: int
+    known: list[str]
+    """The descriptions of the memories in the agent's context."""
     request: str
     """What the user last asked for."""
     area: Area
@@ -44,11 +71,17 @@ class Verdict(BaseModel):
 
 
 class RecallJudge(Protocol):
+    @property
+    def name(self) -> str: ...
+
     def attend(self, situation: Situation) -> list[Attention]:
         """What is in focus?"""
 
-    def applies(self, candidate: Candidate, situation: Situation) -> Verdict:
-        """Does this memory apply now?"""
+    def choose(self, situation: Situation, progress: Progress) -> Search | None:
+        """Which tool next? None if it is enough."""
+
+    def applies(self, candidates: Sequence[Candidate], situation: Situation) -> list[Verdict]:
+        """Does each of these memories apply now?"""
 
 
 class ReflectionJudge(Protocol):

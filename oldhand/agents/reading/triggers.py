@@ -19,7 +19,16 @@ def opens_with(command: Command, opening: str) -> bool:
     if wanted[-1:] == ("<file>",):
         return command.head == wanted[:-1] and command.script in command.operands
     words = tuple(word.removeprefix("./") for word in command.words)
-    return bool(wanted) and wanted in (command.head[: len(wanted)], words[: len(wanted)])
+    if wanted in (command.head[: len(wanted)], words[: len(wanted)]):
+        return bool(wanted)
+    # Flags may stand anywhere: `git push --force` is also `git push origin main --force`.
+    flags = {word for word in wanted[1:] if word.startswith("-")}
+    rest = tuple(word for word in wanted if word not in flags)
+    given = {word.split("=")[0] for word in words} | set(words)
+    plain = tuple(word for word in words if not word.startswith("-"))
+    return (
+        bool(flags) and flags <= given and rest in (command.head[: len(rest)], plain[: len(rest)])
+    )
 
 
 def follows(memory: Memory, command: Command, directory: str) -> bool:

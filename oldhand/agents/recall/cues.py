@@ -1,87 +1,129 @@
-"""Check an event against exact triggers, and see which part of the project it touches."""
+"""Check an event against exact triggers and citations, and see where its work is."""
 
 import functools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from oldhand.agents.judges.questions import Candidate, Cue
-from oldhand.agents.reading import areas, triggers
+from oldhand.agents.reading import areas, citations, triggers
 from oldhand.agents.reading.commands import Command, join
 from oldhand.agents.reading.session import commands_of, directory_of, has_failed
 from oldhand.agents.recall.state import Cues, Focus
 from oldhand.models.event import Event
 from oldhand.models.evidence import Area
 from oldhand.models.memory import Memory
+from oldhand.rules.loader import load
+from oldhand.rules.schema import RecallRule
+from oldhand.store.store import Store
 
 _MAX_COMMON = 24
+_MAX_PRIMING = 12
+_MAX_COMMANDS_LOOKED_UP = 8
 
 _Placed = list[tuple[Command, str]]
 
 
-def notice(
-    event: Event, focus: Focus, table: triggers.TriggerTable, common: Sequence[Memory], root: str
-) -> Cues:
-    """`common` is the lessons that many sessions meet, the most met first."""
-    roots = (root, focus.root)
-    failed = event.kind in ("tool_result", "tool_failure") and has_failed(event)
-    if event.kind.startswith("tool_"):
-        start = areas.relative(event.cwd, roots)
-        commands = [(c, directory_of(c, start, roots)) for c in commands_of(event)]
-        touched = (areas.of_command(command, directory) for command, directory in commands)
-        area = functools.reduce(Area.__or__, touched, Area())
-        folders = (areas.relative(f"/{folder}", roots).strip("/") for folder in area.folders)
-        area = Area(stacks=area.stacks, folders=frozenset(folders) - {""})
-        found = _on_tool(event, commands, failed, table)
-        near = (
-            lesson
-            for lesson in _covering(common, area, (True,) if not failed else ())
-            if lesson.key not in focus.known and f"common {lesson.key}" not in focus.weighed
-            if not any(triggers.follows(lesson, *placed) for placed in commands)
-        )
-    else:
-        area = areas.of_text(event.text) if event.kind in ("task", "plan", "todo") else Area()
-        found = _on_words(event, table)
-        # What a request says of its area is only a hint, which the judge weighs.
-        wanted = {"task": (True, None, False), "plan": (True,), "todo": (True,)}
-        near = (lesson for lesson in _covering(common, area, wanted.get(event.kind, ())))
+class Noticer:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._table = triggers.TriggerTable([])
+        self._shares: dict[str, float] | None = None
+        self._common: list[Memory] = []
 
-    candidates: dict[str, Candidate] = {}
-    common_cues: list[tuple[Cue, Memory]] = [("common", lesson) for lesson in near]
-    for cue, memory in [*found, *common_cues]:
-        if memory.key not in focus.known and f"{cue} {memory.key}" not in focus.weighed:
-            candidates.setdefault(f"{cue} {memory.key}", Candidate(memory=memory, cue=cue))
-    return Cues(area, failed, list(candidates.values()))
+    def notice(self, event: Event, focus: Focus, *, priming: bool, can_hold: bool) -> Cues:
+        self._follow_store()
+        roots = (str(self._store.project.root), focus.root)
+        failed = event.kind in ("tool_result", "tool_failure") and has_failed(event)
+        if event.kind.startswith("tool_"):
+            start = areas.relative(event.cwd, roots)
+            commands = [(c, directory_of(c, start, roots)) for c in commands_of(event)]
+            area = _area_of(commands, roots)
+            found = list(self._on_output(event, commands, failed))
+            found += [] if failed else self._on_call(event, commands, area, roots)
+        else:
+            area = areas.of_text(event.text) if event.kind in ("task", "plan", "todo") else Area()
+            found = list(self._on_words(event, area))
+        found += _as("always", self._priming() if priming else ())
 
+        candidates: dict[str, Candidate] = {}
+        for candidate in found:
+            key, cue = candidate.memory.key, candidate.cue
+            candidate.can_hold &= can_hold
+            is_news = key not in focus.known and f"{cue} {key}" not in focus.weighed
+            if is_news or (candidate.can_hold and key not in focus.held):
+                candidates.setdefault(f"{cue} {key}", candidate)
+        return Cues(area, failed, list(candidates.values()))
 
-def _covering(common: Sequence[Memory], area: Area, wanted: Sequence[bool | None]) -> list[Memory]:
-    if not wanted:
-        return []
-    covered = [(areas.covers(lesson, area), lesson) for lesson in common]
-    return [m for answer in wanted for found, m in covered if found is answer][:_MAX_COMMON]
+    def _on_words(self, event: Event, area: Area) -> Iterator[Candidate]:
+        if event.kind == "task":
+            yield from _as("error", self._table.by_output(event.text))
+            # What a request says of its area is only a hint, which the judge weighs.
+            yield from _as("common", self._covering(area, (True, None, False)))
+        elif event.kind in ("plan", "todo"):
+            yield from _as("common", self._covering(area, (True,)))
+        if event.kind in ("task", "plan", "todo", "message"):
+            yield from _as("plan", self._table.by_plan(event.text))
+            yield from _as("path", self._table.by_paths(areas.paths_in(event.text)))
 
-
-def _on_words(event: Event, table: triggers.TriggerTable) -> Iterator[tuple[Cue, Memory]]:
-    if event.kind == "task":
-        yield from (("error", memory) for memory in table.by_output(event.text))
-    if event.kind in ("task", "plan", "todo", "message"):
-        yield from (("plan", memory) for memory in table.by_plan(event.text))
-        yield from (("path", memory) for memory in table.by_paths(areas.paths_in(event.text)))
-
-
-def _on_tool(
-    event: Event, commands: _Placed, failed: bool, table: triggers.TriggerTable
-) -> Iterator[tuple[Cue, Memory]]:
-    # An error's words in a file that the agent is reading are not the error.
-    if event.output and (failed or any(command.role == "run" for command, _ in commands)):
-        for memory in table.by_output(event.output):
+    def _on_output(self, event: Event, commands: _Placed, failed: bool) -> list[Candidate]:
+        # An error's words in a file that the agent is reading are not the error.
+        if event.output and (failed or any(command.role == "run" for command, _ in commands)):
             # If the command follows the advice and still fails, the advice is no help.
-            if not any(triggers.follows(memory, *placed) for placed in commands):
-                yield "error", memory
-    if failed:
-        return
-    for command, directory in commands:
-        if event.kind == "tool_call":
-            for memory in table.by_command(command):
-                if not any(triggers.follows(memory, *placed) for placed in commands):
-                    yield "command", memory
-        paths = (join(directory, word) for word in (*command.writes, *command.words[1:]))
-        yield from (("path", memory) for memory in table.by_paths(paths))
+            return _as("error", _unheeded(self._table.by_output(event.output), commands))
+        return []
+
+    def _on_call(
+        self, event: Event, commands: _Placed, area: Area, roots: Sequence[str]
+    ) -> Iterator[Candidate]:
+        for place, (command, directory) in enumerate(commands):
+            paths = (join(directory, word) for word in (*command.writes, *command.words[1:]))
+            yield from _as("path", self._table.by_paths(paths))
+            if event.kind != "tool_call":
+                continue
+            for memory in _unheeded(self._table.by_command(command), commands):
+                yield Candidate(memory=memory, cue="command", can_hold=memory.guard)
+            if place < _MAX_COMMANDS_LOOKED_UP and self._store.index.catalog.searched[False]:
+                writes = tuple(areas.relative(join(directory, p), roots) for p in command.writes)
+                placed = replace(command, writes=writes)
+                if cited := citations.called_for(placed, self._store.index):
+                    memory, citation = cited
+                    holds = memory.guard and not writes
+                    yield Candidate(
+                        memory=memory, cue="cited", passage=citation.line, can_hold=holds
+                    )
+        yield from _as("common", _unheeded(self._covering(area, (True,)), commands))
+
+    def _priming(self) -> list[Memory]:
+        """What the user marked first, then who the user is."""
+        always = [memory for memory in self._table.memories if memory.always_applies]
+        return sorted(always, key=lambda memory: not memory.always)[:_MAX_PRIMING]
+
+    def _covering(self, area: Area, wanted: Sequence[bool | None]) -> list[Memory]:
+        covered = [(areas.covers(lesson, area), lesson) for lesson in self._common]
+        return [m for answer in wanted for found, m in covered if found is answer][:_MAX_COMMON]
+
+    def _follow_store(self) -> None:
+        cued, shares = self._store.index.catalog.cued, self._store.evidence.shares()
+        if self._table.memories is not cued:
+            self._table, self._shares = triggers.TriggerTable(cued), None
+        if self._shares is not shares:
+            # A learned lesson that no session here has met yet starts out common.
+            met = [(shares.get(m.key, m.is_learned), m) for m in self._table.lessons]
+            least = load(RecallRule).common_share
+            self._common = [m for share, m in sorted(met, key=lambda p: -p[0]) if share >= least]
+            self._shares = shares
+
+
+def _as(cue: Cue, memories: Sequence[Memory]) -> list[Candidate]:
+    return [Candidate(memory=memory, cue=cue) for memory in memories]
+
+
+def _unheeded(memories: Sequence[Memory], commands: _Placed) -> list[Memory]:
+    return [m for m in memories if not any(triggers.follows(m, *placed) for placed in commands)]
+
+
+def _area_of(commands: _Placed, roots: Sequence[str]) -> Area:
+    touched = (areas.of_command(command, directory) for command, directory in commands)
+    area = functools.reduce(Area.__or__, touched, Area())
+    folders = (areas.relative(f"/{folder}", roots).strip("/") for folder in area.folders)
+    return Area(stacks=area.stacks, folders=frozenset(folders) - {""})

@@ -1,122 +1,209 @@
 """The steps of the recall graph."""
 
-import functools
+import time
 from typing import Literal, get_args
 
 from langgraph.runtime import Runtime
 
-from oldhand.agents.judges.questions import Attention, Candidate, Cue, Situation
+from oldhand.agents.judges.questions import Attention, Candidate, Cue, Progress, Situation
 from oldhand.agents.reading.symptoms import fingerprint
-from oldhand.agents.recall.loaded import is_loaded
-from oldhand.agents.recall.notes import note_for
-from oldhand.agents.recall.state import Note, RecallContext, RecallState
+from oldhand.agents.recall.selection import select
+from oldhand.agents.recall.state import Focus, RecallContext, RecallState, Weighed
+from oldhand.models.trace import Trace, TracedMemory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
 from oldhand.text.trim import count_tokens, one_line
-from oldhand.tools import recall
+from oldhand.tools import toolbox
 
 Run = Runtime[RecallContext]
 
-_SEARCH_WIDTH = 5
+_SEARCH_WIDTH = 8
 _SEARCHES_KEPT = 100
 _REQUEST_CHARACTERS = 300
+_SLOW_TOOLS = ("deep", "topics")
 
 
-def monitor(state: RecallState) -> RecallState:
+def monitor(state: RecallState, runtime: Run) -> RecallState:
     """Take in the event: a new request starts the attention afresh."""
-    event, focus = state["event"], state["focus"]
-    if event.kind == "task":
+    event, focus, by_key = (
+        state["event"],
+        state["focus"],
+        runtime.context.store.index.catalog.by_key,
+    )
+    if event.kind == "task" and runtime.context.is_first_pass:
         request = one_line(event.text, _REQUEST_CHARACTERS)
         focus = focus.model_copy(update={"request": request, "high_mark": 0})
-    situation = Situation(event=event, request=focus.request, area=state["cues"].area)
+    situation = Situation(
+        event=event,
+        number=state["number"],
+        request=focus.request,
+        area=state["cues"].area,
+        known=sorted(by_key[key].description for key in focus.known if key in by_key),
+    )
     return {"focus": focus, "situation": situation, "candidates": state["cues"].candidates}
 
 
 def attend(state: RecallState, runtime: Run) -> RecallState:
     """List what is in focus, keeping only what is new and reaches the high mark."""
-    focus = state["focus"]
-    if state["event"].kind.startswith("tool_") and not state["cues"].failed:
-        return {"attention": []}
-    attention = runtime.context.judge.attend(state["situation"])
-    new = [item for item in attention if _mark(item) not in focus.searched]
-    return {"attention": [item for item in new if item.score >= focus.high_mark]}
+    event, focus, context = state["event"], state["focus"], runtime.context
+    if "progress" in state:
+        return {}
+    is_routine = event.kind.startswith("tool_") and not state["cues"].failed
+    listed = [] if is_routine else context.judge.attend(state["situation"])
+    if context.is_first_pass:
+        new = [item for item in listed if _mark(item) not in focus.searched]
+        kept = [item for item in new if item.score >= focus.high_mark]
+    else:
+        kept = [item for item in listed if item.score >= load(RecallRule).least_attention]
+    return {"progress": Progress(attention=kept, dropped=[i for i in listed if i not in kept])}
 
 
-def short_circuit(state: RecallState) -> Literal["search", "judge", "mark_known"]:
+def short_circuit(state: RecallState) -> Literal["choose", "judge", "mark_known"]:
     """Only attention earns a search. Triggers have matched already, and go straight on."""
-    if state["attention"]:
-        return "search"
+    if state["progress"].attention:
+        return "choose"
     return "judge" if state["candidates"] else "mark_known"
 
 
-def search(state: RecallState, runtime: Run) -> RecallState:
-    store, known = runtime.context.store, state["focus"].known
-    # Embedding a query is the costly part, so skip a shelf on which no search could succeed.
-    shelves = {tasks for tasks, files in store.index.catalog.searched.items() if files}
-    if state["event"].kind != "task":
-        shelves.discard(True)
+def choose(state: RecallState, runtime: Run) -> RecallState:
+    """Is what is known enough? If not, which tool?"""
+    context, progress = runtime.context, state["progress"]
+    is_full = progress.found >= context.settings.depth
+    if (
+        is_full
+        or len(progress.tried) >= load(RecallRule).rounds
+        or time.monotonic() > context.deadline
+    ):
+        return {"search": None}
+    search = context.judge.choose(state["situation"], progress)
+    if search and context.is_hurried and search.tool in _SLOW_TOOLS:
+        return {"search": None, "put_off": True}
+    return {"search": None if search in progress.tried else search}
+
+
+def after_choice(state: RecallState) -> Literal["fetch", "judge", "inject"]:
+    return "fetch" if state["search"] else "judge" if state["candidates"] else "inject"
+
+
+def fetch(state: RecallState, runtime: Run) -> RecallState:
+    search, progress, known = state["search"], state["progress"], state["focus"].known
+    assert search
+    accepted = {w.candidate.memory.key for w in state.get("weighed", []) if w.verdict.applies}
+    text, hits = toolbox.call(runtime.context.tools[search.tool], search.query, _SEARCH_WIDTH)
+    best_task = next((hit for hit in hits if hit.memory.type == "task"), None)
     found = [
-        Candidate(memory=hit.memory, cue="search", query=item.recall, similarity=hit.similarity)
-        for item in state["attention"]
-        for tasks in sorted(shelves)
-        for hit in recall.shallow(store, item.recall, _SEARCH_WIDTH, tasks)
-        if hit.memory.key not in known and not hit.memory.is_triggered
+        Candidate(
+            **vars(hit),
+            cue="search",
+            search=search,
+            is_known=hit.memory.key in known or hit.memory.key in accepted,
+            is_best_task=hit is best_task,
+        )
+        for hit in hits
     ]
-    return {"candidates": [*state["candidates"], *found]}
+    topics = text.split("\n")[0] if text.startswith("Topics: ") else ""
+    names = ", ".join(hit.memory.name for hit in hits) or "nothing"
+    account = f"{search.tool}({one_line(search.query, 100)}) found {names}. {topics}".strip()
+    return {
+        "candidates": [*state["candidates"], *found],
+        "progress": progress.model_copy(
+            update={"tried": [*progress.tried, search], "account": [*progress.account, account]}
+        ),
+    }
 
 
 def judge(state: RecallState, runtime: Run) -> RecallState:
-    """Keep what applies: the surest cues first, then the traps that most sessions hit."""
+    """Weigh the surest cues first, then the traps that most sessions hit, then the best fits."""
     evidence, window = runtime.context.store.evidence, load(RecallRule).window
 
     def priority(candidate: Candidate) -> tuple[int, float]:
+        place = get_args(Cue).index(candidate.cue)
         if candidate.cue == "search":
-            return len(get_args(Cue)), 0
+            return place, -candidate.fit
         record = evidence.record(candidate.memory.key, last=window)
-        return get_args(Cue).index(candidate.cue), -(record.hit + record.heeded / 4) / (
-            record.sessions + 3
-        )
+        return place, -(record.hit + record.heeded / 4) / (record.sessions + 3)
 
-    accepted, loaded = {}, functools.cache(state["loaded"])
-    for candidate in sorted(state["candidates"], key=priority):
-        if candidate.memory.key not in accepted:
-            verdict = runtime.context.judge.applies(candidate, state["situation"])
-            if verdict.applies and not is_loaded(candidate, loaded()):
-                accepted[candidate.memory.key] = (candidate, verdict)
-                if candidate.cue == "search":
-                    break  # the second nearest seldom applies too
-    return {"accepted": list(accepted.values())}
+    candidates, progress = sorted(state["candidates"], key=priority), state["progress"]
+    verdicts = runtime.context.judge.applies(candidates, state["situation"]) if candidates else []
+    weighed = list(map(Weighed, candidates, verdicts))
+    found = [w.candidate.memory.name for w in weighed if w.verdict.applies and w.candidate.search]
+    account = [*progress.account, f"Of those, these apply: {', '.join(found) or 'none'}."]
+    return {
+        "candidates": [],
+        "weighed": [*state.get("weighed", []), *weighed],
+        "progress": progress.model_copy(
+            update={"found": progress.found + len(found), "account": account}
+        ),
+    }
+
+
+def after_verdicts(state: RecallState) -> Literal["choose", "inject"]:
+    return "choose" if state.get("search") else "inject"
 
 
 def inject(state: RecallState, runtime: Run) -> RecallState:
-    rule, spent = load(RecallRule), state["focus"].spent
-    notes: list[Note] = []
-    for candidate, verdict in state["accepted"]:
-        text = note_for(candidate)
-        if len(notes) == rule.notes_per_event:
-            break
-        if candidate.cue == "common":
-            if spent and spent + count_tokens(text) > rule.tokens_ahead:
-                continue
-            spent += count_tokens(text)
-        notes.append(Note(candidate.memory, verdict.why, text))
-    for memory, why, text in notes:
-        runtime.context.store.injections.queue(state["event"].session, memory.key, why, text)
-    return {"notes": notes, "focus": state["focus"].model_copy(update={"spent": spent})}
+    context, session, focus = runtime.context, state["event"].session, state["focus"]
+    if not context.is_first_pass and not context.is_dry:
+        # Other events have come meanwhile.
+        focus = Focus.of(session, context.store.journal)
+    weighed, notes = select(state.get("weighed", []), state["event"], focus, context)
+    for note in () if context.is_dry else notes:
+        context.store.injections.queue(session, note.memory.key, note.why, note.text, note.holds)
+    return {"focus": focus, "weighed": weighed, "notes": notes}
 
 
-def mark_known(state: RecallState, runtime: Run) -> None:
-    event, journal = state["event"], runtime.context.store.journal
-    focus = state["focus"].model_copy(deep=True)
-    focus.known.update(note.memory.key for note in state.get("notes", []))
-    for item in state["attention"]:
+def mark_known(state: RecallState, runtime: Run) -> RecallState:
+    event, context, progress = state["event"], runtime.context, state["progress"]
+    if not context.is_first_pass and "notes" not in state:
+        focus = Focus.of(event.session, context.store.journal)
+    else:
+        focus = state["focus"].model_copy(deep=True)
+    ahead = {
+        w.candidate.memory.key for w in state.get("weighed", []) if w.candidate.cue == "common"
+    }
+    for memory, _, text, holds in state.get("notes", []):
+        focus.known.add(memory.key)
+        focus.held.update([memory.key] * holds)
+        focus.spent += count_tokens(text)
+        focus.spent_ahead += count_tokens(text) * (memory.key in ahead)
+    for item in progress.attention if context.is_first_pass else ():
         focus.searched = [*focus.searched[1 - _SEARCHES_KEPT :], _mark(item)]
         focus.high_mark = max(focus.high_mark, item.score)
     # A request often does not say where its work is, so what it left out gets a second look.
     if event.kind != "task":
         settled = (c for c in state["cues"].candidates if c.cue in ("common", "plan"))
         focus.weighed.update(f"{c.cue} {c.memory.key}" for c in settled)
-    journal.save_attention(event.session, focus.model_dump_json())
+    trace = _trace(state, context)
+    if not context.is_dry:
+        context.store.injections.save_pass(event.session, focus.model_dump_json(), trace)
+    return {"trace": trace}
+
+
+def _trace(state: RecallState, context: RecallContext) -> Trace:
+    event, progress = state["event"], state["progress"]
+    told = {note.memory.key: note.text for note in state.get("notes", [])}
+    return Trace(
+        number=state["number"],
+        kind=event.kind,
+        about=one_line(event.text or event.command or " ".join(event.files), 120),
+        judge=context.judge.name,
+        attention=[_brief(item) for item in progress.attention],
+        short_circuited=[_brief(item) for item in progress.dropped],
+        tools=[f"{search.tool}: {one_line(search.query, 100)}" for search in progress.tried],
+        memories=[
+            TracedMemory(
+                key=candidate.memory.key,
+                cue=candidate.search.tool if candidate.search else candidate.cue,
+                injected=verdict.applies and candidate.memory.key in told,
+                why=verdict.why,
+            )
+            for candidate, verdict in state.get("weighed", [])
+        ],
+    )
+
+
+def _brief(item: Attention) -> str:
+    return f"{item.score:.1f} {one_line(item.use_case, 80)}: {one_line(item.recall, 120)}"
 
 
 def _mark(item: Attention) -> str:

@@ -1,16 +1,27 @@
 """What the recall graph passes along, and what it remembers about a session."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, Self, TypedDict
 
+from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
-from oldhand.agents.judges.questions import Attention, Candidate, RecallJudge, Situation, Verdict
+from oldhand.agents.judges.questions import (
+    Candidate,
+    Progress,
+    RecallJudge,
+    Search,
+    Situation,
+    Verdict,
+)
 from oldhand.models.event import Event
 from oldhand.models.evidence import Area
 from oldhand.models.memory import Memory
+from oldhand.models.trace import Trace
+from oldhand.settings import Settings
+from oldhand.store.journal import Journal
 from oldhand.store.store import Store
 
 Loaded = Callable[[], Sequence[Path]]
@@ -23,15 +34,26 @@ class Focus(BaseModel):
     request: str = ""
     root: str = ""
     """The session's first working directory."""
+    since: int = 0
+    """The number of the event with which this context began."""
+    is_primed: bool = False
     known: set[str] = set()
     """Memories already in the agent's context."""
+    held: set[str] = set()
+    """Guards that have held a command."""
     weighed: set[str] = set()
     """Lessons and triggers already judged in this context, as `cue key`."""
     searched: list[str] = []
     """The latest searches, as fingerprints."""
     high_mark: float = 0
     spent: float = 0
-    """Tokens used on common traps, ahead of any sign of them."""
+    spent_ahead: float = 0
+    """Of the tokens spent, those on common traps, ahead of any sign of them."""
+
+    @classmethod
+    def of(cls, session: str, journal: Journal) -> Self:
+        stored = journal.attention(session)
+        return cls.model_validate_json(stored) if stored else cls()
 
 
 @dataclass(frozen=True)
@@ -43,25 +65,45 @@ class Cues:
     candidates: list[Candidate]
 
 
+class Weighed(NamedTuple):
+    candidate: Candidate
+    verdict: Verdict
+
+
 class Note(NamedTuple):
     memory: Memory
     why: str
     text: str
+    holds: bool = False
 
 
 class RecallState(TypedDict, total=False):
     event: Event
-    loaded: Loaded
+    number: int
     focus: Focus
     cues: Cues
     situation: Situation
-    attention: list[Attention]
+    progress: Progress
+    search: Search | None
+    """The next one to make."""
+    put_off: bool
+    """A slow search is wanted, and this pass has no time for it."""
     candidates: list[Candidate]
-    accepted: list[tuple[Candidate, Verdict]]
+    """Those that are yet to be judged."""
+    weighed: list[Weighed]
     notes: list[Note]
+    trace: Trace
 
 
 @dataclass(frozen=True)
 class RecallContext:
     store: Store
+    settings: Settings
+    tools: Mapping[str, BaseTool]
     judge: RecallJudge
+    loaded: Loaded
+    deadline: float
+    is_first_pass: bool = True
+    """A later pass works on an event that has already raised attention."""
+    is_hurried: bool = False
+    is_dry: bool = False

@@ -36,6 +36,16 @@ def settings(path: Path) -> Json:
     return decoded(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", contents(path))))
 
 
+def strictness_problems(path: Path, *, comments: bool, bom: bool) -> list[str]:
+    """A client may ignore, without a word, a file with what it does not take."""
+    text = contents(path)
+    if not comments and _COMMENT.sub(r"\1", text) != text:
+        return [f"the client does not read {path} while it has comments: remove them"]
+    if not bom and text and path.read_bytes().startswith(b"\xef\xbb\xbf"):
+        return [f"the client does not read {path}: save it without a byte order mark"]
+    return []
+
+
 def existing(paths: Iterable[Path]) -> list[Path]:
     # Unlike `Path.is_file`, this is false for a name that is too long or a folder that is shut.
     return [path for path in dict.fromkeys(paths) if os.path.isfile(path)]  # noqa: PTH113

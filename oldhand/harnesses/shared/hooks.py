@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from oldhand.harnesses.base import HookCall, Json
 from oldhand.harnesses.shared.fields import mapping, moment, string
 from oldhand.harnesses.shared.origin import Origin
+from oldhand.harnesses.shared.tools import arguments_of, role_of, tool_events
 from oldhand.models.event import Event
 from oldhand.text.trim import clean
 
@@ -35,11 +36,25 @@ def session_events(origin: Origin, source: str) -> list[Event]:
     return [] if source == "resume" else origin.start()
 
 
+def command_events(origin: Origin, payload: Json) -> list[Event] | None:
+    """Before a tool, only a shell command is followed: a guard may hold it."""
+    tool, arguments = string(payload, "tool_name"), arguments_of(payload.get("tool_input"))
+    return tool_events(origin, tool, arguments, None) if role_of(tool) == "shell" else None
+
+
 def call_of(
-    name: str, origin: Origin, events: Sequence[Event], *, inject: bool, notify: bool
+    name: str,
+    origin: Origin,
+    events: Sequence[Event],
+    *,
+    inject: bool,
+    notify: bool,
+    hold: bool = False,
 ) -> HookCall:
     # The user does not watch a subagent's screen.
-    return HookCall(name, origin.session, origin.cwd, events, inject, notify and not origin.parent)
+    return HookCall(
+        name, origin.session, origin.cwd, events, inject, notify and not origin.parent, hold
+    )
 
 
 def standard_reply(call: HookCall, context: str, notice: str) -> dict[str, object]:
@@ -49,6 +64,12 @@ def standard_reply(call: HookCall, context: str, notice: str) -> dict[str, objec
     if notice and call.can_notify:
         reply["systemMessage"] = notice
     return reply
+
+
+def standard_refusal(call: HookCall, reason: str, notice: str) -> dict[str, object]:
+    denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    output = {"hookEventName": call.name, **denial}
+    return {**standard_reply(call, "", notice), "hookSpecificOutput": output}
 
 
 def looks_ours(command: str) -> bool:

@@ -10,9 +10,7 @@ from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
 from oldhand.store.project import tracked_files
 from oldhand.store.store import Store
-from oldhand.text.trim import one_line
 
-MAX_QUERY = 400
 _NEIGHBOURS = 3
 
 
@@ -45,7 +43,7 @@ class Placer:
 
     def _like_past_tasks_there(self, lesson: Memory, request: str) -> bool:
         votes = 0.0
-        for hit in self._store.index.search(one_line(request, MAX_QUERY), _NEIGHBOURS, tasks=True):
+        for hit in self._store.index.search(request, _NEIGHBOURS, tasks=True):
             if hit.similarity is not None and hit.similarity < load(RecallRule).neighbour:
                 continue
             past = Area(

@@ -1,88 +1,80 @@
 """The local judge's answers to the recall agent."""
 
-from oldhand.agents.judges.local.placing import MAX_QUERY, Placer
-from oldhand.agents.judges.questions import Attention, Candidate, Situation, Verdict
-from oldhand.agents.reading import areas, symptoms
+import re
+from collections.abc import Sequence
+
+from oldhand.agents.judges.local.applicability import Applicability
+from oldhand.agents.judges.questions import (
+    Attention,
+    Candidate,
+    Progress,
+    Search,
+    Situation,
+    Verdict,
+)
+from oldhand.agents.reading import symptoms
 from oldhand.agents.reading.session import commands_of
-from oldhand.models.evidence import Record
-from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
+from oldhand.store.pieces import EMBEDDED_CHARACTERS
 from oldhand.store.store import Store
-from oldhand.text.terms import terms
-from oldhand.text.trim import one_line
+from oldhand.text.stems import stems
+from oldhand.text.trim import head_and_tail, one_line
+
+_READ_CHARACTERS = 6_000
+_SYMPTOMS = 2
+_NAME = re.compile(r"\[\[([^\]\n]{1,100})\]\]|(?<![\w/.-])((?:\w++[-_]){2,}\w++)(?![/(-])")
 
 
 class LocalRecallJudge:
+    name = "local judge"
+
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._placer = Placer(store)
+        self._applicability = Applicability(store)
 
     def attend(self, situation: Situation) -> list[Attention]:
         event, scores = situation.event, load(RecallRule).attention
-        if event.output:
+        if event.kind.startswith("tool_"):
             runs = [command for command in commands_of(event) if command.role == "run"]
             lines = symptoms.candidates(event.output, lambda _: False) if runs else []
             if not lines:
                 return []
-            use_case, recall = "a command failed", f"{' '.join(runs[-1].head)}: {lines[0].text}"
-            score = scores["tool_failure"]
+            said = " ".join(line.text for line in lines[:_SYMPTOMS] if line.weight >= 0)
+            recall = one_line(f"{' '.join(runs[-1].head)}: {said or lines[0].text}", 600)
+            use_case, score = "a command failed", scores["tool_failure"]
         else:
-            use_case, recall, score = event.kind, event.text, scores.get(event.kind, 0)
-        if not score or not recall.strip():
+            text = event.text or (situation.request if event.kind == "task_failed" else "")
+            recall = head_and_tail(text.strip(), _READ_CHARACTERS)
+            use_case, score = event.kind, scores.get(event.kind, 0)
+        if not score or not stems(recall):
             return []
-        recall = one_line(recall, MAX_QUERY)
         return [
             Attention(background=situation.request, use_case=use_case, recall=recall, score=score)
         ]
 
-    def applies(self, candidate: Candidate, situation: Situation) -> Verdict:
-        memory, cue = candidate.memory, candidate.cue
-        if cue == "common":
-            return self._is_due(memory, situation)
-        if cue == "search":
-            return self._is_relevant(candidate, situation)
-        if memory.scope and areas.covers(memory, situation.area) is False:
-            return Verdict(applies=False, why="the work is in another part of the project")
-        record = self._record(memory)
-        if cue in ("command", "plan") and record.harmless > record.hit + record.heeded:
-            return Verdict(applies=False, why="the command usually does no harm")
-        return Verdict(applies=True, why=f"its {cue} trigger matched")
+    def choose(self, situation: Situation, progress: Progress) -> Search | None:
+        """A named memory, then one search; the slow tools only where the event calls for them."""
+        rule, is_request = load(RecallRule), situation.event.kind == "task"
+        has_notes = bool(self._store.index.catalog.searched[False])
+        plans = []
+        for item in progress.attention:
+            text = item.recall
+            if is_request:
+                plans += [Search(tool="direct", query=name) for name in self._named(text)]
+            if has_notes or (is_request and self._store.index.catalog.searched[True]):
+                plans.append(Search(tool="shallow", query=text))
+            if is_request and has_notes and (asked := rule.asks_for_topic.search(text[:300])):
+                plans.append(Search(tool="topics", query=text[:300].replace(asked[0], " ")))
+            is_unread = len(text) > EMBEDDED_CHARACTERS or situation.event.kind == "task_failed"
+            looks_back = is_request and rule.looks_back.search(text)
+            if looks_back or (has_notes and is_unread and not progress.found):
+                plans.append(Search(tool="deep", query=text))
+        return next((plan for plan in plans if plan not in progress.tried), None)
 
-    def _record(self, memory: Memory) -> Record:
-        return self._store.evidence.record(memory.key, last=load(RecallRule).window)
+    def applies(self, candidates: Sequence[Candidate], situation: Situation) -> list[Verdict]:
+        return self._applicability.weigh(candidates, situation)
 
-    def _is_due(self, lesson: Memory, situation: Situation) -> Verdict:
-        record = self._record(lesson)
-        met = record.hit + record.heeded
-        if not record.sessions and not lesson.is_learned:
-            return Verdict(applies=False, why="no session here has met it")
-        if met < load(RecallRule).common_share * record.sessions:
-            return Verdict(applies=False, why="few sessions meet it")
-        if situation.event.kind == "task":
-            concerned = self._placer.concerns(lesson, situation.event.text)
-        else:
-            concerned = bool(areas.covers(lesson, situation.area))
-        if not concerned:
-            return Verdict(
-                applies=False, why="the work is not known to be in its part of the project"
-            )
-        return Verdict(applies=True, why=f"{met} of the last {record.sessions} sessions met it")
-
-    def _is_relevant(self, candidate: Candidate, situation: Situation) -> Verdict:
-        rule, memory, similarity = load(RecallRule), candidate.memory, candidate.similarity
-        if memory.type != "task" and areas.covers(memory, situation.area) is False:
-            return Verdict(applies=False, why="the work is in another part of the project")
-        asked = set(terms(candidate.query, query=True))
-        about = set(terms(" ".join([memory.name, memory.description, *memory.keywords])))
-        shared = len(asked & about)
-        if memory.type == "task":
-            near = similarity is not None and similarity >= rule.similar_task
-        elif similarity is None:
-            near = shared >= min(rule.shared_words, max(2, len(about) // 2))
-        else:
-            shared = len(asked & {*about, *terms(memory.body)})
-            enough_words = shared >= rule.shared_words and similarity >= rule.similar_with_words
-            near = enough_words or similarity >= rule.similar_note
-        found = "no embeddings" if similarity is None else f"similarity {similarity:.2f}"
-        return Verdict(applies=near, why=f"{found}, {shared} shared words")
+    def _named(self, text: str) -> list[str]:
+        names = dict.fromkeys("".join(found) for found in _NAME.findall(text[:1_000]))
+        return [name for name in list(names)[:5] if self._store.index.called(name)][:1]

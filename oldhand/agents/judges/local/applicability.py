@@ -1,0 +1,126 @@
+"""Whether a memory applies now: by its cue, its scope, its record and what the agent is doing."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from oldhand.agents.judges.local.placing import Placer
+from oldhand.agents.judges.questions import Candidate, Situation, Verdict
+from oldhand.agents.reading import areas, citations
+from oldhand.models.evidence import Record
+from oldhand.models.memory import Memory
+from oldhand.rules.loader import load
+from oldhand.rules.schema import RecallRule
+from oldhand.store.store import Store
+from oldhand.text.stems import stems
+
+_ELSEWHERE = "the work is in another part of the project"
+
+
+class Applicability:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._placer = Placer(store)
+
+    def weigh(self, candidates: Sequence[Candidate], situation: Situation) -> list[Verdict]:
+        margins = [self._margin(c, situation) if c.cue == "search" else None for c in candidates]
+        best = max((m for m in margins if m is not None), default=0)
+        return [
+            self._by_cue(candidate, situation)
+            if candidate.cue != "search"
+            else self._by_search(candidate, situation, margin, best)
+            for candidate, margin in zip(candidates, margins, strict=True)
+        ]
+
+    def _by_cue(self, candidate: Candidate, situation: Situation) -> Verdict:
+        memory, cue = candidate.memory, candidate.cue
+        if cue == "common":
+            return self._is_due(memory, situation)
+        if cue == "always":
+            return Verdict(applies=True, why="it always applies")
+        if memory.scope and areas.covers(memory, situation.area) is False:
+            return Verdict(applies=False, why=_ELSEWHERE)
+        if memory.guard:
+            return Verdict(applies=True, why="it guards this command")
+        record = self._record(memory)
+        if cue in ("command", "plan") and record.harmless > record.hit + record.heeded:
+            return Verdict(applies=False, why="the command usually does no harm")
+        if cue == "cited":
+            is_wanted = self._store.evidence.effect(memory.key).lean > -0.5
+            why = "it cites this command or file" + ", but has seldom helped" * (not is_wanted)
+            return Verdict(applies=is_wanted, why=why)
+        return Verdict(applies=True, why=f"its {cue} trigger matched")
+
+    def _by_search(
+        self, candidate: Candidate, situation: Situation, margin: float | None, best: float
+    ) -> Verdict:
+        memory, event, rule = candidate.memory, situation.event, load(RecallRule)
+        if candidate.search and candidate.search.tool == "direct":
+            is_named = candidate.search.query.casefold() in memory.handles
+            return Verdict(applies=is_named, why="named" if is_named else "only a namesake")
+        if memory.type == "task":
+            return self._is_same_work(candidate, situation)
+        if margin is None:
+            return Verdict(
+                applies=False, why="it comes by its triggers" if memory.is_triggered else _ELSEWHERE
+            )
+        why = f"fit {candidate.fit:.2f}, where {candidate.fit - margin:.2f} is needed"
+        if _is_the_topic_asked_for(candidate):
+            return Verdict(applies=True, why="it is on the topic that was asked about")
+        if margin < 0:
+            return Verdict(applies=False, why=why)
+        if margin < best and margin < rule.runner_up:
+            return Verdict(applies=False, why=f"{why}, but another fits better")
+        if event.kind in ("plan", "todo") and citations.heeds(event.text, memory):
+            return Verdict(applies=False, why="the plan already follows it")
+        return Verdict(applies=True, why=why)
+
+    def _margin(self, candidate: Candidate, situation: Situation) -> float | None:
+        """How far its fit is over the bar; None if no fit would do."""
+        memory, event, rule = candidate.memory, situation.event, load(RecallRule)
+        if memory.type == "task" or memory.is_triggered:
+            return None
+        if areas.covers(memory, situation.area) is False:
+            return None
+        bar = rule.bar_without_embeddings if candidate.similarity is None else rule.bar
+        bar += rule.question * (event.kind == "task" and any(q in event.text[:600] for q in "?？"))
+        bar -= rule.effect * self._store.evidence.effect(memory.key).lean
+        if memory.updated and memory.type == "project":
+            years = ((event.time or datetime.now(UTC)).date() - memory.updated).days / 365
+            bar += rule.age * min(max(years, 0), 2)
+        return candidate.fit - bar
+
+    def _is_same_work(self, candidate: Candidate, situation: Situation) -> Verdict:
+        rule, event = load(RecallRule), situation.event
+        if event.kind != "task" or not candidate.is_best_task:
+            return Verdict(applies=False, why="only a request brings a past task, and only one")
+        looks_back = bool(rule.looks_back.search(event.text))
+        if candidate.similarity is None:
+            asked, goal = set(stems(event.text[:300])), set(stems(candidate.memory.description))
+            near = looks_back and len(asked & goal) >= 2
+            return Verdict(applies=near, why=f"{len(asked & goal)} words in common")
+        needed = rule.similar_task_asked_for if looks_back else rule.similar_task
+        why = f"similarity {candidate.similarity:.2f}, where {needed:.2f} is needed"
+        return Verdict(applies=candidate.similarity >= needed, why=why)
+
+    def _record(self, memory: Memory) -> Record:
+        return self._store.evidence.record(memory.key, last=load(RecallRule).window)
+
+    def _is_due(self, lesson: Memory, situation: Situation) -> Verdict:
+        record = self._record(lesson)
+        met = record.hit + record.heeded
+        if situation.event.kind == "task":
+            concerned = self._placer.concerns(lesson, situation.event.text)
+        else:
+            concerned = bool(areas.covers(lesson, situation.area))
+        if not concerned:
+            why = "the work is not known to be in its part of the project"
+            return Verdict(applies=False, why=why)
+        return Verdict(applies=True, why=f"{met} of the last {record.sessions} sessions met it")
+
+
+def _is_the_topic_asked_for(candidate: Candidate) -> bool:
+    if not candidate.search or candidate.search.tool != "topics":
+        return False
+    memory, asked = candidate.memory, set(stems(candidate.search.query))
+    about = set(stems(f"{memory.name} {memory.description} {memory.topic}"))
+    return bool(asked) and 2 * len(asked & about) >= len(asked)

@@ -1,0 +1,1 @@
+"""Read what people say: lasting statements, decisions, and whether two notes agree."""

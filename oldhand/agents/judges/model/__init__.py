@@ -1,0 +1,1 @@
+"""The model judge: asks an LLM, with the rule files that each question needs."""

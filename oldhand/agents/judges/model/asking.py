@@ -1,0 +1,51 @@
+"""Put a typed question to the model."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from oldhand.llm.fence import fenced
+from oldhand.llm.model import Model
+from oldhand.models.event import Event
+from oldhand.rules import loader
+from oldhand.text.trim import head_and_tail
+
+T = TypeVar("T", bound=BaseModel)
+
+_SPEAKERS = {"task": "USER", "message": "AGENT", "plan": "AGENT PLANS", "todo": "AGENT PLANS"}
+
+
+class Asker:
+    """`meanwhile` lets other threads use the store for as long as the model thinks."""
+
+    def __init__(
+        self, model: Model, meanwhile: Callable[[], AbstractContextManager[None]] = nullcontext
+    ) -> None:
+        self.model = model
+        self._meanwhile = meanwhile
+
+    def ask(
+        self,
+        rules: Sequence[str],
+        material: Mapping[str, str],
+        answer: type[T],
+        seconds: float | None = None,
+    ) -> T:
+        instructions = "\n\n".join(map(loader.prose, rules))
+        blocks = "\n\n".join(fenced(label, text) for label, text in material.items() if text)
+        with self._meanwhile():
+            return self.model.ask(instructions, blocks, answer, purpose=rules[0], seconds=seconds)
+
+
+def narrate(event: Event, limit: int) -> str:
+    """One event for a model. Its later lines are indented, so that none passes for an event."""
+    if event.kind.startswith("tool_"):
+        outcome = {"tool_call": "ABOUT TO RUN", "tool_failure": "FAILED"}.get(event.kind, "RAN")
+        what = head_and_tail(" ".join([event.command, *event.files[:5]]).strip(), limit // 2)
+        text = f"{outcome} {event.tool}: {what}\n{head_and_tail(event.output, limit)}"
+    else:
+        speaker = _SPEAKERS.get(event.kind, event.kind.upper())
+        text = f"{speaker}: {head_and_tail(event.text, limit)}"
+    return text.strip().replace("\n", "\n    ")

@@ -1,0 +1,113 @@
+"""Run the recall graph on an event: at once with the local judge, and later in more depth."""
+
+import functools
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from oldhand.agents.judges.local.recall import LocalRecallJudge
+from oldhand.agents.judges.model.asking import Asker
+from oldhand.agents.judges.model.recall import ModelRecallJudge
+from oldhand.agents.recall import graph
+from oldhand.agents.recall.cues import Noticer
+from oldhand.agents.recall.state import Cues, Focus, Loaded, RecallContext, RecallState
+from oldhand.models.event import Event
+from oldhand.models.trace import Trace
+from oldhand.rules.loader import load
+from oldhand.rules.schema import RecallRule
+from oldhand.settings import Settings
+from oldhand.store.store import Store
+from oldhand.tools.toolbox import recall_tools
+
+_CAN_RAISE_ATTENTION = ("task", "plan", "todo", "task_failed")
+
+LaterPass = Callable[[], object]
+
+
+class RecallAgent:
+    """What it decides to inject waits in the store, for an event that can carry it."""
+
+    def __init__(self, store: Store, *, hurried: bool) -> None:
+        self._store, self._hurried = store, hurried
+        self._local = LocalRecallJudge(store)
+        self._tools = recall_tools(store)
+        self._noticer = Noticer(store)
+
+    def observe(
+        self,
+        event: Event,
+        number: int,
+        settings: Settings,
+        loaded: Loaded,
+        asker: Asker | None,
+        *,
+        can_hold: bool,
+    ) -> LaterPass | None:
+        """Returns the slow work that the event calls for, if any."""
+        focus, is_new = self._focus(event, number)
+        if event.kind == "session_start" and event.parent:
+            # A subagent sees none of its parent's context, and works on the same request.
+            request = Focus.of(event.parent, self._store.journal).request
+            event = event.model_copy(update={"kind": "task", "text": request})
+        cues = self._noticer.notice(event, focus, priming=is_new, can_hold=can_hold)
+        # Most events bring nothing, and starting the graph costs more than finding that out.
+        if not (cues.candidates or cues.failed or event.kind in _CAN_RAISE_ATTENTION):
+            return None
+        context = self._context(settings, loaded)
+        first = graph.run({"event": event, "number": number, "focus": focus, "cues": cues}, context)
+        if first["progress"].attention and (asker or first.get("put_off")):
+            return functools.partial(self._go_on, first, context, asker)
+        return None
+
+    def explain(self, request: str, settings: Settings, asker: Asker | None) -> list[Trace]:
+        """What a new session that opens with this request would be told. Nothing is recorded."""
+        event, focus = Event(session="(why)", kind="task", text=request), Focus()
+        cues = self._noticer.notice(event, focus, priming=True, can_hold=False)
+        context = replace(self._context(settings, tuple), is_hurried=False, is_dry=True)
+        first = graph.run({"event": event, "number": 1, "focus": focus, "cues": cues}, context)
+        later = self._go_on(first, context, asker) if asker else None
+        return [state["trace"] for state in (first, later) if state]
+
+    def _go_on(
+        self, first: RecallState, context: RecallContext, asker: Asker | None
+    ) -> RecallState | None:
+        focus = Focus.of(first["event"].session, self._store.journal)
+        focus.known.update(note.memory.key for note in first.get("notes", []))
+        if not any(self._store.index.catalog.searched.values()) or focus.since > first["number"]:
+            return None
+        cues = Cues(first["cues"].area, first["cues"].failed, [])
+        state: RecallState = {"event": first["event"], "number": first["number"]}
+        state |= {"focus": focus, "cues": cues}
+        deadline = time.monotonic() + load(RecallRule).model_seconds
+        context = replace(context, is_first_pass=False, is_hurried=False, deadline=deadline)
+        if asker:
+            context = replace(context, judge=ModelRecallJudge(self._store, asker, self._local))
+        else:
+            state["progress"] = first["progress"]
+        return graph.run(state, context)
+
+    def _context(self, settings: Settings, loaded: Loaded) -> RecallContext:
+        # The first search of a store also builds its index, so only a hurried pass is timed.
+        seconds = load(RecallRule).local_seconds if self._hurried else float("inf")
+        return RecallContext(
+            store=self._store,
+            settings=settings,
+            tools=self._tools,
+            judge=self._local,
+            loaded=loaded,
+            deadline=time.monotonic() + seconds,
+            is_hurried=self._hurried,
+        )
+
+    def _focus(self, event: Event, number: int) -> tuple[Focus, bool]:
+        """Also whether the event is the first of a context."""
+        focus = before = Focus.of(event.session, self._store.journal)
+        if event.kind in ("session_start", "compact"):
+            focus = Focus(request=before.request, root=before.root, held=before.held, since=number)
+            self._store.injections.drop_waiting(event.session)
+        is_new = not focus.is_primed and event.kind != "session_end"
+        if is_new or (event.cwd and not focus.root):
+            focus = focus.model_copy(update={"root": focus.root or event.cwd, "is_primed": True})
+        if focus != before:
+            self._store.journal.save_attention(event.session, focus.model_dump_json())
+        return focus, is_new

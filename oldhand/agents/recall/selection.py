@@ -1,0 +1,68 @@
+"""Of the memories that apply, choose those to inject. These checks hold whichever judge spoke."""
+
+import functools
+from collections.abc import Sequence
+
+from oldhand.agents.judges.questions import Candidate, Verdict
+from oldhand.agents.recall import conflicts
+from oldhand.agents.recall.loaded import is_loaded
+from oldhand.agents.recall.notes import note_for
+from oldhand.agents.recall.state import Focus, Note, RecallContext, Weighed
+from oldhand.models.event import Event
+from oldhand.rules.loader import load
+from oldhand.rules.schema import RecallRule
+from oldhand.text.trim import count_tokens
+
+
+def select(
+    weighed: Sequence[Weighed], event: Event, focus: Focus, context: RecallContext
+) -> tuple[list[Weighed], list[Note]]:
+    """Returns the verdicts as they stand in the end, and the notes."""
+    rule, settings, loaded = load(RecallRule), context.settings, functools.cache(context.loaded)
+    by_key = context.store.index.catalog.by_key
+    known = [by_key[key] for key in sorted(focus.known) if key in by_key]
+    chosen: dict[str, Note] = {}
+    spent, ahead, primed = focus.spent, focus.spent_ahead, 0.0
+
+    def objection(candidate: Candidate, tokens: float) -> str:
+        memory, cue = candidate.memory, candidate.cue
+        if memory.key in focus.known or memory.key not in by_key:
+            return "already known"
+        if is_loaded(candidate, loaded()):
+            return "the client has loaded it by itself"
+        if cue == "always":
+            is_over = primed + tokens > min(rule.tokens_priming, settings.session_tokens)
+            return "priming has used its tokens" if is_over else ""
+        if sum(note.why != _ALWAYS for note in chosen.values()) >= settings.depth:
+            return f"depth is {settings.depth}"
+        if spent + tokens > settings.session_tokens:
+            return "the session has used its tokens"
+        if cue == "common" and ahead and ahead + tokens > rule.tokens_ahead:
+            return "common traps have used their tokens"
+        return ""
+
+    final = []
+    for candidate, verdict in conflicts.newest_first(weighed, context.store):
+        memory = candidate.memory
+        if verdict.applies and memory.key not in chosen:
+            text = note_for(candidate)
+            holds = candidate.can_hold and memory.key not in focus.held
+            why_not = "" if holds else objection(candidate, count_tokens(text))
+            if not why_not:
+                told = [*known, *(note.memory for note in chosen.values())]
+                why_not, caveat = conflicts.check(memory, told, weighed, context.store)
+                text, why_not = text + caveat, "" if holds else why_not
+            if why_not:
+                verdict = Verdict(applies=False, why=why_not)
+            else:
+                chosen[memory.key] = Note(memory, verdict.why, text, holds)
+                spent += count_tokens(text)
+                ahead += count_tokens(text) * (candidate.cue == "common")
+                primed += count_tokens(text) * (candidate.cue == "always")
+        elif verdict.applies:
+            continue
+        final.append(Weighed(candidate, verdict))
+    return final, list(chosen.values())
+
+
+_ALWAYS = "it always applies"
