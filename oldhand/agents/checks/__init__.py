@@ -1,0 +1,1 @@
+"""Checks of memories against the repository, the calendar and each other. They write nothing."""

@@ -1,0 +1,42 @@
+"""What the project's instructions files already say."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from oldhand.agents.recall.loaded import _SAME_SHARE, _blocks
+from oldhand.store.folders import stamp_of
+from oldhand.text.terms import terms
+from oldhand.text.trim import sentences
+
+_NEGATION = re.compile(r"\b(?:not|never|no|avoid)\b|n['’]t\b", re.I)
+_REASONS = re.compile(r"^\W*(?:why|how to apply)\W*:", re.I | re.M)
+
+
+def blocks(files: Sequence[Path]) -> Iterator[tuple[Path, str, frozenset[str]]]:
+    """Paragraphs and list items, each with its file and its words."""
+    for file in files:
+        if file.is_file():
+            yield from ((file, *block) for block in _blocks(file, stamp_of(str(file.resolve()))))
+
+
+def says_all(files: Sequence[Path], text: str) -> Path | None:
+    """The file that states everything which the text does before it gives its reasons."""
+    found = None
+    for statement in sentences(_REASONS.split(text)[0]):
+        words = set(terms(statement))
+        if not words or statement.startswith("#"):
+            continue
+        saying = (
+            file
+            for file, block, said in blocks(files)
+            if len(words & said) >= _SAME_SHARE * len(words) and _agrees(statement, words, block)
+        )
+        if not (found := next(saying, None)):
+            return None
+    return found
+
+
+def _agrees(statement: str, words: set[str], block: str) -> bool:
+    nearest = max(sentences(block) or [block], key=lambda s: len(words.intersection(terms(s))))
+    return bool(_NEGATION.search(statement)) == bool(_NEGATION.search(nearest))
