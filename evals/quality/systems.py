@@ -28,7 +28,7 @@ class System:
     @contextmanager
     def project(self) -> Iterator["Project"]:
         """An empty repository, with an empty home."""
-        with tempfile.TemporaryDirectory(prefix="oldhand-eval-") as scratch:
+        with tempfile.TemporaryDirectory() as scratch:
             home, before = Path(scratch, "home"), self.usage.tokens
             # Each home has its own ledger, which would grant the whole cap again.
             variables = {"OLDHAND_HOME": str(home), "OLDHAND_DAILY_TOKENS": str(self._tokens_left)}
