@@ -1,5 +1,6 @@
 """Learn from what the clients kept: their transcripts, and their own memory folders."""
 
+import contextlib
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -103,6 +104,15 @@ def backfill(engine: Engine, history: History, in_order: Iterable[Path]) -> Back
             journal.mark_read(path, stamp)
         result.already_read += result.events == before
     return result
+
+
+def unread_sessions(engine: Engine, history: History) -> Iterator[Sequence[Event]]:
+    """For an estimate of the work."""
+    journal = engine.store.journal
+    for path, harness in history.transcripts.items():
+        if not journal.has_read(path, stamp_of(str(path))):
+            with contextlib.suppress(OSError, OldhandError):
+                yield from (_not_seen_live(t, journal) for t in harness.read_transcript(path))
 
 
 def read(path: Path, harness: Harness, problems: list[str]) -> list[Transcript]:

@@ -1,38 +1,38 @@
 """One project's store and agents, put together. Every surface goes through this."""
 
 import functools
-import logging
-import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from contextvars import copy_context
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oldhand.agents.later import LaterPasses
-from oldhand.agents.reading import symptoms
+from oldhand.agents.reflection.marks import marks_of
 from oldhand.models.event import Event
 from oldhand.models.injection import Injection, as_refusal, delimit
 from oldhand.models.memory import Memory
 from oldhand.models.reflection import Reflection
 from oldhand.models.trace import Trace
+from oldhand.rules import loader
 from oldhand.settings import Settings
-from oldhand.store.changelog import Change
 from oldhand.store.project import locate
 from oldhand.store.store import Store
 from oldhand.tools.recall import named
-from oldhand.tools.update import Editor, editing
+from oldhand.tools.review import diff
+from oldhand.tools.update import editing
 
 if TYPE_CHECKING:
     from oldhand.agents.judges.model.asking import Asker
     from oldhand.agents.recall.agent import RecallAgent
     from oldhand.agents.recall.state import Loaded
-    from oldhand.agents.reflection.graph import ReflectionAgent
+    from oldhand.agents.reflection.agent import Edit, Progress, ReflectionAgent
+    from oldhand.agents.reflection.audit import Problem
 
 _RESCAN_SECONDS = 1.0
-
-_log = logging.getLogger(__name__)
 
 
 class Engine:
@@ -43,12 +43,20 @@ class Engine:
     """
 
     def __init__(
-        self, directory: Path, settings: Settings, *, hurried: bool = False, waits: bool = False
+        self,
+        directory: Path,
+        settings: Settings,
+        *,
+        hurried: bool = False,
+        waits: bool = False,
+        rules: loader.RuleBook | None = None,
     ) -> None:
         self.settings = settings
         self.turn = threading.Lock()
         self.store = Store(locate(directory, settings), settings, hurried=hurried)
         self._hurried, self._waits = hurried, waits
+        self._fixed_rules = rules
+        self._rules: tuple[float, loader.RuleBook] | None = None
         self._later = LaterPasses(self.turn)
 
     def observe(self, event: Event) -> Injection:
@@ -62,13 +70,14 @@ class Engine:
             return
         self.store.glance(max_age=0 if event.kind == "task" else _RESCAN_SECONDS)
         asker = self._asker(steps_aside=not self._waits)
-        later = self._recall_agent.observe(
-            event, number, self.settings, loaded, asker, can_hold=can_hold
-        )
-        if later and self._waits:
-            later()
-        elif later:
-            self._later.add(event.session, later)
+        with self.ruled():
+            later = self._recall_agent.observe(
+                event, number, self.settings, loaded, asker, can_hold=can_hold
+            )
+            if later and self._waits:
+                later()
+            elif later:
+                self._later.add(event.session, functools.partial(copy_context().run, later))
 
     def deliver(self, session: str) -> Injection:
         by_key, injections = self.store.index.catalog.by_key, self.store.injections
@@ -78,66 +87,92 @@ class Engine:
         return Injection(session, memories, as_refusal(context) if hold else context, hold)
 
     def explain(self, request: str) -> list[Trace]:
-        return self._recall_agent.explain(request, self.settings, self._asker(steps_aside=False))
+        with self.ruled():
+            return self._recall_agent.explain(
+                request, self.settings, self._asker(steps_aside=False)
+            )
 
     def due(self, *, also_under_way: bool = False) -> list[str]:
         """Finished sessions with events that reflection has not read, oldest first."""
         idle_since = time.time() - self.settings.idle_seconds
-        unread = self.store.journal.unread()
+        unread = self.store.journal.unread(by_model=self.settings.model is not None)
         return [s.name for s in unread if also_under_way or s.has_ended or s.last_seen < idle_since]
 
-    def reflect(self, sessions: Iterable[str], *, check_store: bool = False) -> Reflection:
+    def reflect(
+        self,
+        sessions: Iterable[str],
+        *,
+        check_store: bool = False,
+        may_go_on: bool = False,
+        progress: "Progress" = iter,
+    ) -> Reflection:
         """Each session commits by itself; one that fails stays due, and the rest go on."""
-        attempted = (self._attempt(name) for name in sessions)
-        report = self._reflect(attempted, check_store, lambda cause: editing(self.store, cause))
-        if check_store:
-            self.store.update_contents()
-        return report
+        journal = self.store.journal
+        with self.ruled():
+            agent, done = self._reflection_agent(functools.partial(editing, self.store)), []
+            for name in sessions:
+                journal.mark_attempt(name)
+                done += [name] * agent.try_to_reflect(name, may_go_on=may_go_on)
+                if name in agent.account.failed:
+                    journal.mark_failed(name, agent.account.failed[name])
+                else:
+                    journal.clear_attempts(name)
+            if check_store:
+                agent.check_store(progress)
+                self.store.update_contents()
+        return agent.account.report(done)
 
-    def rehearse(self, sessions: Iterable[str]) -> Reflection:
+    def rehearse(self, sessions: Iterable[str], *, again: bool = False) -> Reflection:
         """A dry run. All sessions share one editor, so later ones see what earlier ones taught."""
-        with editing(self.store, "dry run", dry=True) as editor:
-            return self._reflect(sessions, True, lambda _: nullcontext(editor))
+        with self.ruled(), editing(self.store, "dry run", dry=True) as editor:
+            agent = self._reflection_agent(lambda _: nullcontext(editor))
+            done = [name for name in sessions if agent.try_to_reflect(name, again=again)]
+            agent.check_store(iter)
+        return replace(agent.account.report(done), diff=diff(editor.changes))
+
+    def audit(
+        self, instructions: Sequence[Path], *, fix: bool, progress: "Progress" = iter
+    ) -> tuple[list["Problem"], Reflection]:
+        """The problems, or with `fix` those that remain; and what was done."""
+        from oldhand.agents.reflection import audit
+
+        with self.ruled():
+            agent = self._reflection_agent(functools.partial(editing, self.store))
+            if fix:
+                with agent.run("audit --fix") as editor:
+                    audit.mend(agent.survey(editor, progress), instructions, agent.context(editor))
+                self.store.update_contents()
+            with agent.run("audit") as editor:
+                found = agent.survey(editor, progress)
+                problems = list(audit.problems(found, instructions, agent.context(editor)))
+        return problems, agent.account.report([])
+
+    def seed(self, instructions: Sequence[Path]) -> list[Memory]:
+        """Learn from the repository's own files and history."""
+        from oldhand.agents.reflection.seeding import seed
+
+        with self.ruled(), editing(self.store, "seeding") as editor:
+            return seed(self.store, editor, instructions)
 
     def forget(self, names: Iterable[str]) -> list[Memory]:
         with editing(self.store, "forget") as editor:
             memories = list(dict.fromkeys(named(self.store, name) for name in names))
             for memory in memories:
-                editor.forget(memory, map(symptoms.pattern, memory.triggers.errors))
+                editor.forget(memory, marks_of(memory))
         return memories
 
-    def _attempt(self, session: str) -> str:
-        self.store.journal.mark_attempt(session)
-        return session
+    @property
+    def rules(self) -> loader.RuleBook:
+        if self._fixed_rules:
+            return self._fixed_rules
+        if self._rules is None or time.monotonic() - self._rules[0] > _RESCAN_SECONDS:
+            folders = self.store.project.rule_folders
+            self._rules = (time.monotonic(), loader.from_folders(dict(folders.items())))
+        return self._rules[1]
 
-    def _reflect(
-        self,
-        sessions: Iterable[str],
-        check_store: bool,
-        edit: Callable[[str], AbstractContextManager[Editor]],
-    ) -> Reflection:
-        editors: list[Editor] = []
-        done, rules, problems = [], set(), []
-        for name in sessions:
-            try:
-                with edit(f"session {name}") as editor:
-                    rules.update(self._reflection_agent.reflect(name, editor))
-            except (OSError, sqlite3.Error):
-                raise  # the next session would fare no better
-            except Exception as error:
-                problems.append(f"cannot reflect on session {name}: {error!r}")
-                _log.warning("%s", problems[-1])
-                self.store.journal.mark_failed(name, repr(error))
-            else:
-                done.append(name)
-                editors.append(editor)
-        if check_store:
-            with edit("check") as editor:
-                self._reflection_agent.check_store(editor)
-            editors.append(editor)
-            problems += map(str, self.store.index.problems)
-        changes = [change for editor in dict.fromkeys(editors) for change in editor.changes]
-        return _report(done, changes, sorted(rules), problems)
+    def ruled(self) -> AbstractContextManager[None]:
+        """Puts this project's rules in force."""
+        return loader.using(self.rules)
 
     def close(self) -> None:
         self._later.cancel()
@@ -160,25 +195,7 @@ class Engine:
 
         return RecallAgent(self.store, hurried=self._hurried)
 
-    @functools.cached_property
-    def _reflection_agent(self) -> "ReflectionAgent":
-        from oldhand.agents.judges.local.reflection import LocalReflectionJudge
-        from oldhand.agents.reflection.graph import ReflectionAgent
+    def _reflection_agent(self, edit: "Edit") -> "ReflectionAgent":
+        from oldhand.agents.reflection.agent import ReflectionAgent
 
-        return ReflectionAgent(self.store, LocalReflectionJudge(self.store.evidence))
-
-
-def _report(
-    sessions: list[str], changes: list[Change], rules: list[str], problems: list[str]
-) -> Reflection:
-    final = {change.file: change for change in changes}
-    new = {change.file for change in changes if change.action == "create"}
-    kept = [change for change in final.values() if change.after is not None]
-    return Reflection(
-        sessions=tuple(sessions),
-        created=tuple(change.memory for change in kept if change.file in new),
-        revised=tuple(change.memory for change in kept if change.file not in new),
-        retired=tuple(c.memory for c in final.values() if c.after is None and c.file not in new),
-        rules=tuple(rules),
-        problems=tuple(problems),
-    )
+        return ReflectionAgent(self.store, self._asker(steps_aside=False), edit)

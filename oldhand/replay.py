@@ -1,8 +1,8 @@
 """Run recorded sessions through a scratch store, and measure what oldhand would have done."""
 
 import tempfile
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from oldhand.agents.reading.triggers import TriggerTable
 from oldhand.engine import Engine
 from oldhand.models.event import Event
 from oldhand.models.memory import Memory
+from oldhand.rules import loader
 from oldhand.settings import Settings
 from oldhand.store.store import Store
 from oldhand.text.trim import count_tokens
@@ -38,19 +39,28 @@ class Replay:
     tokens: float = 0
     task_summaries: int = 0
     lessons: list[LessonScore] = field(default_factory=list)
+    notes: list[Memory] = field(default_factory=list)
+    """What was learned besides lessons and task summaries."""
     first_injection: str = ""
     problems: list[str] = field(default_factory=list)
 
 
 def replay(events: Iterable[Event], settings: Settings) -> Replay:
+    with scratch_engine(settings, loader.from_folders({"user": settings.home / "rules"})) as engine:
+        return _run(events, engine)
+
+
+@contextmanager
+def scratch_engine(settings: Settings, rules: loader.RuleBook) -> Iterator[Engine]:
+    """An empty store that is thrown away. It asks no model."""
     with tempfile.TemporaryDirectory(prefix="oldhand-replay-") as scratch:
         project = Path(scratch, "project")
         project.mkdir()
         # A `.git` file that leads nowhere keeps git from finding a repository further up.
         (project / ".git").touch()
         apart = replace(settings, home=Path(scratch, "home"), team_folder=None, model=None)
-        with closing(Engine(project, apart)) as engine:
-            return _run(events, engine)
+        with closing(Engine(project, apart, waits=True, rules=rules)) as engine, engine.ruled():
+            yield engine
 
 
 def _run(events: Iterable[Event], engine: Engine) -> Replay:
@@ -74,6 +84,7 @@ def _run(events: Iterable[Event], engine: Engine) -> Replay:
     reflect(engine.due(also_under_way=True))
     result.sessions = len(names)
     result.task_summaries = sum(memory.type == "task" for memory in engine.store.memories)
+    result.notes = [m for m in engine.store.memories if m.type not in ("task", "lesson")]
     result.lessons = sorted(_score(names, engine.store), key=lambda score: -score.repeats)
     return result
 

@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from oldhand.cli import client_app
-from oldhand.cli.flags import AsJson, Names
+from oldhand.cli import client_app, curation_app
+from oldhand.cli.flags import AsJson, Names, Yes
 from oldhand.errors import OldhandError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.add_typer(client_app.app)
+app.add_typer(curation_app.app)
 
 
 class Depth(StrEnum):
@@ -89,13 +90,19 @@ def ingest(
 @app.command()
 def reflect(
     context: typer.Context,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and change nothing.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show a diff, and change nothing.")
+    ] = False,
+    again: Annotated[
+        bool, typer.Option("--again", help="Let the model reread all old sessions.")
+    ] = False,
+    yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Learn from finished sessions, then check the store."""
     from oldhand.cli import sessions
 
-    raise typer.Exit(sessions.reflect(context.obj, dry_run, as_json))
+    raise typer.Exit(sessions.reflect(context.obj, dry_run, again, yes, as_json))
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from oldhand.cli.flags import AsJson
+from oldhand.cli.flags import AsJson, Yes
 
 app = typer.Typer()
 
@@ -43,11 +43,14 @@ def init(
     backfill: Annotated[
         bool | None, typer.Option(help="Learn from old sessions. Default: ask, on a terminal.")
     ] = None,
+    seed: Annotated[
+        bool, typer.Option(help="Learn outside systems and decisions from the repository.")
+    ] = True,
 ) -> None:
     """Give the repository a folder for the team's memories."""
     from oldhand.cli import history
 
-    raise typer.Exit(history.init(context.obj, share, backfill))
+    raise typer.Exit(history.init(context.obj, share, backfill, seed))
 
 
 @app.command()
@@ -59,12 +62,13 @@ def backfill(
             metavar="[PATH]...", help="Transcripts or memory folders. Default: this project's."
         ),
     ] = None,
+    yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Learn from the clients' old transcripts."""
     from oldhand.cli import history
 
-    raise typer.Exit(history.backfill(context.obj, paths or [], as_json))
+    raise typer.Exit(history.backfill(context.obj, paths or [], yes, as_json))
 
 
 @app.command()

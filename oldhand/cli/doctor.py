@@ -154,7 +154,9 @@ def _project(directory: Path | None) -> Iterator[Finding]:
             yield Finding("project", f"cannot write to {store.project.state}", "Make it writable.")
         for problem in store.index.problems:
             yield Finding("memory file", str(problem), "Mend or delete it; it is skipped.")
-        for session in store.journal.unread():
+        for broken in engine.rules.problems:
+            yield Finding("rule file", broken, "Mend or delete it; it is ignored.")
+        for session in store.journal.unread(by_model=engine.settings.model is not None):
             if session.problem or session.attempts >= MAX_ATTEMPTS:
                 cause = session.problem or "the process died while reading it"
                 tries = count(session.attempts, "time")

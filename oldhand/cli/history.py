@@ -2,25 +2,29 @@
 
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import typer
 
 from oldhand import backfill as past
+from oldhand.cli.model import confirm_spend, estimate
 from oldhand.cli.output import count, fields, print_json, with_progress
-from oldhand.cli.projects import client_environment, opened, take_in_spool
+from oldhand.cli.projects import client_environment, instruction_files, opened, take_in_spool
 from oldhand.store import contents
 
 _NICENESS = 10
 _MEMORY_LISTS = ("learned", "imported")
 
 
-def backfill(directory: Path | None, paths: list[Path], as_json: bool) -> int:
+def backfill(directory: Path | None, paths: list[Path], yes: bool, as_json: bool) -> int:
     found = past.named_history(paths) if paths else _own_history(directory)
-    return _learn(directory, found, as_json)
+    return _learn(directory, found, yes, as_json)
 
 
-def init(directory: Path | None, share: bool | None, wants_backfill: bool | None) -> int:
+def init(
+    directory: Path | None, share: bool | None, wants_backfill: bool | None, seed: bool
+) -> int:
     with opened(directory) as engine:
         project = engine.store.project
         folder = project.sharing_folder
@@ -36,12 +40,14 @@ def init(directory: Path | None, share: bool | None, wants_backfill: bool | None
             print("New memories are written there, except those about you or this machine.")
         else:
             print("What oldhand learns stays private until you `oldhand share` it.")
+        for memory in engine.seed(instruction_files(project.root)) if seed else ():
+            print(f"learned {memory.type} {memory.name}: {memory.description}")
     found = past.History() if wants_backfill is False else _own_history(directory)
     if not (found.transcripts or found.memory_files):
         return 0
     print(f"Found {_amount(found)} from earlier sessions in this project.")
     if wants_backfill or (sys.stdin.isatty() and typer.confirm("Learn from them now?", True)):
-        return _learn(directory, found, as_json=False)
+        return _learn(directory, found, yes=False, as_json=False)
     print("To learn from them: oldhand backfill")
     return 0
 
@@ -50,11 +56,15 @@ def _own_history(directory: Path | None) -> past.History:
     return past.find_history(directory or Path(), client_environment())
 
 
-def _learn(directory: Path | None, found: past.History, as_json: bool) -> int:
+def _learn(directory: Path | None, found: past.History, yes: bool, as_json: bool) -> int:
     if hasattr(os, "nice"):
         os.nice(_NICENESS)  # a live session's hooks come first
     take_in_spool()
     with opened(directory) as engine:
+        if engine.settings.model:
+            unread = past.unread_sessions(engine, found)
+            if not confirm_spend(engine.settings, estimate(engine.settings, unread), yes):
+                engine.settings = replace(engine.settings, model=None)
         files = with_progress(found.oldest_first(), "transcripts", len(found.transcripts))
         result = past.backfill(engine, found, files)
     if as_json:
@@ -77,7 +87,7 @@ def _print_backfill(found: past.History, result: past.Backfill) -> None:
     tasks = count(len(result.learned) - len(notes), "task summary", "task summaries")
     print(
         f"Read {count(result.sessions, 'session')} ({count(result.events, 'event')}): "
-        f"{count(len(notes), 'lesson')} and {tasks}."
+        f"{count(len(notes), 'memory', 'memories')} and {tasks}."
     )
 
 

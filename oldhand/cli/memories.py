@@ -60,11 +60,17 @@ def show(directory: Path | None, name: str, as_json: bool) -> None:
         findings = engine.store.evidence.findings(memory.key)
         record = engine.store.evidence.record(memory.key)
         told = engine.store.injections.sessions_told(memory.key)
+        sayings = engine.store.evidence.sayings(memory.key)
+        verdicts = engine.store.evidence.assessments(memory.key)
+        held = engine.store.ledger.why_held(memory)
     if as_json:
         evidence = [
             f.model_dump(mode="json", include={"session", "events", "day"}) for f in findings
         ]
+        evidence += [saying.model_dump(mode="json", exclude={"signs"}) for saying in sayings]
         counts = {
+            "held_back": held or None,
+            "verdicts": [v.model_dump(include={"session", "effect", "why"}) for v in verdicts],
             "sessions_told": told,
             "sessions_hit": record.hit,
             "sessions_heeded": record.heeded,
@@ -76,6 +82,12 @@ def show(directory: Path | None, name: str, as_json: bool) -> None:
     if memory.source:
         print(f"Source: {memory.source}")
     print(f"Injected in {count(told, 'session')}.")
+    if held:
+        print(f"Held back: {held}")
+    for saying in (saying for saying in sayings[-_FINDINGS_SHOWN:] if saying.quote):
+        print(f"  {saying.session}, event {saying.events[0]}: {saying.quote}")
+    for verdict in verdicts[:_FINDINGS_SHOWN]:
+        print(f"  {verdict.session}: {verdict.effect}: {verdict.why}")
     if record.sessions:
         print(
             f"{count(record.hit, 'session')} hit the trap; {record.heeded} took the advice instead."

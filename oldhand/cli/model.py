@@ -1,13 +1,17 @@
 """The two questions that come before a model is used: whether at all, and whether this much."""
 
+import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from oldhand.harnesses.base import Harness
 from oldhand.llm.client import Client
 from oldhand.llm.spend import Spend
+from oldhand.models.event import Event
 from oldhand.settings import Settings, save_settings
 
+_TOKENS_PER_QUESTION = 2_500
+"""Rules, form, stored memories and the reply."""
 _OFFER = """
 oldhand works without an LLM, and learns more with one. It can ask {title}, on your login.
 That sends parts of your sessions (your prompts, the agent's messages, commands and their output)
@@ -31,6 +35,15 @@ def offer(settings: Settings, harnesses: Iterable[Harness]) -> None:
         choice = harness.name if agreed else "off"
         file = save_settings(settings.home, model=choice)
         _say(f'Saved model = "{choice}" in {file}; change it there at any time.')
+
+
+def estimate(settings: Settings, sessions: Iterable[Sequence[Event]]) -> int:
+    """The tokens that a model would use to reflect on these."""
+    from oldhand.agents.judges.model.reflection import tokens_of
+
+    room = settings.model.context_tokens / 3 if settings.model else 1
+    sizes = filter(None, map(tokens_of, sessions))
+    return round(sum(size + _TOKENS_PER_QUESTION * math.ceil(size / room) for size in sizes))
 
 
 def confirm_spend(settings: Settings, estimated_tokens: int, assume_yes: bool) -> bool:

@@ -30,6 +30,10 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def comparing(memories: list[Memory]) -> Iterator[Memory]:
+    return with_progress(memories, "memories compared", len(memories))
+
+
 def with_progress(
     items: Iterable[T], unit: str, total: int | None = None, *, live: bool = True
 ) -> Iterator[T]:

@@ -70,6 +70,7 @@ def _as_json(result: Replay) -> dict[str, object]:
         "task_summaries": result.task_summaries,
         **_totals(result.lessons),
         "tokens_per_session": round(result.tokens / max(result.sessions, 1), 1),
+        "notes": [{**fields(note), "file": None} for note in result.notes],
         "lessons": [
             {**fields(s.lesson), "file": None, **_totals([s]), "sessions_told": s.sessions_told}
             for s in result.lessons
@@ -80,7 +81,9 @@ def _as_json(result: Replay) -> dict[str, object]:
 def _as_text(result: Replay) -> Iterator[str]:
     yield f"Replayed {count(result.sessions, 'session')} ({count(result.events, 'event')})."
     summaries = count(result.task_summaries, "task summary", "task summaries")
-    yield f"Learned {count(len(result.lessons), 'lesson')} and {summaries}."
+    notes = f", {count(len(result.notes), 'other note')}" if result.notes else ""
+    yield f"Learned {count(len(result.lessons), 'lesson')}{notes} and {summaries}."
+    yield from (f"  {note.type}: {note.description}" for note in result.notes)
     for score in result.lessons:
         yield f"\n{score.lesson.name}"
         yield textwrap.indent(without_emphasis(score.lesson.body).replace("\n\n", "\n"), "  ")

@@ -4,13 +4,20 @@ import json
 import logging
 import sys
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from oldhand import stream
-from oldhand.cli.output import count, fields, print_json, with_progress
+from oldhand.cli.output import comparing, count, fields, print_json, with_progress
 from oldhand.cli.projects import Router, opened, take_in_spool
+from oldhand.engine import Engine
+from oldhand.errors import OldhandError
+from oldhand.evolve import propose_rules
 from oldhand.models.injection import Injection
 from oldhand.models.reflection import Reflection
+from oldhand.rules.reflection_schema import EvolutionRule
+
+_CHANGES = {"new": "created", "revised": "revised", "retired": "retired"}
 
 _log = logging.getLogger(__name__)
 
@@ -30,42 +37,64 @@ def ingest(directory: Path | None, paths: list[Path], reflect_at_end: bool) -> i
             # Before answering, so that a caller who has the answer also has the lessons.
             if reflect_at_end and item.kind == "session_end":
                 due = [name for name in engine.due() if name == item.session]
-                status |= bool(engine.reflect(due).problems)
+                # A model that fails has been warned of, and the local judge has stood in.
+                status |= len(engine.reflect(due).sessions) < len(due)
             _answer(_reply(injection))
     return status
 
 
-def reflect(directory: Path | None, dry_run: bool, as_json: bool) -> int:
+def reflect(directory: Path | None, dry_run: bool, again: bool, yes: bool, as_json: bool) -> int:
     take_in_spool()
     with opened(directory) as engine:
-        due = engine.due()
+        if again and not _may_read_again(engine, yes):
+            return 1
+        if again and not dry_run:
+            engine.store.journal.mark_unread_by_model()
+            engine.store.ledger.check_again()
+        due = engine.store.journal.latest(-1) if again else engine.due()
         names = with_progress(due, "sessions", len(due))
-        report = engine.rehearse(names) if dry_run else engine.reflect(names, check_store=True)
+        if dry_run:
+            report = engine.rehearse(names, again=again)
+        else:
+            report = engine.reflect(names, check_store=True, progress=comparing)
+            if proposed := propose_rules(engine):
+                rules = (*report.rules, EvolutionRule.name)
+                report = replace(report, proposed=(*report.proposed, *proposed), rules=rules)
         unfinished = len(set(engine.due(also_under_way=True)) - set(due))
     if as_json:
-        print_json(
-            {
-                "dry_run": dry_run,
-                "sessions": report.sessions,
-                "created": list(map(fields, report.created)),
-                "revised": list(map(fields, report.revised)),
-                "retired": list(map(fields, report.retired)),
-                "rules": report.rules,
-                "problems": report.problems,
-            }
-        )
+        changes = {name: list(map(fields, getattr(report, name))) for name in _CHANGES.values()}
+        print_json({"dry_run": dry_run, **vars(report), **changes})
     else:
         _print_reflection(report, dry_run, unfinished)
     return 1 if report.problems else 0
 
 
+def _may_read_again(engine: Engine, yes: bool) -> bool:
+    from oldhand.cli.model import confirm_spend, estimate
+
+    if engine.settings.model is None:
+        raise OldhandError("--again lets a model reread old sessions, and no model is set")
+    journal = engine.store.journal
+    tokens = estimate(engine.settings, map(journal.events, journal.latest(-1)))
+    # Typing --again is consent; the question only guards against a surprising sum.
+    return confirm_spend(engine.settings, tokens, yes or not sys.stdin.isatty())
+
+
 def _print_reflection(report: Reflection, dry_run: bool, unfinished: int) -> None:
-    changes = {"new": report.created, "revised": report.revised, "retired": report.retired}
+    if report.diff:
+        print(f"{report.diff}\n")
+    changes = {label: getattr(report, name) for label, name in _CHANGES.items()}
     for label, memories in changes.items():
         for memory in memories:
             print(f"{label} {memory.type} {memory.name}: {memory.description}")
+    for line in report.held_back:
+        print(f"held back {line}")
+    for line in report.proposed:
+        print(f"for review: {line}")
     totals = ", ".join(f"{len(memories)} {label}" for label, memories in changes.items())
     print(f"Reflected on {count(len(report.sessions), 'session')}: {totals}.")
+    if report.rules:
+        print(f"Rules loaded: {', '.join(report.rules)}.")
     if unfinished:
         print(f"Left for later: {count(unfinished, 'session')} still under way.")
     if dry_run:

@@ -106,6 +106,37 @@ class Record(BaseModel):
     harmless: int = 0
 
 
+class Saying(BaseModel):
+    """The user's words behind a memory."""
+
+    session: str
+    events: tuple[int, ...]
+    quote: str
+    signs: tuple[str, ...] = ()
+    """What made it seem lasting, the weightiest first."""
+
+
+class Assessment(BaseModel):
+    """What became of a memory in one session that it was injected into."""
+
+    effect: Literal["helped", "unused", "hurt"]
+    fault: Literal["none", "content", "use case"] = "none"
+    why: str
+    revision: dict[str, str | tuple[str, ...]] = {}
+    """Better fields, where the judge can word them."""
+    session: str = ""
+    occasion: str = ""
+    """What brought it up."""
+    digest: str = ""
+    """The memory as it was then."""
+
+
+class Relation(BaseModel):
+    kind: Literal["duplicate", "conflict", "distinct"]
+    why: str
+    sure: bool = False
+
+
 class Effect(BaseModel):
     """What became of a memory in the recent sessions that it was injected into."""
 

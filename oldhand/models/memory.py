@@ -1,5 +1,6 @@
 """A memory, as read from its file."""
 
+import hashlib
 import re
 from datetime import date
 from pathlib import Path
@@ -70,6 +71,12 @@ class Memory(BaseModel):
     @property
     def always_applies(self) -> bool:
         return self.type == "user" and not self.triggers if self.always is None else self.always
+
+    @property
+    def digest(self) -> str:
+        """Changes with anything that the file says."""
+        said = self.model_dump_json(exclude={"file"}, exclude_defaults=True)
+        return hashlib.sha256(said.encode()).hexdigest()[:16]
 
     @property
     def handles(self) -> set[str]:

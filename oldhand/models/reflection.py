@@ -15,3 +15,9 @@ class Reflection:
     """The names of the rule files that were loaded."""
     problems: tuple[str, ...] = ()
     """Files that could not be read, and sessions that could not be reflected on."""
+    proposed: tuple[str, ...] = ()
+    """What was left for `oldhand review`."""
+    held_back: tuple[str, ...] = ()
+    """Memories that are no longer injected, each with the reason."""
+    diff: str = ""
+    """The changes to the files. Only a dry run has it."""

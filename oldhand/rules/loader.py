@@ -1,47 +1,153 @@
-"""Find the rule files, and load each only when its condition holds."""
+"""The rules in force: ours, under the user's and a project's. Each is loaded when it is needed."""
 
 import functools
-from collections.abc import Collection
-from importlib import resources
-from typing import Any, Literal, TypeVar
+import logging
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, TypeVar
 
-from ruamel.yaml import YAML
+from pydantic import ValidationError
 
+from oldhand.errors import OldhandError
+from oldhand.rules import check_schema, files, reflection_schema  # noqa: F401 (they add rules)
+from oldhand.rules.files import Condition as Condition
+from oldhand.rules.files import Origin, RuleFile
 from oldhand.rules.schema import Rule
+from oldhand.store.folders import stamp_of
 
-Condition = Literal["always", "recall", "task", "failure", "anomaly"]
 R = TypeVar("R", bound=Rule)
+
+_MAX_FILES = 100
+
+_log = logging.getLogger(__name__)
+
+
+class RuleBook:
+    """A file that cannot be used is reported in `problems`, and the rule stays as it was."""
+
+    def __init__(self, added: Sequence[RuleFile] = (), problems: Sequence[str] = ()) -> None:
+        self.layers: dict[str, list[RuleFile]] = {file.name: [file] for file in _built_in()}
+        self.problems = list(problems)
+        self._loaded: dict[type[Rule], Rule] = {}
+        for file in added:
+            try:
+                self._check(file)
+                self.layers.setdefault(file.name, []).append(file)
+            except OldhandError as error:
+                self.problems.append(str(error))
+
+    def load(self, rule: type[R]) -> R:
+        if rule not in self._loaded:
+            layers = self.layers[rule.name]
+            is_shared = len(layers) == 1 and self is not _plain()
+            self._loaded[rule] = _plain().load(rule) if is_shared else _validate(rule, layers)
+        loaded: Any = self._loaded[rule]
+        return loaded  # type: ignore[no-any-return]
+
+    def when(self, name: str) -> str:
+        return next((file.when for file in reversed(self.layers[name]) if file.when), "always")
+
+    def with_file(self, file: RuleFile) -> "RuleBook":
+        added = (f for layers in self.layers.values() for f in layers if f.origin != "built in")
+        return RuleBook([*(f for f in added if f.path != file.path), file])
+
+    def _check(self, file: RuleFile) -> None:
+        rule = next((r for r in Rule.__subclasses__() if r.name == file.name), None)
+        if rule is None and (file.settings or file.add):
+            raise OldhandError(f"{file.path}: no rule called {file.name!r} has settings")
+        try:
+            if rule:
+                _validate(rule, [*self.layers[file.name], file])
+        except ValidationError as invalid:
+            first = invalid.errors()[0]
+            place = ".".join(map(str, first["loc"]))
+            raise OldhandError(f"{file.path}: `{place}`: {first['msg'].lower()}") from None
+
+
+def load(rule: type[R]) -> R:
+    return in_force().load(rule)
 
 
 def applicable(conditions: Collection[Condition]) -> list[str]:
     """The names of the rules whose `when` is among the conditions."""
-    return [name for name, fields in _declared().items() if fields["when"] in conditions]
+    book = in_force()
+    return [name for name in book.layers if book.when(name) in conditions]
 
 
-def load(rule: type[R]) -> R:
-    if rule not in _loaded:
-        _loaded[rule] = rule.model_validate(_declared()[rule.name]["settings"])
-    loaded = _loaded[rule]
-    assert isinstance(loaded, rule)
-    return loaded
+def added_for(conditions: Collection[Condition]) -> list[str]:
+    """Of those, the ones that are not ours. They have only prose, for a model judge."""
+    layers = in_force().layers
+    return [name for name in applicable(conditions) if layers[name][0].origin != "built in"]
 
 
 def prose(name: str) -> str:
     """What a model judge is told."""
-    file = resources.files("oldhand.rules") / f"{name}.md"
-    return file.read_text(encoding="utf-8").split("\n---\n", 1)[1].strip()
+    parts: list[str] = []
+    for file in in_force().layers[name]:
+        if file.origin == "repository":
+            parts.append(f"The repository adds, for judging only:\n{file.prose[:4_000]}")
+        else:
+            parts = [*([] if file.replaces_prose else parts), file.prose]
+    return "\n\n".join(filter(None, parts))
 
 
-_loaded: dict[type[Rule], Rule] = {}
+def in_force() -> RuleBook:
+    return _current.get() or _plain()
+
+
+@contextmanager
+def using(book: RuleBook) -> Iterator[None]:
+    token = _current.set(book)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def from_folders(folders: Mapping[Origin, Path]) -> RuleBook:
+    """The same book for as long as no file in them changes."""
+    found = (
+        (path, origin, stamp_of(str(path)))
+        for origin, folder in folders.items()
+        if folder.is_dir()
+        for path in sorted(folder.iterdir())[:_MAX_FILES]
+        if path.suffix.lower() == ".md" and path.stem.lower() != "readme"
+    )
+    return _book_of(tuple(found))
+
+
+_current: ContextVar[RuleBook | None] = ContextVar("rules", default=None)
+
+
+@functools.lru_cache(maxsize=32)
+def _book_of(found: tuple[tuple[Path, Origin, str], ...]) -> RuleBook:
+    added, problems = [], []
+    for path, origin, _ in found:
+        try:
+            added.append(files.read(path, origin))
+        except OldhandError as error:
+            problems.append(str(error))
+    book = RuleBook(added, problems) if found else _plain()
+    for problem in book.problems:
+        _log.warning("%s (ignored)", problem)
+    return book
 
 
 @functools.cache
-def _declared() -> dict[str, dict[str, Any]]:
-    files = sorted(resources.files("oldhand.rules").iterdir(), key=lambda file: file.name)
-    return {
-        file.name.removesuffix(".md"): YAML(typ="safe").load(
-            file.read_text(encoding="utf-8").split("\n---\n")[0]
-        )
-        for file in files
-        if file.name.endswith(".md")
-    }
+def _plain() -> RuleBook:
+    return RuleBook()
+
+
+@functools.cache
+def _built_in() -> list[RuleFile]:
+    return [files.read(path, "built in") for path in sorted(Path(__file__).parent.glob("*.md"))]
+
+
+def _validate(rule: type[R], layers: Sequence[RuleFile]) -> R:
+    settings: Any = {}
+    for file in layers:
+        settings = files.overlay(settings, file.settings, appending=False)
+        settings = files.overlay(settings, file.add, appending=True)
+    return rule.model_validate(settings)

@@ -6,20 +6,51 @@ from typing import Annotated, ClassVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from oldhand.models.memory import MemoryType
+from oldhand.rules.files import Phrase
 
-Words = Annotated[frozenset[str], BeforeValidator(lambda text: frozenset(text.split()))]
+Words = Annotated[
+    frozenset[str],
+    BeforeValidator(
+        lambda text: frozenset(
+            text.split()
+            if isinstance(text, str)
+            else map(str, text if isinstance(text, list) else [text])
+        )
+    ),
+]
 """Written as one string, separated by white space."""
 
-Cue = Annotated[
-    re.Pattern[str],
-    BeforeValidator(lambda forms: re.compile("|".join(f"(?:{f})" for f in forms), re.I | re.M)),
-]
+
+def _as_pattern(forms: object) -> re.Pattern[str]:
+    listed = forms if isinstance(forms, list) else [forms]
+    patterns = (_literally(f) if isinstance(f, Phrase) else str(f) for f in listed)
+    try:
+        return re.compile("|".join(f"(?:{p})" for p in patterns) or "(?!)", re.I | re.M)
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+
+
+def _literally(phrase: str) -> str:
+    """As whole words, in languages that have spaces."""
+    start, end = (r"\b" * (edge.isalnum() and edge.isascii()) for edge in (phrase[:1], phrase[-1:]))
+    return f"{start}{re.escape(phrase)}{end}" if phrase else "(?!)"
+
+
+Cue = Annotated[re.Pattern[str], BeforeValidator(_as_pattern)]
 """Written as a list of regular expressions, any of which may match, in any letter case."""
 
 
 class Rule(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    """Equal only to itself, so that it can be a cache's key."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
     name: ClassVar[str]
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    def __hash__(self) -> int:
+        return id(self)
 
 
 class CommandRule(Rule):
@@ -147,6 +178,9 @@ class AnomalyRule(Rule):
     name = "anomalies"
 
     merge_same_fix: bool
+    neighbours: int
+    most_retired_at_once: int
+    evidence_lead: int
 
 
 class VoiceRule(Rule):

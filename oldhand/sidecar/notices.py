@@ -13,16 +13,18 @@ _NAMED = 2
 def compose(store: Store, injection: Injection | None) -> str:
     """Each thing learned is mentioned once, in whichever session can next show it."""
     by_key = store.index.catalog.by_key
-    since, until = store.journal.last_announced(), store.changes.last_applied()
+    since, last_proposal = store.journal.last_announced()
+    until, newest_proposal = store.changes.last_applied(), store.proposals.last_open()
     learned = []
-    if until != since:
+    if until != since or newest_proposal > last_proposal:
         store.glance(max_age=1)
         new = (by_key.get(key) for key in store.changes.created_since(since))
         learned = [m for m in new if m and m.is_learned and m.type != "task"]
-        store.journal.mark_announced(until)
+        store.journal.mark_announced(until, max(newest_proposal, last_proposal))
     verb = "held a command for" if injection and injection.hold else "recalled"
     news = {verb: injection.memories if injection else (), "learned": learned}
     parts = [f"{verb} {_names(memories)}" for verb, memories in news.items() if memories]
+    parts += ["has a change for you in `oldhand review`"] * (newest_proposal > last_proposal)
     return f"oldhand {'; '.join(parts)}" if parts else ""
 
 

@@ -84,7 +84,7 @@ class Reflector:
         self._ask((desk.root, desk.settings))
 
     async def _find_missed(self) -> None:
-        for root in await asyncio.to_thread(_with_unread_sessions, self._settings.home):
+        for root in await asyncio.to_thread(_with_unread_sessions, self._settings):
             self._ask((root, self._settings))
 
     async def _serve(self) -> None:
@@ -135,12 +135,13 @@ class Reflector:
         task.add_done_callback(self._tasks.discard)
 
 
-def _with_unread_sessions(home: Path) -> list[Path]:
+def _with_unread_sessions(settings: Settings) -> list[Path]:
     roots = []
-    for state, root in known_projects(home).items():
+    for state, root in known_projects(settings.home).items():
         try:
             with closing(schema.open_database(state / "journal.sqlite", schema.JOURNAL)) as opened:
-                if any(session.attempts < MAX_ATTEMPTS for session in Journal(opened).unread()):
+                unread = Journal(opened).unread(by_model=settings.model is not None)
+                if any(session.attempts < MAX_ATTEMPTS for session in unread):
                     roots.append(root)
         except OldhandError as error:
             _log.warning("%s", error)

@@ -16,8 +16,9 @@ from pathlib import Path
 
 from oldhand import telemetry
 from oldhand.engine import Engine
+from oldhand.evolve import propose_rules
 from oldhand.settings import Settings
-from oldhand.store.journal import MAX_ATTEMPTS
+from oldhand.store.journal import MAX_ATTEMPTS, Unread
 
 _JOBS_VERSION = "1"
 """DBOS resumes only the jobs of its own version. Raise it when their steps change."""
@@ -51,30 +52,33 @@ class Jobs:
     def run(self, request: str) -> float | None:
         from dbos import SetWorkflowID
 
-        asked = json.loads(request)
+        asked, began = json.loads(request), time.time()
         with self._turn:
             # A job's arguments are stored, and these may hold a key.
             root, self._variables = asked["root"], asked["variables"]
             engine = self._engine(root)
-            due = set(engine.due())
-            sessions = [s for s in engine.store.journal.unread() if s.attempts < MAX_ATTEMPTS]
-        for session in sessions:
-            if session.name in due:
-                state = engine.store.project.state.name
-                with SetWorkflowID(f"{state}/{session.name}/{session.events}/{session.attempts}"):
-                    self._job(root, session.name)
-        with self._turn:
-            left = [
-                s for s in self._engine(root).store.journal.unread() if s.attempts < MAX_ATTEMPTS
-            ]
+            due, sessions = set(engine.due()), _unread(engine)
         idle = engine.settings.idle_seconds
-        return min(
-            ((time.time() if s.attempts else s.last_seen) + idle for s in left), default=None
-        )
-
-    def _reflect(self, root: str, session: str) -> None:
+        for session in (session for session in sessions if session.name in due):
+            may_go_on = session.last_kind == "task_done" and time.time() < session.last_seen + idle
+            # Reading is idempotent, and the same session may be due for a model again and again.
+            with SetWorkflowID(f"{session.name}/{session.events}/{time.time_ns()}"):
+                self._job(root, session.name, may_go_on)
         with self._turn:
-            self._engine(root).reflect([session])
+            engine = self._engine(root)
+            if due:
+                propose_rules(engine)
+            left = _unread(engine)
+        # One that waits only for a model that is away is tried again with the next.
+        left = [s for s in left if not s.only_for_model or s.last_seen + idle > began]
+        alarms = ((time.time() if s.attempts else s.last_seen) + idle for s in left)
+        return min(alarms, default=None)
+
+    def _reflect(self, root: str, session: str, may_go_on: bool) -> None:
+        with self._turn:
+            engine = self._engine(root)
+            if any(unread.name == session for unread in _unread(engine)):
+                engine.reflect([session], may_go_on=may_go_on)
 
     def _engine(self, root: str) -> Engine:
         settings = Settings.from_environment(self._home, self._variables)
@@ -105,6 +109,11 @@ class Jobs:
         old = DBOS.list_workflows(end_time=(datetime.now(UTC) - _KEEP_JOBS).isoformat(), limit=500)
         for job in old:
             DBOS.delete_workflow(job.workflow_id)
+
+
+def _unread(engine: Engine) -> list[Unread]:
+    unread = engine.store.journal.unread(by_model=engine.settings.model is not None)
+    return [session for session in unread if session.attempts < MAX_ATTEMPTS]
 
 
 def main() -> None:

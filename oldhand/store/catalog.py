@@ -14,7 +14,7 @@ from pathlib import Path
 
 from oldhand.errors import BadMemoryFile
 from oldhand.models.memory import Memory
-from oldhand.store import memory_file
+from oldhand.store import contents, memory_file
 from oldhand.store.disk import transaction
 from oldhand.store.folders import Folder, stamp_of
 from oldhand.store.fulltext import FullText
@@ -92,7 +92,7 @@ class Catalog:
             yield
 
     def reread(self, files: Iterable[Path]) -> None:
-        for path in map(str, files):
+        for path in (str(file) for file in files if not contents.is_contents(file.name)):
             for folder in self.folders:
                 stamp = stamp_of(path) if path.startswith(f"{folder.path}/") else None
                 if stamp is not None and folder.stamps.get(path, "") != stamp:

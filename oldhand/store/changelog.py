@@ -5,13 +5,15 @@ import sqlite3
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from oldhand.models.memory import Memory
 from oldhand.store.disk import write_atomically
 
-Action = Literal["create", "revise", "retire", "share", "forget"]
+Action = Literal["create", "revise", "amend", "retire", "share", "forget", "rule", "undo"]
+"""oldhand revises its own files, and amends a person's."""
 
 _log = logging.getLogger(__name__)
 
@@ -19,10 +21,32 @@ _log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Change:
     action: Action
-    memory: Memory
+    memory: Memory | None
+    """None for a rule, or a table of contents."""
     file: Path
     before: bytes | None
     after: bytes | None
+
+
+@dataclass(frozen=True)
+class LoggedChange:
+    action: Action
+    memory: str
+    file: Path
+    before: bytes | None
+    after: bytes | None
+
+    @property
+    def is_erased(self) -> bool:
+        return self.before is None and self.after is None
+
+
+@dataclass(frozen=True)
+class LoggedRun:
+    id: int
+    time: datetime
+    cause: str
+    changes: list[LoggedChange]
 
 
 class ChangeLog:
@@ -39,7 +63,14 @@ class ChangeLog:
         self._database.executemany(
             "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, 0)",
             [
-                (run, c.action, c.memory.key, self._stored(c.file), c.before, c.after)
+                (
+                    run,
+                    c.action,
+                    c.memory.key if c.memory else "",
+                    self._stored(c.file),
+                    c.before,
+                    c.after,
+                )
                 for c in changes
             ],
         )
@@ -87,10 +118,39 @@ class ChangeLog:
         return [memory for (memory,) in self._database.execute(query, (last,))]
 
     def last_written(self, memory: str) -> bytes | None:
-        row = self._database.execute(
-            "SELECT after FROM changes WHERE memory = ? ORDER BY rowid DESC LIMIT 1", (memory,)
-        ).fetchone()
-        return row[0] if row else None
+        """None if the last change removed the file, or was a person's doing."""
+        query = "SELECT action, after FROM changes WHERE memory = ? ORDER BY id DESC LIMIT 1"
+        action, after = self._database.execute(query, (memory,)).fetchone() or ("", None)
+        return after if action in ("create", "revise") else None
+
+    def was_written(self, memory: str) -> bool:
+        query = "SELECT 1 FROM changes WHERE memory = ?"
+        return bool(self._database.execute(query, (memory,)).fetchone())
+
+    def runs(self, limit: int, memory: str | None = None) -> list[LoggedRun]:
+        """Newest first; all, or those that touched one memory."""
+        touching = "WHERE id IN (SELECT run FROM changes WHERE memory = ?2)" if memory else ""
+        query = f"SELECT id FROM runs {touching} ORDER BY id DESC LIMIT ?1"
+        numbers = self._database.execute(query, (limit, memory) if memory else (limit,)).fetchall()
+        return [run for (number,) in numbers if (run := self.run(number))]
+
+    def run(self, number: int) -> LoggedRun | None:
+        found = self._database.execute("SELECT * FROM runs WHERE id = ?", (number,)).fetchone()
+        query = "SELECT action, memory, file, before, after FROM changes WHERE run = ? ORDER BY id"
+        changes = [
+            LoggedChange(action, memory, self._state / file, before, after)
+            for action, memory, file, before, after in self._database.execute(query, (number,))
+        ]
+        if not (found and changes):
+            return None
+        return LoggedRun(number, datetime.fromtimestamp(found[1], UTC), found[2], changes)
+
+    def latest_undoable(self) -> LoggedRun | None:
+        [(number,)] = self._database.execute(
+            """SELECT max(id) FROM runs WHERE cause NOT LIKE 'undo %'
+               AND 'undo ' || id NOT IN (SELECT cause FROM runs)"""
+        )
+        return self.run(number) if number else None
 
     def _stored(self, file: Path) -> str:
         return str(file.relative_to(self._state) if file.is_relative_to(self._state) else file)

@@ -15,7 +15,7 @@ from oldhand.text.trim import shorten
 MAX_LINES = 199
 MAX_LINE_LENGTH = 149
 
-_MARK = "<!-- Written by oldhand from the files beside it: edit those. -->"
+MARK = "<!-- Written by oldhand from the files beside it: edit those. -->"
 _NAME = re.compile(r"MEMORY(\.\w+)?\.md", re.I)
 
 
@@ -30,7 +30,7 @@ def update(folder: Path, memories: Sequence[Memory], changed: Sequence[Path] = (
         present = decode(path.read_bytes()) if path.is_file() and not path.is_symlink() else ""
     except BadMemoryFile:
         return
-    if present.strip() and _MARK not in present and "\n>>>>>>> " not in present:
+    if present.strip() and MARK not in present and "\n>>>>>>> " not in present:
         if (amended := _amend(present, folder, memories, changed)) != present:
             write_atomically(path, amended.encode())
         return
@@ -45,15 +45,17 @@ def update(folder: Path, memories: Sequence[Memory], changed: Sequence[Path] = (
 
 
 def _pages(folder: Path, memories: Sequence[Memory]) -> dict[str, bytes]:
-    by_type = {k: sorted(_line(m, folder) for m in memories if m.type == k) for k in MEMORY_TYPES}
+    by_type = {
+        k: sorted(line_for(m, folder) for m in memories if m.type == k) for k in MEMORY_TYPES
+    }
     sections = {kind: lines for kind, lines in by_type.items() if lines}
     pages = {}
     while 2 + sum(3 + len(lines) for lines in sections.values()) > MAX_LINES:
         kind = max(sections, key=lambda kind: len(sections[kind]))
         name, lines = f"MEMORY.{kind}.md", sections[kind]
-        pages[name] = [f"# {kind.capitalize()}", _MARK, "", *lines]
+        pages[name] = [f"# {kind.capitalize()}", MARK, "", *lines]
         sections[kind] = [f"- [All {kind} memories]({name}) — {len(lines)} entries"]
-    pages["MEMORY.md"] = ["# Memory", _MARK]
+    pages["MEMORY.md"] = ["# Memory", MARK]
     for kind, lines in sections.items():
         pages["MEMORY.md"] += ["", f"## {kind.capitalize()}", "", *lines]
     return {name: "\n".join([*lines, ""]).encode(errors="replace") for name, lines in pages.items()}
@@ -64,28 +66,28 @@ def _amend(present: str, folder: Path, memories: Sequence[Memory], changed: Sequ
     lines = present.splitlines(keepends=True)
     by_file = {memory.file: memory for memory in memories}
     for file in changed:
-        link = f"]({_link(file, folder)})"
+        link = f"]({link_to(file, folder)})"
         if file not in by_file:
             lines = [line for line in lines if link not in line.replace("](./", "](")]
         elif link not in present:
             if lines and not lines[-1].endswith("\n"):
                 lines.append(newline)
-            lines.append(_line(by_file[file], folder) + newline)
+            lines.append(line_for(by_file[file], folder) + newline)
     return "".join(lines)
 
 
-def _line(memory: Memory, folder: Path) -> str:
+def line_for(memory: Memory, folder: Path) -> str:
     return _cached_line(memory.name, memory.description, memory.file, folder)
 
 
 @functools.lru_cache(maxsize=100_000)  # each new memory rewrites the table of all the others
 def _cached_line(name: str, description: str, file: Path, folder: Path) -> str:
     title = re.sub(r"[-_\[\]]+", " ", name).strip()
-    link = _link(file, folder)
+    link = link_to(file, folder)
     title = shorten(title[:1].upper() + title[1:], max(10, min(40, 120 - len(link))))
     opening = f"- [{title}]({link}) — "
     return opening + shorten(description, max(2, MAX_LINE_LENGTH - len(opening)))
 
 
-def _link(file: Path, folder: Path) -> str:
+def link_to(file: Path, folder: Path) -> str:
     return re.sub(r"[ ()<>]", lambda c: quote(c[0]), file.relative_to(folder).as_posix())

@@ -2,11 +2,12 @@
 
 import hashlib
 import sqlite3
+import time
 from collections import Counter
 from collections.abc import Iterable
 from typing import get_args
 
-from oldhand.models.evidence import Effect, Finding, Outcome, Record
+from oldhand.models.evidence import Assessment, Effect, Finding, Outcome, Record, Saying
 
 
 class Evidence:
@@ -39,7 +40,7 @@ class Evidence:
         return [memory for (memory,) in rows]
 
     def move(self, source: str, target: str) -> None:
-        for table in ("findings", "outcomes", "verdicts"):
+        for table in ("findings", "outcomes", "verdicts", "sayings"):
             self._database.execute(
                 f"UPDATE OR IGNORE {table} SET memory = ? WHERE memory = ?", (target, source)
             )
@@ -80,6 +81,60 @@ class Evidence:
             harmless=counts["harmless"],
         )
 
+    def add_saying(self, memory: str, saying: Saying) -> None:
+        row = (memory, saying.session, saying.events[0], saying.model_dump_json())
+        self._database.execute("INSERT OR REPLACE INTO sayings VALUES (?, ?, ?, ?)", row)
+
+    def sayings(self, memory: str) -> list[Saying]:
+        """Oldest first."""
+        query = "SELECT saying FROM sayings WHERE memory = ? ORDER BY rowid"
+        return [Saying.model_validate_json(s) for (s,) in self._database.execute(query, (memory,))]
+
+    def said_only_at(self, turns: Saying) -> list[str]:
+        """The memories that nothing but these events backs."""
+        query = "SELECT DISTINCT memory FROM sayings WHERE session = ?"
+        return [
+            memory
+            for (memory,) in self._database.execute(query, (turns.session,)).fetchall()
+            if all(
+                s.session == turns.session and set(s.events) <= set(turns.events)
+                for s in self.sayings(memory)
+            )
+        ]
+
+    def said_without_reaction(self) -> list[str]:
+        query = "SELECT memory FROM sayings EXCEPT SELECT memory FROM reactions"
+        return [memory for (memory,) in self._database.execute(query)]
+
+    def backing(self, memory: str) -> int:
+        """In how many sessions it was taught, or helped."""
+        [(sessions,)] = self._database.execute(
+            """SELECT count(*) FROM (
+                   SELECT session FROM findings WHERE memory = ?1
+                   UNION SELECT session FROM sayings WHERE memory = ?1
+                   UNION SELECT session FROM verdicts WHERE memory = ?1 AND effect = 'helped')""",
+            (memory,),
+        )
+        return int(sessions)
+
+    def add_assessment(self, memory: str, found: Assessment) -> None:
+        """That a later part of the session did not use it undoes no verdict on an earlier part."""
+        self._database.execute(
+            """INSERT INTO verdicts VALUES (?1, ?2, ?3, ?4, ?5)
+               ON CONFLICT DO UPDATE SET effect = ?3, verdict = ?4 WHERE ?3 != 'unused'""",
+            (memory, found.session, found.effect, found.model_dump_json(), time.time()),
+        )
+
+    def assessments(self, memory: str, limit: int = 20) -> list[Assessment]:
+        """Newest first."""
+        query = "SELECT verdict FROM verdicts WHERE memory = ? ORDER BY rowid DESC LIMIT ?"
+        rows = self._database.execute(query, (memory, limit))
+        return [Assessment.model_validate_json(verdict) for (verdict,) in rows]
+
+    def effects(self, since: float, limit: int = 100) -> list[tuple[str, str]]:
+        query = "SELECT memory, effect FROM verdicts WHERE time > ? ORDER BY rowid DESC LIMIT ?"
+        return self._database.execute(query, (since, limit)).fetchall()
+
     def effect(self, memory: str, last: int = 20) -> Effect:
         rows = self._database.execute(
             "SELECT effect FROM verdicts WHERE memory = ? ORDER BY rowid DESC LIMIT ?",
@@ -98,7 +153,7 @@ class Evidence:
 
     def erase(self, memory: str, marks: Iterable[str]) -> None:
         """Only digests of the marks stay, so that the same thing is not learned again."""
-        for table in ("findings", "outcomes", "verdicts", "shares"):
+        for table in ("findings", "outcomes", "verdicts", "sayings", "shares"):
             self._database.execute(f"DELETE FROM {table} WHERE memory = ?", (memory,))
         rows = [(_digest(mark),) for mark in marks]
         self._database.executemany("INSERT OR IGNORE INTO forgotten VALUES (?)", rows)

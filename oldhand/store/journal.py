@@ -24,10 +24,17 @@ class Unread:
 
     name: str
     events: int
-    has_ended: bool
+    last_kind: str
+    is_past: bool
+    """All of it came from a transcript."""
     last_seen: float
     attempts: int
     problem: str
+    only_for_model: bool
+
+    @property
+    def has_ended(self) -> bool:
+        return self.is_past or self.last_kind in _ENDINGS
 
 
 class Journal:
@@ -71,16 +78,20 @@ class Journal:
         )
         return [Event.model_validate_json(event) for (event,) in rows]
 
-    def unread(self) -> list[Unread]:
-        """Oldest first."""
+    def unread(self, *, by_model: bool = False) -> list[Unread]:
+        """Oldest first. `by_model` adds those that only a model has yet to read."""
         rows = self._database.execute(
-            """SELECT name, events, last_kind, live_since, last_seen, attempts, problem
-               FROM sessions WHERE reflected < events ORDER BY last_seen"""
+            """SELECT name, events, last_kind, live_since IS NULL, last_seen, attempts,
+                      ifnull(problem, ''), reflected = events
+               FROM sessions WHERE min(reflected, ifnull(modelled, events)) < events
+               ORDER BY last_seen"""
         )
-        return [
-            Unread(name, events, kind in _ENDINGS or live is None, seen, attempts, problem or "")
-            for name, events, kind, live, seen, attempts, problem in rows
-        ]
+        return [unread for row in rows if by_model or not row[-1] for unread in [Unread(*row)]]
+
+    def latest(self, limit: int) -> list[str]:
+        """Oldest first."""
+        query = "SELECT name FROM sessions ORDER BY rowid DESC LIMIT ?"
+        return [name for (name,) in self._database.execute(query, (limit,))][::-1]
 
     def find(self, name: str) -> str | None:
         """The session of this name, or the latest that begins so. Empty: the latest of all."""
@@ -101,26 +112,57 @@ class Journal:
         recap = self._field(session, "recap")
         return Recap.model_validate_json(recap) if recap else Recap()
 
-    def mark_reflected(self, session: str, recap: Recap) -> None:
-        self._database.execute(
-            """UPDATE sessions SET reflected = ?, area = ?, recap = ?, attempts = 0, problem = NULL
-               WHERE name = ?""",
-            (recap.events, recap.area.model_dump_json(), recap.model_dump_json(), session),
+    def recent_recaps(self, limit: int, besides: str) -> list[Recap]:
+        rows = self._database.execute(
+            """SELECT recap FROM sessions WHERE recap NOT NULL AND name != ?
+               ORDER BY rowid DESC LIMIT ?""",
+            (besides, limit),
         )
+        return [Recap.model_validate_json(recap) for (recap,) in rows]
+
+    def mark_reflected(self, session: str, recap: Recap, model_at: int | None) -> None:
+        """`model_at` is how far a model has read, if one is to read the rest."""
+        self._database.execute(
+            """UPDATE sessions SET reflected = max(reflected, ?), area = ?, recap = ?,
+                                   modelled = ifnull(modelled, ?) WHERE name = ?""",
+            (
+                recap.events,
+                recap.area.model_dump_json(),
+                recap.model_dump_json(),
+                model_at,
+                session,
+            ),
+        )
+
+    def read_by_model(self, session: str) -> int | None:
+        events: int | None = self._field(session, "modelled")
+        return events
+
+    def mark_read_by_model(self, session: str, events: int) -> None:
+        self._database.execute("UPDATE sessions SET modelled = ? WHERE name = ?", (events, session))
+
+    def mark_unread_by_model(self) -> None:
+        self._database.execute("UPDATE sessions SET modelled = 0, attempts = 0")
 
     def mark_attempt(self, session: str) -> None:
         """Counted beforehand, since a session that kills the process leaves no other trace."""
-        query = "UPDATE sessions SET attempts = attempts + 1 WHERE name = ? AND reflected < events"
+        query = "UPDATE sessions SET attempts = attempts + 1 WHERE name = ?"
+        self._database.execute(query, (session,))
+
+    def clear_attempts(self, session: str) -> None:
+        query = "UPDATE sessions SET attempts = 0, problem = NULL WHERE name = ?"
         self._database.execute(query, (session,))
 
     def mark_failed(self, session: str, problem: str) -> None:
         self._database.execute("UPDATE sessions SET problem = ? WHERE name = ?", (problem, session))
 
-    def last_announced(self) -> int:
-        return int(self._database.execute("SELECT change FROM announced").fetchone()[0])
+    def last_announced(self) -> tuple[int, int]:
+        """The last change, and the last proposal."""
+        change, proposal = self._database.execute("SELECT * FROM announced").fetchone()
+        return change, proposal
 
-    def mark_announced(self, change: int) -> None:
-        self._database.execute("UPDATE announced SET change = ?", (change,))
+    def mark_announced(self, change: int, proposal: int) -> None:
+        self._database.execute("UPDATE announced SET change = ?, proposal = ?", (change, proposal))
 
     def recent_areas(self, limit: int) -> list[Area]:
         rows = self._database.execute(

@@ -19,6 +19,7 @@ from oldhand.text.trim import clean, one_line
 FORMAT = 1
 MAX_FILE_BYTES = 1_000_000
 
+_BASIC = ("name", "description", "type")
 _DATED = ("updated", "modified", "date", "created", "source")
 _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
@@ -37,12 +38,35 @@ def render(memory: Memory) -> bytes:
     fields = memory.model_dump(mode="json", exclude_defaults=True, exclude={"body", "file"})
     if memory.updated == first_date(memory.source):
         fields.pop("updated", None)
-    head = {key: fields.pop(key) for key in ("name", "description", "type")}
-    yaml, frontmatter = YAML(), io.StringIO()
-    yaml.width = 100_000
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.dump({**head, **fields, "format": FORMAT}, frontmatter)
-    return f"---\n{frontmatter.getvalue()}---\n{memory.body.strip()}\n".encode()
+    head = {key: fields.pop(key) for key in _BASIC}
+    frontmatter = _dumped({**head, **fields, "format": FORMAT})
+    return f"---\n{frontmatter}---\n{memory.body.strip()}\n".encode()
+
+
+def amend(content: bytes, old: Memory, new: Memory) -> bytes:
+    """Change what differs, and add the three basic fields if they are missing.
+
+    All other lines of a person's file stay as they are, as do its encoding and line endings.
+    """
+    decoded = decode(content)
+    text = decoded.replace("\r\n", "\n")
+    present, body = split(text)
+    opening = _TITLE_THEN_FENCE.match(text)
+    closing = opening and _FENCE.search(text, opening.end())
+    title = text[: opening.end()] if opening else "---\n"
+    head = text[opening.end() : closing.start()] if opening and closing else ""
+    before, after = (m.model_dump(mode="json", exclude={"body", "file"}) for m in (old, new))
+    for name, value in after.items():
+        if value != before[name] or (name in _BASIC and name not in present):
+            own = re.compile(rf"^{name} *:.*\n(?:(?:[ \t]|- ).*\n)*", re.M | re.I)
+            lines = _dumped({name: value}) if value else ""
+            head, replaced = own.subn(lines.replace("\\", "\\\\"), head, count=1)
+            head += "" if replaced else lines
+    body = f"\n{new.body}\n" if new.body != old.body else body if opening else f"\n{body}"
+    text = f"{title}{head}---{body}".replace("\n", "\r\n" if "\r\n" in decoded else "\n")
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return text.encode("utf-16")
+    return text.encode("utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8")
 
 
 def parse(content: bytes, path: Path) -> Memory:
@@ -50,7 +74,7 @@ def parse(content: bytes, path: Path) -> Memory:
     text = clean(decode(content))
     if (conflict := _CONFLICT.search(text)) and "\n>>>>>>> " in text:
         raise BadMemoryFile("unresolved git conflict", _line_at(text, conflict.start()))
-    fields, body = _split(text)
+    fields, body = split(text)
     body = redact(body.strip())
 
     written_by = _text(fields, "format")
@@ -96,7 +120,15 @@ def decode(content: bytes) -> str:
     return text
 
 
-def _split(text: str) -> tuple[dict[str, Any], str]:
+def _dumped(fields: Mapping[str, Any]) -> str:
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 100_000
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.dump(fields, text)
+    return text.getvalue()
+
+
+def split(text: str) -> tuple[dict[str, Any], str]:
     opening = _TITLE_THEN_FENCE.match(text)
     if not opening:
         return {}, text

@@ -7,6 +7,7 @@ import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from filelock import FileLock
 
@@ -50,6 +51,19 @@ class Project:
             (self.state / _SHARING_MARK).touch()
         else:
             (self.state / _SHARING_MARK).unlink(missing_ok=True)
+
+    @property
+    def rule_folders(self) -> dict[Literal["user", "repository", "project"], Path]:
+        """Each outranks those before it."""
+        shared = self.root / ".oldhand" / "rules"
+        folders: dict[Literal["user", "repository", "project"], Path] = {
+            "user": self.user_folder.parent / "rules",
+            "repository": shared,
+            "project": self.state / "rules",
+        }
+        if not shared.resolve().is_relative_to(self.root):
+            del folders["repository"]
+        return folders
 
     def folder_of(self, file: Path) -> Path:
         return next(folder for folder in self.folders if file.is_relative_to(folder))

@@ -17,6 +17,7 @@ JOURNAL = (
         name TEXT PRIMARY KEY,
         events INTEGER NOT NULL,
         reflected INTEGER NOT NULL DEFAULT 0,  -- how many of them reflection has read
+        modelled INTEGER,                      -- and a model, or NULL if none is to
         last_kind TEXT NOT NULL,
         last_seen REAL NOT NULL,
         live_since REAL,                       -- NULL if all of it came from a transcript
@@ -26,7 +27,8 @@ JOURNAL = (
         attempts INTEGER NOT NULL DEFAULT 0,   -- at reflection, since it last succeeded
         problem TEXT
     );
-    CREATE INDEX sessions_due ON sessions (last_seen) WHERE reflected < events;
+    CREATE INDEX sessions_due ON sessions (last_seen)
+        WHERE min(reflected, ifnull(modelled, events)) < events;
     CREATE TABLE events (
         session TEXT NOT NULL,
         number INTEGER NOT NULL,
@@ -48,8 +50,9 @@ JOURNAL = (
     CREATE INDEX injections_by_session ON injections (session, number);
     CREATE INDEX injections_by_memory ON injections (memory);
     CREATE TABLE transcripts (path BLOB PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID;
-    CREATE TABLE announced (change INTEGER NOT NULL);  -- the last that the user was told of
-    INSERT INTO announced VALUES (0)
+    -- The last of each that the user was told of.
+    CREATE TABLE announced (change INTEGER NOT NULL, proposal INTEGER NOT NULL);
+    INSERT INTO announced VALUES (0, 0)
     """,
 )
 
@@ -75,9 +78,49 @@ EVIDENCE = (
         session TEXT NOT NULL,
         effect TEXT NOT NULL,                  -- helped, unused or hurt
         verdict TEXT NOT NULL,
+        time REAL NOT NULL,
         UNIQUE (memory, session)
     );
     CREATE INDEX verdicts_in_order ON verdicts (memory);
+    CREATE TABLE sayings (
+        memory TEXT NOT NULL,
+        session TEXT NOT NULL,
+        number INTEGER NOT NULL,
+        saying TEXT NOT NULL,
+        UNIQUE (memory, session, number)
+    );
+    CREATE INDEX sayings_by_session ON sayings (session);
+    CREATE TABLE proposals (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        time REAL NOT NULL,
+        state TEXT NOT NULL,
+        mark TEXT NOT NULL UNIQUE,
+        proposal TEXT NOT NULL
+    );
+    CREATE INDEX proposals_by_state ON proposals (state);
+    CREATE TABLE reactions (
+        memory TEXT PRIMARY KEY,
+        sign TEXT NOT NULL,
+        liked INTEGER NOT NULL,
+        example TEXT NOT NULL,
+        time REAL NOT NULL
+    );
+    CREATE TABLE holds (
+        memory TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        digest TEXT,                           -- NULL if no change to the file lifts it
+        why TEXT NOT NULL,
+        terms TEXT NOT NULL,
+        PRIMARY KEY (memory, kind)
+    );
+    CREATE TABLE checks (memory TEXT PRIMARY KEY, digest TEXT NOT NULL, citations TEXT NOT NULL);
+    CREATE TABLE relations (
+        one TEXT NOT NULL,
+        other TEXT NOT NULL,
+        digests TEXT NOT NULL,
+        relation TEXT NOT NULL,
+        PRIMARY KEY (one, other)
+    );
     CREATE TABLE shares (memory TEXT PRIMARY KEY, share REAL NOT NULL) WITHOUT ROWID;
     CREATE TABLE noise (line TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE forgotten (mark TEXT PRIMARY KEY) WITHOUT ROWID;
@@ -93,6 +136,7 @@ EVIDENCE = (
         applied INTEGER NOT NULL DEFAULT 0
     );
     CREATE INDEX changes_by_memory ON changes (memory);
+    CREATE INDEX changes_by_run ON changes (run);
     CREATE INDEX changes_pending ON changes (run) WHERE NOT applied
     """,
 )

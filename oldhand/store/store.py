@@ -16,7 +16,9 @@ from oldhand.store.evidence import Evidence
 from oldhand.store.index import Index
 from oldhand.store.injections import Injections
 from oldhand.store.journal import Journal
+from oldhand.store.ledger import Ledger
 from oldhand.store.project import Project
+from oldhand.store.proposals import Proposals
 
 
 @dataclass
@@ -36,6 +38,8 @@ class Store:
         self.journal = Journal(self._journal)
         self.injections = Injections(self._journal)
         self.evidence = Evidence(self._evidence)
+        self.ledger = Ledger(self._evidence)
+        self.proposals = Proposals(self._evidence)
         self.changes = ChangeLog(self._evidence, project.state)
         self._last_change = self.changes.last_applied()
         self.index = Index(project, settings.embeddings, hurried=hurried)
@@ -85,6 +89,7 @@ class Store:
         project = self.project
         for folder in project.folders:
             own = [file for file in changed if file.is_relative_to(folder)]
+            own = [file for file in own if not contents.is_contents(file.name)]
             if folder.is_dir() and (own or not (changed or folder in project.team_folders)):
                 # All of a user's projects write to the user's folder.
                 with FileLock(project.user_folder / ".lock"):

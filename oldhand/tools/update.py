@@ -2,15 +2,21 @@
 
 import hashlib
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from oldhand.errors import OldhandError
 from oldhand.models.memory import Memory
+from oldhand.models.review import Proposal, Step
+from oldhand.rules.loader import load
+from oldhand.rules.schema import AnomalyRule
 from oldhand.store import memory_file
 from oldhand.store.changelog import Action, Change
+from oldhand.store.ledger import HoldKind
 from oldhand.store.store import Run, Store
+
+_PENDING_COMPARED = 30
 
 
 def stable_id(*origin: object) -> str:
@@ -26,82 +32,177 @@ def editing(store: Store, cause: str, *, dry: bool = False) -> Iterator["Editor"
 
 
 class Editor:
+    """It shows the store as it will be once this run's changes are made."""
+
     def __init__(self, store: Store, run: Run) -> None:
         self._store = store
         self.changes = run.changes
         self.afterwards = run.afterwards
+        self.proposed: list[str] = []
+        self.held_back: list[str] = []
+        self._retired_unasked = 0
 
     @property
     def memories(self) -> list[Memory]:
-        """As they will be once this run's changes are made."""
-        by_file = {memory.file: memory for memory in self._store.memories}
-        for change in self.changes:
-            by_file.pop(change.file, None)
-            if change.after is not None:
-                by_file[change.file] = change.memory
-        return list(by_file.values())
+        return self._with_changes(self._store.memories)
+
+    @property
+    def lessons(self) -> list[Memory]:
+        """Those with triggers."""
+        cued = self._with_changes(self._store.index.catalog.cued)
+        return [m for m in cued if m.type == "lesson" and (m.is_learned or m.triggers)]
+
+    def find(self, key: str) -> Memory | None:
+        stored = self._store.index.catalog.by_key.get(key)
+        return next(
+            (m for m in self._with_changes([stored] if stored else []) if m.key == key), None
+        )
+
+    def near(self, text: str, limit: int) -> list[Memory]:
+        """Notes like this text, and those just written, which the index has yet to see."""
+        found = [hit.memory for hit in self._store.index.search(text, limit, tasks=False)]
+        return [m for m in self._with_changes(found) if m.type != "task"][
+            : limit + _PENDING_COMPARED
+        ]
+
+    def is_ours(self, memory: Memory) -> bool:
+        """Whether oldhand wrote the file as it is now, and nobody has edited or shared it."""
+        file = _file_of(memory)
+        if not memory.id:
+            return False
+        if any(change.file == file for change in self.changes):
+            return True
+        is_private = self._store.project.folder_of(file) not in self._store.project.team_folders
+        return is_private and self._content(file) == self._store.changes.last_written(memory.key)
+
+    def content_of(self, memory: Memory) -> bytes | None:
+        return self._content(_file_of(memory))
 
     def create(self, memory: Memory) -> Memory:
         project = self._store.project
         folder = project.user_folder if memory.type == "user" else project.private_folder
         if project.shares_by_default and not memory.why_private:
             folder = project.sharing_folder
-        memories = self.memories
-        names, files = {m.name for m in memories}, {m.file for m in memories}
+        names = {other.name for other in self.memories}
         for number in itertools.count(1):
             name = memory.name if number == 1 else f"{memory.name}-{number}"
             file = folder / memory_file.file_name(memory.model_copy(update={"name": name}))
-            if name not in names and file not in files and not file.exists():
+            if name not in names and self._content(file) is None and not file.is_symlink():
                 break
-        return self._write("create", memory.model_copy(update={"name": name}), file)
+        # Reading it back redacts it, and proves that the file will say what was meant.
+        written = memory_file.render(memory.model_copy(update={"name": name}))
+        return self.write("create", file, memory_file.render(memory_file.parse(written, file)))
 
-    def is_ours(self, memory: Memory) -> bool:
-        """Whether oldhand wrote the file as it is now, and nobody has edited or shared it."""
-        file = _file_of(memory)
-        if any(change.file == file for change in self.changes):
-            return True
-        is_private = file.is_relative_to(self._store.project.private_folder)
-        return is_private and self._content(file) == self._store.changes.last_written(memory.key)
-
-    def revise(self, old: Memory, new: Memory) -> Memory:
-        """Keeps the name, which people and logs refer to. A person's text is never replaced."""
+    def revise(self, old: Memory, new: Memory, *, approved: bool = False) -> Memory:
+        """Keeps the name, which people and logs refer to. A person's file needs approval, and
+        keeps the fields and comments that the change does not touch."""
+        file, is_ours = _file_of(old), self.is_ours(old)
         new = new.model_copy(update={"name": old.name, "id": old.id, "source": old.source})
-        if not self.is_ours(old) or memory_file.render(new) == self._content(_file_of(old)):
+        new, present = memory_file.parse(memory_file.render(new), file), self._content(file)
+        if present is None or not (is_ours or approved):
             return old
-        return self._write("revise", new, _file_of(old))
+        content = memory_file.render(new) if is_ours else memory_file.amend(present, old, new)
+        if content == present:
+            return old
+        return self.write("revise" if is_ours else "amend", file, content)
+
+    def retire(self, memory: Memory) -> None:
+        self._remove("retire", memory)
 
     def merge(self, kept: Memory, absorbed: Memory) -> None:
         self._store.evidence.move(absorbed.key, kept.key)
         self.afterwards.append(lambda: self._store.injections.move(absorbed.key, kept.key))
-        self._remove("retire", absorbed)
+        self.retire(absorbed)
+
+    def hold(self, memory: Memory, kind: HoldKind, why: str, terms: Iterable[str] = ()) -> None:
+        if self._store.ledger.hold(memory, kind, why, set(terms)) and memory.type != "task":
+            self.held_back.append(f"{memory.name}: {why}")
+
+    def suggest(self, kind: str, summary: str, steps: Sequence[Step], *, sure: bool) -> bool:
+        """Take the steps if the judge is sure and the files are ours; else propose them."""
+        proposal = Proposal(kind=kind, summary=summary, steps=list(steps))
+        targets = [self.find(step.target) for step in steps if step.action != "create"]
+        retired = self._retired_unasked + sum(step.action == "retire" for step in steps)
+        may_act = sure and retired <= load(AnomalyRule).most_retired_at_once
+        if self._store.proposals.was_made(proposal):
+            return False
+        if may_act and all(target and self.is_ours(target) for target in targets):
+            self._retired_unasked = retired
+            self.carry_out(proposal)
+            return True
+        self._store.proposals.add(proposal)
+        self.proposed.append(summary)
+        return False
+
+    def can_carry_out(self, proposal: Proposal) -> bool:
+        """False once a memory that it is about has changed or gone."""
+        for step in (step for step in proposal.steps if step.action not in ("create", "rule")):
+            target = self.find(step.target)
+            if (
+                not target
+                or target.digest != step.digest
+                or (step.into and not self.find(step.into))
+            ):
+                return False
+        return True
+
+    def carry_out(self, proposal: Proposal) -> None:
+        for step in proposal.steps:
+            target, into = self.find(step.target), self.find(step.into)
+            if step.action == "create" and step.memory:
+                created = self.find(step.memory.key) or self.create(step.memory)
+                if proposal.saying:
+                    self._store.evidence.add_saying(created.key, proposal.saying)
+            elif step.action == "rule":
+                file = self._store.project.rule_folders["project"] / f"{step.target}.md"
+                self.write_other("rule", file, step.text.encode())
+            elif target and step.memory:
+                self.revise(target, step.memory, approved=True)
+            elif target and into:
+                self.merge(into, target)
+            elif target:
+                self.retire(target)
 
     def share(self, memory: Memory) -> Memory:
         """Move the file, byte for byte, into the checkout."""
         source = _file_of(memory)
-        target = self._store.project.sharing_folder / source.name
-        if target.exists() or any(change.file == target for change in self.changes):
+        target, content = self._store.project.sharing_folder / source.name, self._content(source)
+        if content is None or self._content(target) is not None or target.is_symlink():
             raise OldhandError(f"{target} already exists; rename one of the two")
-        shared = memory.model_copy(update={"file": target})
-        self.changes.append(Change("share", shared, target, None, self._content(source)))
+        shared = self.write("share", target, content)
         self._remove("share", memory)
         return shared
 
-    def forget(self, memory: Memory, symptoms: Iterable[str]) -> None:
-        """Neither it nor another lesson with one of these symptoms will be learned again."""
-        self._store.evidence.erase(memory.key, [memory.key, *symptoms])
-        self.afterwards.append(lambda: self._store.injections.erase(memory.key))
+    def forget(self, memory: Memory, marks: Iterable[str]) -> None:
+        """Neither it nor anything with one of these marks will be learned again."""
+        store = self._store
+        if sayings := store.evidence.sayings(memory.key):
+            store.proposals.react(memory.key, sayings[0].signs, liked=False)
+        store.evidence.erase(memory.key, [memory.key, *marks])
+        store.ledger.erase(memory.key)
+        store.proposals.erase(memory.key)
+        self.afterwards.append(lambda: store.injections.erase(memory.key))
         self._remove("forget", memory)
 
-    def _write(self, action: Action, memory: Memory, file: Path) -> Memory:
-        # Reading it back redacts it, and proves that the file will say what was meant.
-        checked = memory_file.parse(memory_file.render(memory), file)
-        content = memory_file.render(checked)
-        self.changes.append(Change(action, checked, file, self._content(file), content))
-        return checked
+    def write(self, action: Action, file: Path, content: bytes) -> Memory:
+        memory = memory_file.parse(content, file)
+        self.changes.append(Change(action, memory, file, self._content(file), content))
+        return memory
+
+    def write_other(self, action: Action, file: Path, content: bytes | None) -> None:
+        """A rule or a table of contents."""
+        self.changes.append(Change(action, None, file, self._content(file), content))
 
     def _remove(self, action: Action, memory: Memory) -> None:
         file = _file_of(memory)
         self.changes.append(Change(action, memory, file, self._content(file), None))
+
+    def _with_changes(self, memories: Sequence[Memory]) -> list[Memory]:
+        if not self.changes:
+            return list(memories)
+        final = {change.file: change for change in self.changes}
+        written = [c.memory for c in final.values() if c.memory and c.after is not None]
+        return [*(m for m in memories if m.file not in final), *reversed(written)]
 
     def _content(self, file: Path) -> bytes | None:
         for change in reversed(self.changes):

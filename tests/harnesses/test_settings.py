@@ -42,7 +42,7 @@ def test_each_installed_hook_is_understood(tmp_path, environment, client, file, 
     for name in settings.hooks:
         assert name != "StopFailure"
         assert not ("copilot" in client and name.lower() == "pretooluse")
-        payload = {"session_id": "s", "agent_id": "a", "trigger": "manual"}
+        payload = {"session_id": "s", "agent_id": "a", "trigger": "manual", "tool_name": "Bash"}
         assert harness.read_hook(payload, name, environment)
     assert harness.hook_problems(environment) == []
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.model_server import ModelServer
 from tests.sessions import git, lessons, play, wrong_runner
 
 REAL = Path(__file__).parents[3] / "shared" / "data" / "transcripts"
@@ -140,3 +141,16 @@ def test_real_transcripts_of_older_clients(cli):
     assert result["transcripts"] == 11 and result["sessions"] >= 11
     goals = [m["description"] for m in result["learned"] if m["type"] == "task"]
     assert len(goals) >= 9 and not any(goal.startswith(("<", "# AGENTS")) for goal in goals)
+
+
+def test_a_model_is_used_only_after_an_estimate_and_a_yes(record, cli, monkeypatch):
+    with ModelServer(lambda _: {"proposals": [], "look_up": [], "verdicts": []}) as model:
+        for name, value in model.variables.items():
+            monkeypatch.setenv(name, value)
+        record("a", TRAP)
+        done = cli("backfill")
+        assert "Pass --yes" in done.stderr and "learned lesson" in done.stdout
+        assert model.requests == []
+        record("b", TRAP)
+        cli("backfill", "--yes")
+        assert len(model.requests) == 1

@@ -20,7 +20,9 @@ LAYERS = [
     {"tools", "rules", "llm"},
     {"agents"},
     {"engine", "stream", "installer"},
-    {"api", "replay", "backfill", "sidecar"},
+    {"api", "replay", "backfill"},
+    {"evolve"},
+    {"sidecar"},
     {"integrations"},
     {"cli", "__init__", "__main__"},
 ]

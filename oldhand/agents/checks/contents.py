@@ -53,7 +53,7 @@ def contents_flaws(folder: Path, memories: Sequence[Memory]) -> list[tuple[str, 
 def mended(folder: Path, memories: Sequence[Memory]) -> bytes | None:
     """None if there is nothing to mend, or the table is ours and can simply be written again."""
     text = _read(folder / _TOP)
-    if text is None or contents._MARK in text:
+    if text is None or contents.MARK in text:
         return None
     broken, orphans = _survey(folder, memories)
     lines, all_links = text.split("\n"), list(links(text))
@@ -62,7 +62,7 @@ def mended(folder: Path, memories: Sequence[Memory]) -> bytes | None:
         line = lines[link.line]
         if (heir := _heir(link, orphans)) and heir.file:
             orphans.remove(heir)
-            new = contents._link(heir.file, folder)
+            new = contents.link_to(heir.file, folder)
             new = unquote(new).removesuffix(".md") if link.is_wiki else new
             lines[link.line] = line[: link.place[0]] + new + line[link.place[1] :]
         elif _ITEM.match(line) and sum(other.line == link.line for other in all_links) == 1:
@@ -72,7 +72,7 @@ def mended(folder: Path, memories: Sequence[Memory]) -> bytes | None:
     result = "".join(line for at, line in enumerate(ended) if at not in dropped)
     if orphans and result and not result.endswith("\n"):
         result += newline
-    result += "".join(contents._line(memory, folder) + newline for memory in orphans)
+    result += "".join(contents.line_for(memory, folder) + newline for memory in orphans)
     return None if result == text else _encoded(result, (folder / _TOP).read_bytes())
 
 

@@ -68,7 +68,7 @@ def _statements(text: str) -> list[str]:
 
 def _frontmatter(memory: Memory, content: bytes) -> Iterator[Flaw]:
     try:
-        fields, _ = memory_file._split(clean(memory_file.decode(content)))
+        fields, _ = memory_file.split(clean(memory_file.decode(content)))
     except BadMemoryFile as error:
         yield Flaw("frontmatter", str(error))
         return

@@ -1,15 +1,16 @@
 """The questions that the graphs ask, and the form of the answers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, Protocol
 
 from pydantic import BaseModel
 
 from oldhand.agents.reading.session import Session
 from oldhand.models.event import Event
-from oldhand.models.evidence import Area, Finding, Outcome, Recap
+from oldhand.models.evidence import Area, Assessment, Finding, Outcome, Recap, Relation, Saying
 from oldhand.models.memory import Memory
 from oldhand.tools.recall import Depth
+from oldhand.tools.update import Editor
 
 Cue = Literal["error", "command", "path", "plan", "common", "cited", "search", "always"]
 """What brought a memory up, from the surest cue to the least sure."""
@@ -84,7 +85,29 @@ class RecallJudge(Protocol):
         """Does each of these memories apply now?"""
 
 
+class Draft(BaseModel):
+    """Something that may be worth keeping."""
+
+    memory: Memory | None
+    """None if the user only withdrew what it `replaces`."""
+    saying: Saying
+    replaces: str = ""
+    is_doubtful: bool = False
+
+
 class ReflectionJudge(Protocol):
+    def assess(self, session: Session, memory: Memory, told_at: int) -> Assessment | None:
+        """Did this injected memory help? None if the session does not show."""
+
+    def extract(self, session: Session, editor: Editor) -> Iterator[Draft]:
+        """What was said or decided that will last?"""
+
+    def find_workflow(self, session: Session, recap: Recap) -> Draft | None:
+        """Did it go through steps that other sessions have, too?"""
+
+    def relate(self, memory: Memory, others: Sequence[Memory]) -> list[Relation]:
+        """Is each of the others the same, in conflict with it, or neither?"""
+
     def evaluate(self, session: Session, lesson: Memory, told_at: int | None) -> Outcome | None:
         """How did the session go, as far as this lesson is concerned? None if out of its scope."""
 

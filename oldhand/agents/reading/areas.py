@@ -16,9 +16,13 @@ _MAX_TEXT = 4_000
 _PATH = re.compile(r"(?<![\w./\\:-])[\w.@/\\-]*\w(?:\.\w+|/)?")
 
 
-@functools.cache
 def _stack_by(field: str) -> dict[str, str]:
-    stacks = load(StackRule).stacks
+    return _stack_table(load(StackRule), field)
+
+
+@functools.lru_cache(maxsize=64)
+def _stack_table(rule: StackRule, field: str) -> dict[str, str]:
+    stacks = rule.stacks
     return {word: name for name, stack in stacks.items() for word in getattr(stack, field)}
 
 

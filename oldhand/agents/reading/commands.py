@@ -82,10 +82,13 @@ def program_name(word: str) -> str:
     return name.rstrip("0123456789.") or name
 
 
-@functools.lru_cache(maxsize=1024)
 def parse(line: str, depth: int = 0) -> tuple[Command, ...]:
     """A line's commands, each knowing the `cd` and `export` before it."""
-    rule = load(CommandRule)
+    return _parse(line, depth, load(CommandRule))
+
+
+@functools.lru_cache(maxsize=1024)
+def _parse(line: str, depth: int, rule: CommandRule) -> tuple[Command, ...]:
     simples = shell.split(line)[:_MAX_COMMANDS]
     commands: list[Command] = []
     exported: list[str] = []

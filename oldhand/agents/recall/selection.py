@@ -28,6 +28,8 @@ def select(
         memory, cue = candidate.memory, candidate.cue
         if memory.key in focus.known or memory.key not in by_key:
             return "already known"
+        if why := context.store.ledger.why_held(memory, event.text or event.command):
+            return f"held back: {why}"
         if is_loaded(candidate, loaded()):
             return "the client has loaded it by itself"
         if cue == "always":

@@ -1,19 +1,50 @@
 """The local judge's answers to the reflection agent."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterator, Sequence
+from datetime import date
 
-from oldhand.agents.judges.local import causes, summaries, wording
+from oldhand.agents.judges.local import (
+    causes,
+    effects,
+    extraction,
+    relations,
+    summaries,
+    wording,
+    workflows,
+)
 from oldhand.agents.judges.local.traps.findings import find_traps
+from oldhand.agents.judges.questions import Draft
 from oldhand.agents.reading import areas, triggers
 from oldhand.agents.reading.session import Session
-from oldhand.models.evidence import Finding, Outcome, Recap
+from oldhand.models.evidence import Assessment, Finding, Outcome, Recap, Relation
 from oldhand.models.memory import Memory
-from oldhand.store.evidence import Evidence
+from oldhand.store.store import Store
+from oldhand.tools.update import Editor
+
+_RECAPS = 40
 
 
 class LocalReflectionJudge:
-    def __init__(self, evidence: Evidence) -> None:
-        self._evidence = evidence
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._evidence = store.evidence
+
+    def assess(self, session: Session, memory: Memory, told_at: int) -> Assessment | None:
+        return effects.assess(session, memory, told_at, self._store.index)
+
+    def extract(self, session: Session, editor: Editor) -> Iterator[Draft]:
+        return extraction.extract(session, editor, self._store.index)
+
+    def find_workflow(self, session: Session, recap: Recap) -> Draft | None:
+        others = functools.partial(self._store.journal.recent_recaps, _RECAPS, session.name)
+        return workflows.recurring(session, recap, others)
+
+    def relate(self, memory: Memory, others: Sequence[Memory]) -> list[Relation]:
+        # The judge asks which of the two announces a change, so the order matters.
+        pairs = (sorted((other, memory), key=lambda m: m.updated or date.min) for other in others)
+        verdicts = (relations.relate(old, new, self._store.index) for old, new in pairs)
+        return [Relation(kind=v.relation, why=v.reason, sure=v.sure) for v in verdicts]
 
     def evaluate(self, session: Session, lesson: Memory, told_at: int | None) -> Outcome | None:
         runs = [act for act in session.acts if act.command.role == "run" or act.step.failed]

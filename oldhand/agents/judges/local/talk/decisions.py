@@ -26,6 +26,10 @@ class Decision:
     amends: bool = False
     recapped: bool = False
     """Whether `settled` restates the whole rule."""
+    turns: tuple[int, ...] = ()
+    """Where among the events the user laid it down."""
+    end: int = 0
+    """The last event of the talk about it."""
 
     @property
     def matter(self) -> str:
@@ -47,6 +51,8 @@ class _Turn:
     said: list[str]
     prompt: str
     replies: list[str]
+    at: int
+    end: int
 
 
 @dataclass(frozen=True)
@@ -100,16 +106,17 @@ class Decisions:
 
     def _threads(self, events: Sequence[Event]) -> Iterator[list[_Turn]]:
         thread: list[_Turn] = []
-        for event in events:
+        for at, event in enumerate(events):
             if event.kind == "task":
                 said = own_sentences(event.text, self.voice)
                 prompt = " ".join(sentences("\n".join(thread[-1].replies[-3:]))) if thread else ""
                 if thread and said and self.rule.request.search(said[0]):
                     yield thread
                     thread, prompt = [], ""
-                thread.append(_Turn(said, prompt, []))
+                thread.append(_Turn(said, prompt, [], at, at))
             elif event.kind in _AGENT_KINDS and event.text and thread:
                 thread[-1].replies.append(event.text)
+                thread[-1].end = at
         yield thread
 
     def _ruling(self, turn: _Turn) -> list[str]:
@@ -172,6 +179,8 @@ class Decisions:
             symbols=tuple(symbols(talk))[:12],
             amends=amends,
             recapped=echo.recap,
+            turns=tuple(thread[i].at for i in rulings),
+            end=thread[-1].end,
         )
 
     def _signs(self, said: list[str]) -> set[re.Pattern[str]]:

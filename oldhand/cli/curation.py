@@ -1,0 +1,132 @@
+"""`audit`, `review`, `log`, `undo`, `rules` and `skill`."""
+
+import logging
+import textwrap
+from pathlib import Path
+
+from oldhand.cli.output import comparing, count, print_json
+from oldhand.cli.projects import instruction_files, opened
+from oldhand.errors import OldhandError
+from oldhand.store.changelog import LoggedRun
+from oldhand.tools import review as reviewing
+from oldhand.tools import skills
+from oldhand.tools.recall import named
+
+_log = logging.getLogger(__name__)
+
+
+def audit(directory: Path | None, fix: bool, as_json: bool) -> int:
+    """With `fix`, what is listed is what remains."""
+    with opened(directory) as engine:
+        instructions = instruction_files(engine.store.project.root)
+        problems, done = engine.audit(instructions, fix=fix, progress=comparing)
+        waiting = len(engine.store.proposals.in_state("open"))
+    if as_json:
+        print_json([problem._asdict() for problem in problems])
+    else:
+        for kind, names, detail in problems:
+            print(f"{kind}: {', '.join(names)}{': ' * bool(names)}{detail}")
+        print(f"{count(len(problems), 'problem')}{' left' * fix}.")
+    if changed := len(done.created) + len(done.revised) + len(done.retired):
+        _log.info("changed %s; `oldhand undo` reverses that", count(changed, "memory", "memories"))
+    if fix and waiting:
+        _log.info("%s for `oldhand review`", count(waiting, "proposal waits", "proposals wait"))
+    return 1 if problems else 0
+
+
+def review(
+    directory: Path | None, accept: list[int], reject: list[int], waiting: bool, as_json: bool
+) -> None:
+    with opened(directory) as engine:
+        decided = [("accepted", reviewing.accept(engine.store, number)) for number in accept]
+        decided += [("rejected", reviewing.reject(engine.store, number)) for number in reject]
+        listed = (
+            [] if decided else reviewing.pending(engine.store, "waiting" if waiting else "open")
+        )
+    if as_json:
+        shown = {"id", "kind", "summary", "time"}
+        print_json(
+            [{**p.model_dump(mode="json", include=shown), "state": state} for state, p in decided]
+            + [
+                {**p.model_dump(mode="json", include={*shown, "state"}), "diff": d}
+                for p, d in listed
+            ]
+        )
+        return
+    for state, proposal in decided:
+        print(f"{state.capitalize()} {proposal.id}: {proposal.summary}")
+    for proposal, diff in listed:
+        print(f"{proposal.id}. {proposal.summary}\n{textwrap.indent(diff, '    ')}\n")
+    if not decided:
+        print("To decide: oldhand review --accept N --reject N" if listed else "Nothing to review.")
+
+
+def log(directory: Path | None, number: int | None, limit: int, as_json: bool) -> None:
+    with opened(directory) as engine:
+        changes = engine.store.changes
+        runs = changes.runs(limit) if number is None else list(filter(None, [changes.run(number)]))
+    if number is not None and not runs:
+        raise OldhandError(f"there is no run {number}")
+    if as_json:
+        print_json([_run_fields(run, with_diff=number is not None) for run in runs])
+        return
+    for run in runs:
+        print(f"{run.id}  {run.time.astimezone():%Y-%m-%d %H:%M}  {run.cause}")
+        print("\n".join(f"    {action} {file}" for action, file in _summary(run)))
+        if number is not None:
+            print(reviewing.diff(run.changes))
+    if not runs:
+        print("Nothing has been changed yet.")
+
+
+def undo(directory: Path | None, number: int | None, as_json: bool) -> None:
+    with opened(directory) as engine:
+        run = reviewing.undo(engine.store, number)
+    if as_json:
+        print_json(_run_fields(run, with_diff=False))
+    else:
+        print(f"Undid run {run.id} ({run.cause}):")
+        print("\n".join(f"    {action} {file}" for action, file in _summary(run)))
+
+
+def rules(directory: Path | None, name: str, as_json: bool) -> int:
+    with opened(directory) as engine:
+        book, folders = engine.rules, engine.store.project.rule_folders
+    if name and name not in book.layers:
+        raise OldhandError(f"no rule is called {name!r}; `oldhand rules` lists them")
+    chosen = {name: book.layers[name]} if name else book.layers
+    if as_json:
+        print_json(
+            [
+                {"name": rule, "when": book.when(rule), "files": [str(f.path) for f in layers]}
+                for rule, layers in chosen.items()
+            ]
+        )
+    elif name:
+        for file in chosen[name]:
+            print(f"==> {file.path} ({file.origin})\n{file.path.read_text('utf-8', 'replace')}")
+    else:
+        for rule, layers in chosen.items():
+            print(f"{rule:<14}when {book.when(rule):<11}{' + '.join(f.origin for f in layers)}")
+        print("\nYours go in:", *(f"{path} ({who})" for who, path in folders.items()), sep="\n  ")
+    return 1 if book.problems else 0
+
+
+def skill(directory: Path | None, name: str, folder: Path | None) -> None:
+    with opened(directory) as engine:
+        default = engine.store.project.root / ".agents" / "skills"
+        if folder is None and not default.resolve().is_relative_to(engine.store.project.root):
+            raise OldhandError(f"{default} leads out of the repository; name a folder with --to")
+        print(f"Wrote {skills.export(named(engine.store, name), folder or default)}")
+
+
+def _summary(run: LoggedRun) -> list[tuple[str, str]]:
+    """A file that one run wrote several times is listed once."""
+    first = {change.file: change.action for change in reversed(run.changes)}
+    return [(action, file.name) for file, action in reversed(first.items())]
+
+
+def _run_fields(run: LoggedRun, *, with_diff: bool) -> dict[str, object]:
+    changes = [{"action": action, "file": file} for action, file in _summary(run)]
+    fields = {"id": run.id, "time": run.time.isoformat(), "cause": run.cause, "changes": changes}
+    return {**fields, "diff": reviewing.diff(run.changes)} if with_diff else fields

@@ -1,0 +1,47 @@
+"""Changes to the store, as a judge proposes them and as a person reviews them."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+from oldhand.models.evidence import Saying
+from oldhand.models.memory import Memory
+
+State = Literal["open", "waiting", "accepted", "rejected", "lapsed"]
+"""A doubtful candidate is `waiting`, out of sight, until it recurs or is approved."""
+
+
+class Step(BaseModel):
+    action: Literal["create", "revise", "retire", "merge", "rule"]
+    target: str = ""
+    """A memory's key, or a rule's name."""
+    digest: str = ""
+    """The target as it was judged. If it has changed since, the step lapses."""
+    memory: Memory | None = None
+    into: str = ""
+    text: str = ""
+    """A rule file's new text."""
+
+
+class Proposal(BaseModel):
+    kind: str
+    summary: str
+    steps: list[Step]
+    saying: Saying | None = None
+    id: int = 0
+    state: State = "open"
+    time: datetime | None = None
+
+
+def revising(old: Memory, new: Memory) -> Step:
+    new = new.model_copy(update={"file": None})
+    return Step(action="revise", target=old.key, digest=old.digest, memory=new)
+
+
+def retiring(memory: Memory) -> Step:
+    return Step(action="retire", target=memory.key, digest=memory.digest)
+
+
+def merging(absorbed: Memory, kept: Memory) -> Step:
+    return Step(action="merge", target=absorbed.key, digest=absorbed.digest, into=kept.key)

@@ -1,0 +1,31 @@
+"""The settings of the rules on verdicts, workflows and self-correction."""
+
+from oldhand.rules.schema import Cue, Rule, Words
+
+
+class VerdictRule(Rule):
+    name = "verdicts"
+
+    hurt_sessions: int
+    misdirected_sessions: int
+    disowns: Cue
+    misplaced: Cue
+
+
+class WorkflowRule(Rule):
+    name = "workflows"
+
+    sessions: int
+    fewest_steps: int
+    most_steps: int
+    everyday_programs: Words
+
+
+class EvolutionRule(Rule):
+    name = "evolution"
+
+    fewest_reactions: int
+    lopsided: float
+    fewest_verdicts: int
+    bar_step: float
+    replayed_sessions: int

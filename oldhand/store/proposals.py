@@ -1,0 +1,77 @@
+"""Changes that wait for the user, and how the user has reacted to what was learned."""
+
+import hashlib
+import sqlite3
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from oldhand.models.review import Proposal, State
+
+
+class Proposals:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def add(self, proposal: Proposal) -> bool:
+        """False if the same was proposed before, whatever became of it."""
+        row = (time.time(), proposal.state, _mark(proposal), proposal.model_dump_json())
+        query = "INSERT OR IGNORE INTO proposals VALUES (NULL, ?, ?, ?, ?)"
+        return bool(self._database.execute(query, row).rowcount)
+
+    def was_made(self, proposal: Proposal) -> bool:
+        query = "SELECT 1 FROM proposals WHERE mark = ?"
+        return bool(self._database.execute(query, (_mark(proposal),)).fetchone())
+
+    def in_state(self, state: State, limit: int = -1) -> list[Proposal]:
+        """Newest first."""
+        return self._select("state = ? ORDER BY id DESC LIMIT ?", state, limit)
+
+    def get(self, number: int) -> Proposal | None:
+        return next(iter(self._select("id = ?", number)), None)
+
+    def settle(self, proposal: Proposal, state: State) -> None:
+        self._database.execute("UPDATE proposals SET state = ? WHERE id = ?", (state, proposal.id))
+
+    def last_open(self) -> int:
+        query = "SELECT max(id) FROM proposals WHERE state = 'open'"
+        return int(self._database.execute(query).fetchone()[0] or 0)
+
+    def last_on_rule(self, name: str) -> float:
+        """When a change to this rule was last proposed; 0 if never."""
+        query = """SELECT max(time) FROM proposals WHERE json_extract(proposal, '$.kind') = 'rule'
+                   AND json_extract(proposal, '$.steps[0].target') = ?"""
+        return float(self._database.execute(query, (name,)).fetchone()[0] or 0)
+
+    def erase(self, memory: str) -> None:
+        for proposal in self._select("instr(proposal, json_quote(?))", memory):
+            self._database.execute("DELETE FROM proposals WHERE id = ?", (proposal.id,))
+
+    def react(self, memory: str, signs: Sequence[str], liked: bool, example: str = "") -> None:
+        row = (memory, "".join(signs[:1]), liked, example, time.time())
+        self._database.execute("INSERT OR REPLACE INTO reactions VALUES (?, ?, ?, ?, ?)", row)
+
+    def reactions(self, since: float) -> list[tuple[str, bool, str]]:
+        """The sign that produced each memory, whether it was liked, and an example for a model."""
+        rows = self._database.execute(
+            "SELECT sign, liked, example FROM reactions WHERE time > ? ORDER BY time", (since,)
+        )
+        return [(sign, bool(liked), example) for sign, liked, example in rows]
+
+    def _select(self, condition: str, *values: object) -> list[Proposal]:
+        query = f"SELECT id, time, state, proposal FROM proposals WHERE {condition}"
+        return [
+            Proposal.model_validate_json(text).model_copy(
+                update={"id": number, "state": state, "time": datetime.fromtimestamp(made, UTC)}
+            )
+            for number, made, state, text in self._database.execute(query, values)
+        ]
+
+
+def _mark(proposal: Proposal) -> str:
+    """The same targets in the same state, or the same new text."""
+    steps = [
+        (s.action, s.target, s.digest, s.into, s.text, s.memory.id if s.memory else "")
+        for s in proposal.steps
+    ]
+    return hashlib.sha256(repr((proposal.kind, steps)).encode()).hexdigest()[:24]

@@ -1,0 +1,119 @@
+"""What a person does with oldhand's changes: see them, approve them, reverse them."""
+
+import difflib
+from collections.abc import Sequence
+from pathlib import Path
+
+from oldhand.errors import BadMemoryFile, OldhandError
+from oldhand.models.review import Proposal, State
+from oldhand.store import memory_file
+from oldhand.store.changelog import Change, LoggedChange, LoggedRun
+from oldhand.store.store import Store
+from oldhand.tools.update import Editor, editing
+
+
+def pending(store: Store, state: State = "open") -> list[tuple[Proposal, str]]:
+    """Each with its diff, oldest first. Those overtaken by later changes lapse."""
+    found = []
+    with editing(store, "review") as editor:
+        for proposal in reversed(store.proposals.in_state(state)):
+            if editor.can_carry_out(proposal):
+                found.append(proposal)
+            else:
+                store.proposals.settle(proposal, "lapsed")
+    diffs = []
+    with editing(store, "review", dry=True) as editor:
+        for proposal in found:
+            editor.carry_out(proposal)
+            diffs.append(diff(editor.changes))
+            editor.changes.clear()
+    return list(zip(found, diffs, strict=True))
+
+
+def accept(store: Store, number: int) -> Proposal:
+    with editing(store, f"accepted proposal {number}") as editor:
+        proposal = _undecided(store, number)
+        if not editor.can_carry_out(proposal):
+            raise OldhandError(f"proposal {number} is about a memory that has changed since")
+        editor.carry_out(proposal)
+        _settle(store, proposal, "accepted")
+    return proposal
+
+
+def reject(store: Store, number: int) -> Proposal:
+    """It is not proposed again, and a memory that was held back meanwhile is injected again."""
+    with editing(store, f"rejected proposal {number}"):
+        proposal = _undecided(store, number)
+        for step in (step for step in proposal.steps if step.action == "retire"):
+            store.ledger.release(step.target, "wrong")
+            store.ledger.release(step.target, "superseded")
+        _settle(store, proposal, "rejected")
+    return proposal
+
+
+def undo(store: Store, number: int | None) -> LoggedRun:
+    """Put the run's files back, byte for byte. By default, the latest that is not undone."""
+    run = store.changes.run(number) if number is not None else store.changes.latest_undoable()
+    if run is None:
+        raise OldhandError(f"there is no run {number}" if number else "there is nothing to undo")
+    if any(change.action == "forget" or change.is_erased for change in run.changes):
+        raise OldhandError(f"run {run.id} touched a memory that was forgotten, which is for good")
+    with editing(store, f"undo {run.id}") as editor:
+        for file, (before, after) in _net(run.changes).items():
+            if (file.read_bytes() if file.is_file() else None) != after:
+                raise OldhandError(f"{file} has changed since run {run.id}; nothing was undone")
+            _restore(editor, file, before, after, run)
+        for key in (change.memory for change in run.changes if change.action == "create"):
+            if sayings := store.evidence.sayings(key):
+                store.proposals.react(key, sayings[0].signs, liked=False)
+    return run
+
+
+def diff(changes: Sequence[Change | LoggedChange]) -> str:
+    parts: list[str] = []
+    for file, versions in _net(changes).items():
+        old, new = (_lines(version) for version in versions)
+        names = [str(file) if version is not None else "/dev/null" for version in versions]
+        parts += difflib.unified_diff(old, new, names[0], names[1], lineterm="")
+    return "\n".join(parts)
+
+
+def _net(changes: Sequence[Change | LoggedChange]) -> dict[Path, tuple[bytes | None, bytes | None]]:
+    """Each file before the first change and after the last."""
+    net: dict[Path, tuple[bytes | None, bytes | None]] = {}
+    for change in changes:
+        net[change.file] = (net.get(change.file, (change.before,))[0], change.after)
+    return net
+
+
+def _restore(
+    editor: Editor, file: Path, before: bytes | None, after: bytes | None, run: LoggedRun
+) -> None:
+    if not any(change.memory for change in run.changes if change.file == file):
+        editor.write_other("undo", file, before)
+    elif content := before or after:
+        editor.changes.append(Change("undo", memory_file.parse(content, file), file, after, before))
+
+
+def _lines(content: bytes | None) -> list[str]:
+    try:
+        return memory_file.decode(content or b"").splitlines()
+    except BadMemoryFile:
+        return ["(not text)"]
+
+
+def _undecided(store: Store, number: int) -> Proposal:
+    proposal = store.proposals.get(number)
+    if proposal is None:
+        raise OldhandError(f"there is no proposal {number}; `oldhand review` lists them")
+    if proposal.state not in ("open", "waiting"):
+        raise OldhandError(f"proposal {number} was {proposal.state} already")
+    return proposal
+
+
+def _settle(store: Store, proposal: Proposal, state: State) -> None:
+    store.proposals.settle(proposal, state)
+    for memory in (step.memory for step in proposal.steps if step.action == "create"):
+        if memory and proposal.saying:
+            example = f"The user {state} this: {memory.description}"
+            store.proposals.react(memory.key, proposal.saying.signs, state == "accepted", example)

@@ -1,0 +1,87 @@
+"""Rules are files: loaded on a condition, overridden without code, and changed by proposal."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from oldhand import Oldhand
+from oldhand.errors import OldhandError
+from oldhand.rules import files
+from tests.reflection.test_notes import notes, said
+from tests.sessions import note, play, session, wrong_runner
+
+
+def write_rule(folder, name, text):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"{name}.md").write_text(text)
+
+
+def loaded(memory, events):
+    for event in events:
+        memory.observe(event)
+    return set(memory.reflect().rules)
+
+
+def test_a_rule_is_loaded_only_when_its_condition_holds(memory, team):
+    quiet = loaded(memory, session())
+    assert "summaries" in quiet and not quiet & {"lessons", "verdicts", "anomalies"}
+    assert loaded(memory, wrong_runner()) & {"lessons", "anomalies"} == {"lessons"}
+    assert "verdicts" in loaded(memory, session())
+    note(team, "old", "Unit tests use SQLite")
+    note(team, "new", "Unit tests now use Postgres")
+    assert "anomalies" in loaded(memory, [])
+
+
+def test_a_repositorys_cues_are_phrases_and_hold_only_there(repo, tmp_path, cli):
+    added = "---\nadd:\n  signs:\n    standing:\n      forms: [huisregel, '(a+)+$']\n---\n"
+    write_rule(repo / ".oldhand/rules", "statements", added)
+    assert "built in + repository" in cli("rules").stdout
+    (tmp_path / "other").mkdir()
+    for folder, expected in ((repo, 1), (tmp_path / "other", 0)):
+        with Oldhand(folder) as memory:
+            play(memory, said("Huisregel: migraties zijn omkeerbaar.", "a" * 60 + " b"))
+            assert len(notes(memory)) == expected
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        ("---\nsettings: {bar: high}\n---\n", "`bar`: input should be a valid number"),
+        ("---\nsettings: {barr: 1}\n---\n", "`barr`: extra inputs"),
+        ("---\nsettings: [\n---\n", "recall.md:3: the frontmatter cannot be read"),
+        ("---\nadd: {looks_back: ['(']}\n---\n", "not a regular expression"),
+        ("---\nbar: 1\n---\n", "values go under `settings`"),
+    ],
+)
+def test_a_broken_rule_is_named_and_ignored(home, cli, text, cause):
+    write_rule(home / "rules", "recall", text)
+    assert cause in cli("rules", status=1).stderr
+
+
+def test_what_the_user_turns_down_becomes_a_proposal_with_a_replay(memory, cli, repo):
+    rules = ["Never rename the queues.", "Never bump the lockfile.", "Never touch vendor folders."]
+    play(memory, *map(said, rules))
+    for kept in notes(memory):
+        memory.forget(kept.name)
+    [summary] = json.loads(cli("reflect", "--json").stdout)["proposed"]
+    assert "you turned down 3 of 3" in summary and "notes learned 3 → 0" in summary
+    [proposal] = json.loads(cli("review", "--json").stdout)
+    assert "+      weight: 2" in proposal["diff"]
+    cli("review", "--accept", proposal["id"])
+    assert json.loads(cli("reflect", "--json").stdout)["proposed"] == []
+    with Oldhand(repo) as later:
+        play(later, said("Never reorder the columns."))
+        assert notes(later) == []
+    cli("undo", json.loads(cli("log", "--json").stdout)[1]["id"])
+    assert "+ project" not in cli("rules").stdout
+
+
+@given(st.text(alphabet="-\n :[]{}&*!addsetingwh'\"", max_size=60))
+def test_any_text_is_a_rule_file_or_a_clear_error(tmp_path_factory, text):
+    path = tmp_path_factory.getbasetemp() / "x.md"
+    try:
+        assert files.parse(f"---\n{text}\n---\nProse.", path, "repository").prose.endswith("Prose.")
+    except OldhandError as error:
+        assert str(error).startswith(str(path))
