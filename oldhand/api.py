@@ -66,9 +66,9 @@ class Oldhand:
         with self._turn:
             return curate.remember(self._engine.store, text, type)
 
-    def forget(self, name: str) -> None:
+    def forget(self, name: str, *, everywhere: bool = False) -> None:
         with self._turn:
-            self._engine.forget([name])
+            self._engine.forget([name], everywhere=everywhere)
 
     def close(self) -> None:
         with self._turn:

@@ -12,6 +12,7 @@ from oldhand.harnesses import registry
 from oldhand.harnesses.base import Environment, Harness, Transcript
 from oldhand.models.event import Event
 from oldhand.models.memory import Memory
+from oldhand.screening import choices, screened
 from oldhand.store.folders import Folder, stamp_of
 from oldhand.store.journal import Journal
 from oldhand.store.project import find_checkout
@@ -96,7 +97,7 @@ def backfill(engine: Engine, history: History, in_order: Iterable[Path]) -> Back
         stamp, before = stamp_of(str(path)), result.events
         if not journal.has_read(path, stamp):
             for transcript in read(path, history.transcripts[path], result.problems):
-                if new := journal.append_past(_not_seen_live(transcript, journal)):
+                if new := journal.append_past(_allowed(transcript, engine)):
                     result.sessions, result.events = result.sessions + 1, result.events + new
                 report = engine.reflect(set(engine.due()) & _names(transcript))
                 result.learned += report.created
@@ -134,6 +135,13 @@ def unseen_events(
         seen.update((event.kind, event.id) for event in new)
         if new:
             yield from (*new, Event(session=transcript.session, kind="session_end"))
+
+
+def _allowed(transcript: Transcript, engine: Engine) -> Iterator[Event]:
+    home, root = engine.settings.home, engine.store.project.root
+    if not choices(home).ignores_folder(transcript.directory):
+        unseen = _not_seen_live(transcript, engine.store.journal)
+        yield from filter(None, (screened(event, home, root) for event in unseen))
 
 
 def _not_seen_live(transcript: Transcript, journal: Journal) -> Sequence[Event]:

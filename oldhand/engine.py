@@ -1,6 +1,7 @@
 """One project's store and agents, put together. Every surface goes through this."""
 
 import functools
+import random
 import threading
 import time
 from collections.abc import Iterable, Sequence
@@ -18,10 +19,12 @@ from oldhand.models.memory import Memory
 from oldhand.models.reflection import Reflection
 from oldhand.models.trace import Trace
 from oldhand.rules import loader
+from oldhand.screening import is_off, screened
 from oldhand.settings import Settings
+from oldhand.store.erasure import Eraser
 from oldhand.store.project import locate
 from oldhand.store.store import Store
-from oldhand.tools.recall import named
+from oldhand.tools.forget import Forgotten, forget
 from oldhand.tools.review import diff
 from oldhand.tools.update import editing
 
@@ -65,14 +68,22 @@ class Engine:
 
     def take_in(self, event: Event, loaded: "Loaded" = tuple, *, can_hold: bool = False) -> None:
         """Record the event, and let the recall agent see it. Its notes wait for `deliver`."""
-        number = self.store.journal.append(event)
-        if number is None:
+        home, root, journal = self.settings.home, self.store.project.root, self.store.journal
+        kept = None if is_off(home, root) else screened(event, home, root)
+        number = journal.append(kept) if kept else None
+        if kept is None or number is None:
             return
-        self.store.glance(max_age=0 if event.kind == "task" else _RESCAN_SECONDS)
-        asker = self._asker(steps_aside=not self._waits)
+        if number == 1 and self.settings.holdout:
+            drawn = random.random() < self.settings.holdout
+            withheld = journal.is_withheld(kept.parent) if kept.parent else drawn
+            journal.enrol(kept.session, withheld=withheld)
+        settings, asker = self.settings, self._asker(steps_aside=not self._waits)
+        if journal.is_withheld(kept.session):  # a guard takes no tokens, and still holds
+            settings, asker = replace(settings, session_tokens=0), None
+        self.store.glance(max_age=0 if kept.kind == "task" else _RESCAN_SECONDS)
         with self.ruled():
             later = self._recall_agent.observe(
-                event, number, self.settings, loaded, asker, can_hold=can_hold
+                kept, number, settings, loaded, asker, can_hold=can_hold
             )
             if later and self._waits:
                 later()
@@ -80,6 +91,8 @@ class Engine:
                 self._later.add(event.session, functools.partial(copy_context().run, later))
 
     def deliver(self, session: str) -> Injection:
+        if is_off(self.settings.home, self.store.project.root):
+            return Injection(session)
         by_key, injections = self.store.index.catalog.by_key, self.store.injections
         hold = injections.is_holding(session)
         notes = {key: note for key, note in injections.deliver(session) if key in by_key}
@@ -120,6 +133,7 @@ class Engine:
             if check_store:
                 agent.check_store(progress)
                 self.store.update_contents()
+        Eraser(self.store.project.state).expire(self.settings.retention_days)
         return agent.account.report(done)
 
     def rehearse(self, sessions: Iterable[str], *, again: bool = False) -> Reflection:
@@ -154,12 +168,8 @@ class Engine:
         with self.ruled(), editing(self.store, "seeding") as editor:
             return seed(self.store, editor, instructions)
 
-    def forget(self, names: Iterable[str]) -> list[Memory]:
-        with editing(self.store, "forget") as editor:
-            memories = list(dict.fromkeys(named(self.store, name) for name in names))
-            for memory in memories:
-                editor.forget(memory, marks_of(memory))
-        return memories
+    def forget(self, names: Sequence[str], *, everywhere: bool = False) -> Forgotten:
+        return forget(self.store, names, marks_of, everywhere)
 
     @property
     def rules(self) -> loader.RuleBook:

@@ -18,6 +18,7 @@ FORMAT = 1
 _PREFIX = "OLDHAND_"
 _NAMES = frozenset(
     {"embeddings", "embeddings_key", "memory_dir", "idle_seconds", "depth", "session_tokens"}
+    | {"retention_days", "holdout"}
     | {"model", "base_url", "api_key", "model_mode"}
     | {"daily_tokens", "context_tokens", "model_seconds"}
 )
@@ -62,6 +63,10 @@ class Settings:
     """The most memories in one injection."""
     session_tokens: int = 2_000
     """The most that one session is sent."""
+    retention_days: float = 90
+    """For how long a session's events stay in the journal."""
+    holdout: float = 0
+    """The share of sessions that get no memories, so that `stats` can compare."""
     model: ModelSettings | None = field(default=None, compare=False)
     model_declined: bool = field(default=False, compare=False)
     """The user said `off`, as opposed to nothing."""
@@ -84,6 +89,8 @@ class Settings:
             idle_seconds=given.number("idle_seconds", cls.idle_seconds),
             depth=given.whole_number("depth", cls.depth),
             session_tokens=given.whole_number("session_tokens", cls.session_tokens),
+            retention_days=given.number("retention_days", cls.retention_days),
+            holdout=given.share("holdout"),
             model=_model(given) if given.text("model") and not declined else None,
             model_declined=declined,
             variables=own,
@@ -139,6 +146,12 @@ class _Given:
         if not 0 < number < 1e12:
             raise self.mistake(name, "a positive number")
         return number
+
+    def share(self, name: str) -> float:
+        written = re.fullmatch(r"(\d{1,3}(?:\.\d*)?|\.\d+) ?(%?)", self.text(name) or "0", re.A)
+        if not written or (share := float(written[1]) / (100 if written[2] else 1)) > 1:
+            raise self.mistake(name, "a share from 0 to 1")
+        return share
 
     def whole_number(self, name: str, default: int, least: int = 1) -> int:
         digits = self.text(name) or str(default)
@@ -197,7 +210,9 @@ def _read(file: Path) -> dict[str, object]:
     if str(saved.pop("format", FORMAT)) != str(FORMAT):
         raise OldhandError(f"{file} has a format that needs a newer oldhand")
     if unknown := sorted(saved.keys() - _NAMES):
-        raise OldhandError(f"{file}: unknown setting `{unknown[0]}`; see docs/settings.md")
+        raise OldhandError(
+            f"{file}: unknown setting `{unknown[0]}`; the settings are {', '.join(sorted(_NAMES))}"
+        )
     return saved
 
 

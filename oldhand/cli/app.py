@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from oldhand.cli import client_app, curation_app
+from oldhand.cli import client_app, curation_app, privacy_app
 from oldhand.cli.flags import AsJson, Names, Yes
 from oldhand.errors import OldhandError
 
@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 app.add_typer(client_app.app)
 app.add_typer(curation_app.app)
+app.add_typer(privacy_app.app)
 
 
 class Depth(StrEnum):
@@ -217,11 +218,18 @@ def remember(
 
 
 @app.command()
-def forget(context: typer.Context, names: Names, as_json: AsJson = False) -> None:
+def forget(
+    context: typer.Context,
+    names: Names,
+    everywhere: Annotated[
+        bool, typer.Option("--everywhere", help="Also the sessions that taught or quote them.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Erase memories and their evidence, for good."""
     from oldhand.cli import memories
 
-    memories.forget(context.obj, names, as_json)
+    memories.forget(context.obj, names, everywhere, as_json)
 
 
 @app.command()

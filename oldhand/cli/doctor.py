@@ -18,6 +18,7 @@ from oldhand.errors import OldhandError
 from oldhand.harnesses.registry import HARNESSES
 from oldhand.installer import hooks
 from oldhand.llm.spend import Spend
+from oldhand.screening import is_off
 from oldhand.settings import Settings, require_posix
 from oldhand.sidecar.place import Place
 from oldhand.store.embeddings import load_embedder
@@ -91,6 +92,11 @@ def _sidecar(place: Place) -> Iterator[Finding]:
     from oldhand.hook import install
     from oldhand.sidecar import control
 
+    if is_off(place.home, Path.cwd()):
+        yield Finding(
+            "privacy", "paused, or ignored here", "See `oldhand resume` and `oldhand ignore`."
+        )
+        return
     was_running = control.is_held(place.lock)
     client = next(iter(HARNESSES))
     installed = ["sh", "-c", install.command(place.home, client)]

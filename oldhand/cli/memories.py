@@ -1,11 +1,12 @@
 """`recall`, `list`, `show`, `remember`, `forget` and `share`."""
 
+import logging
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from oldhand.cli.output import count, fields, print_json
-from oldhand.cli.projects import opened
+from oldhand.cli.projects import opened, take_in_spool
 from oldhand.errors import BadMemoryFile, OldhandError
 from oldhand.models.memory import MEMORY_TYPES, Memory
 from oldhand.store import memory_file
@@ -14,6 +15,8 @@ from oldhand.tools import recall as search
 from oldhand.tools.curate import Wishes as Wishes
 
 _FINDINGS_SHOWN = 5
+
+_log = logging.getLogger(__name__)
 
 
 def recall(directory: Path | None, query: str, limit: int, depth: str, as_json: bool) -> None:
@@ -113,9 +116,17 @@ def remember(directory: Path | None, text: str, kind: str, wishes: Wishes, as_js
         print(f"Remembered {memory.name} in {memory.file}")
 
 
-def forget(directory: Path | None, names: list[str], as_json: bool) -> None:
+def forget(directory: Path | None, names: list[str], everywhere: bool, as_json: bool) -> None:
+    take_in_spool()
     with opened(directory) as engine:
-        _print_done("Forgot {name}, and removed {file}", engine.forget(names), as_json)
+        done, root = engine.forget(names, everywhere=everywhere), engine.store.project.root
+    _print_done("Forgot {name}, and removed {file}", done.memories, as_json)
+    if everywhere:
+        _log.info("Erased %s from the journal.", count(len(done.sessions), "session"))
+    for memory in done.still_in:
+        _log.info("%s has some of the same words", memory.name)
+    if any(memory.file and memory.file.is_relative_to(root) for memory in done.memories):
+        _log.info("what was committed stays in git's history")
 
 
 def share(directory: Path | None, names: list[str], force: bool, as_json: bool) -> None:

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from oldhand.hook.forward import post
+from oldhand.privacy import Privacy
 from oldhand.text.secrets import REDACTED, redact
 from oldhand.text.trim import clean
 
@@ -34,16 +35,26 @@ def private_folder(home: str | Path, name: str) -> Path:
     return folder
 
 
-def spool(home: str, envelope: bytes, payload: bytes) -> None:
+def spool(home: str, envelope: bytes, payload: bytes) -> bool:
+    """False if the user does not want it recorded."""
+    sent, privacy = json.loads(payload.decode("utf-8-sig", errors="replace")), Privacy.load(home)
+    here = os.fsdecode(envelope.split(b"\0directory=")[1].split(b"\0")[0])
+    cwd = str(sent.get("cwd") or here)
+    # The clients' names for a tool's arguments differ, but all end alike.
+    arguments = [v for name, v in sent.items() if name.lower().endswith(("input", "args"))]
+    is_ignored = privacy.ignores_folder(cwd) or privacy.ignores_text(str(arguments), cwd)
+    if privacy.paused_since or is_ignored:
+        return False
     folder = private_folder(home, "spool")
     if sum(1 for _ in os.scandir(folder)) >= MAX_SPOOLED:
-        return
-    safe = _redacted(json.loads(payload.decode("utf-8-sig", errors="replace")))
+        return True
+    safe = _redacted(sent)
     name = envelope.split(b"\0id=")[1].split(b"\0")[0].decode()
     draft = folder / f".{name}"
     fields = (f for f in envelope.split(b"\0") if not f.startswith(_SECRET_FIELDS))
     draft.write_bytes(b"\0".join(fields) + json.dumps(safe).encode())
     draft.replace(folder / name)
+    return True
 
 
 def wake(home: str, waiting_hook: int) -> None:

@@ -94,8 +94,8 @@ def _fall_back(home: str, envelope: bytes, payload: bytes, deadline: float) -> N
             sys.path.append(f"{home}/hook")  # serves if the package has been uninstalled
         from oldhand.hook import fallback
 
-        fallback.spool(home, envelope, payload)
-        fallback.wake(home, signal)
+        if fallback.spool(home, envelope, payload):
+            fallback.wake(home, signal)
     finally:
         posix._exit(0)
 

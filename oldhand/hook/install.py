@@ -9,7 +9,13 @@ from pathlib import Path
 from oldhand.hook.fallback import private_folder
 
 _PACKAGE = Path(__file__).parents[1]
-_FOR_SPOOLING = ("hook/forward.py", "hook/fallback.py", "text/secrets.py", "text/trim.py")
+_FOR_SPOOLING = (
+    "hook/forward.py",
+    "hook/fallback.py",
+    "privacy.py",
+    "text/secrets.py",
+    "text/trim.py",
+)
 _OURS = re.compile(r"""/hook/forward\.py'? [\w-]+|\boldhand['"]? (?:-C \S+ )?hook [\w-]+""")
 
 

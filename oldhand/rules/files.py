@@ -46,6 +46,13 @@ def read(path: Path, origin: Origin) -> RuleFile:
         raise OldhandError(f"{path}:{getattr(error, 'line', 1)}: {error}") from None
 
 
+def unopened(path: Path) -> RuleFile:
+    """One of ours, without its settings: parsing them all would slow every command."""
+    _, head, prose = path.read_text(encoding="utf-8").split("---\n", 2)
+    when = head.split("\n")[0].removeprefix("when: ")
+    return RuleFile(path.stem, path, "built in", when, prose=prose.strip())
+
+
 def parse(text: str, path: Path, origin: Origin) -> RuleFile:
     text = clean(text)
     head = _FRONTMATTER.match(text)

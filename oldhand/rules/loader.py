@@ -142,12 +142,17 @@ def _plain() -> RuleBook:
 
 @functools.cache
 def _built_in() -> list[RuleFile]:
-    return [files.read(path, "built in") for path in sorted(Path(__file__).parent.glob("*.md"))]
+    return [files.unopened(path) for path in sorted(Path(__file__).parent.glob("*.md"))]
+
+
+@functools.cache
+def _opened(path: Path) -> RuleFile:
+    return files.read(path, "built in")
 
 
 def _validate(rule: type[R], layers: Sequence[RuleFile]) -> R:
     settings: Any = {}
-    for file in layers:
+    for file in (_opened(layers[0].path), *layers[1:]):
         settings = files.overlay(settings, file.settings, appending=False)
         settings = files.overlay(settings, file.add, appending=True)
     return rule.model_validate(settings)

@@ -9,6 +9,7 @@ from pathlib import Path
 from oldhand.errors import OldhandError
 from oldhand.harnesses import registry
 from oldhand.harnesses.base import Harness, HookCall
+from oldhand.screening import choices
 from oldhand.settings import Settings
 
 _FORMAT = "1"
@@ -40,7 +41,7 @@ class Call:
 
 
 def unpack(message: bytes, home: Path, *, is_spooled: bool = False) -> Call | None:
-    """None for a hook that we do not follow."""
+    """None for a hook that we do not follow, or were asked not to."""
     envelope, _, payload = message.partition(b"\0\0")
     fields = dict(field.partition("=")[::2] for field in os.fsdecode(envelope).split("\0"))
     if fields.get("format", _FORMAT) != _FORMAT:
@@ -58,7 +59,13 @@ def unpack(message: bytes, home: Path, *, is_spooled: bool = False) -> Call | No
         environment |= {name: os.environ.get(name, "") for name in _MODEL_VARIABLES}
     harness = registry.for_payload(client, sent)
     hook = harness.read_hook(sent, fields.get("hook", ""), environment)
-    if hook is None:
+    folders = (
+        fields.get("project", ""),
+        hook.directory if hook else "",
+        fields.get("directory", ""),
+    )
+    privacy = choices(home)
+    if hook is None or privacy.was_paused_at(time) or any(map(privacy.ignores_folder, folders)):
         return None
     has_ids = all(event.id for event in hook.events)
     said = tuple(event.model_copy(update={"time": None}) for event in hook.events)
@@ -74,7 +81,7 @@ def unpack(message: bytes, home: Path, *, is_spooled: bool = False) -> Call | No
         harness=harness,
         hook=replace(hook, events=events, can_hold=hook.can_hold and not is_spooled),
         repeat_mark=None if has_ids else hash(said),
-        folders=(fields.get("project", ""), hook.directory, fields.get("directory", "")),
+        folders=folders,
         environment=environment,
         settings=Settings.from_environment(home, environment),
     )

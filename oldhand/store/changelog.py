@@ -14,6 +14,8 @@ from oldhand.store.disk import write_atomically
 
 Action = Literal["create", "revise", "amend", "retire", "share", "forget", "rule", "undo"]
 """oldhand revises its own files, and amends a person's."""
+FORGOTTEN = "(forgotten)"
+"""In place of the name of a file that was erased."""
 
 _log = logging.getLogger(__name__)
 

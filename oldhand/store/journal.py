@@ -62,6 +62,13 @@ class Journal:
         since: float | None = self._field(session, "live_since")
         return since
 
+    def is_withheld(self, session: str) -> bool:
+        return bool(self._field(session, "arm") == "withheld")
+
+    def enrol(self, session: str, *, withheld: bool) -> None:
+        arm = "withheld" if withheld else "memory"
+        self._database.execute("UPDATE sessions SET arm = ? WHERE name = ?", (arm, session))
+
     def has_read(self, transcript: Path, stamp: str) -> bool:
         query = "SELECT 1 FROM transcripts WHERE path = ? AND stamp = ?"
         return bool(self._database.execute(query, (os.fsencode(transcript), stamp)).fetchone())
@@ -142,7 +149,7 @@ class Journal:
         self._database.execute("UPDATE sessions SET modelled = ? WHERE name = ?", (events, session))
 
     def mark_unread_by_model(self) -> None:
-        self._database.execute("UPDATE sessions SET modelled = 0, attempts = 0")
+        self._database.execute("UPDATE sessions SET modelled = erased, attempts = 0")
 
     def mark_attempt(self, session: str) -> None:
         """Counted beforehand, since a session that kills the process leaves no other trace."""

@@ -18,9 +18,11 @@ JOURNAL = (
         events INTEGER NOT NULL,
         reflected INTEGER NOT NULL DEFAULT 0,  -- how many of them reflection has read
         modelled INTEGER,                      -- and a model, or NULL if none is to
+        erased INTEGER NOT NULL DEFAULT 0,     -- how many have lost their text
         last_kind TEXT NOT NULL,
         last_seen REAL NOT NULL,
         live_since REAL,                       -- NULL if all of it came from a transcript
+        arm TEXT,                              -- in a holdout, memory or withheld
         attention TEXT,                        -- the recall agent's state, as JSON
         area TEXT,                             -- where it worked, as JSON
         recap TEXT,                            -- what reflection has read, in short, as JSON

@@ -10,14 +10,14 @@ from filelock import FileLock
 from oldhand.models.memory import Memory
 from oldhand.settings import Settings
 from oldhand.store import contents, schema
-from oldhand.store.changelog import Change, ChangeLog
+from oldhand.store.changelog import FORGOTTEN, Change, ChangeLog
 from oldhand.store.disk import transaction
 from oldhand.store.evidence import Evidence
 from oldhand.store.index import Index
 from oldhand.store.injections import Injections
 from oldhand.store.journal import Journal
 from oldhand.store.ledger import Ledger
-from oldhand.store.project import Project
+from oldhand.store.project import Project, locate
 from oldhand.store.proposals import Proposals
 
 
@@ -32,7 +32,7 @@ class Store:
     """A `hurried` store leaves slow work on the index to `index.upkeep`, for its owner to run."""
 
     def __init__(self, project: Project, settings: Settings, *, hurried: bool = False) -> None:
-        self.project = project
+        self.project, self._settings = project, settings
         self._journal = schema.open_database(project.state / "journal.sqlite", schema.JOURNAL)
         self._evidence = schema.open_database(project.state / "evidence.sqlite", schema.EVIDENCE)
         self.journal = Journal(self._journal)
@@ -60,6 +60,8 @@ class Store:
     def glance(self, max_age: float = 0) -> None:
         """The same at a cost that does not grow with the store: see `Index.glance`."""
         self._last_change, written = self.changes.applied_since(self._last_change)
+        if any(file.name == FORGOTTEN for file in written):
+            self.index.rescan()
         self.index.glance(written, max_age)
 
     @contextmanager
@@ -99,6 +101,10 @@ class Store:
                     memories = [m for m in self.memories if str(m.file).startswith(inside)]
                     if memories or (folder / "MEMORY.md").exists():
                         contents.update(folder, memories, own)
+
+    def sibling(self, directory: Path) -> "Store":
+        """Another project of the same user's."""
+        return Store(locate(directory, self._settings), self._settings)
 
     def close(self) -> None:
         self.index.close()

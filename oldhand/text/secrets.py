@@ -21,6 +21,7 @@ _QUOTED = r"""(?:"[^"$\n][^"\n]*"|'[^'$\n][^'\n]*')"""
 
 # A pattern's first group, if it has one, is the secret; the rest is context and is kept.
 _PATTERNS = (
+    r"(?is)<private>.*?(?:</private>|$)",
     r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:.*?-----END [A-Z ]*-----|.*)",
     r"(?m)(?:^[A-Za-z0-9+/=]{16,}\n)+(?:[A-Za-z0-9+/=]*\n)*-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----",
     r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b",

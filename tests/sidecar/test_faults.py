@@ -121,3 +121,13 @@ def test_a_poisoned_session_is_given_up_and_doctor_names_it(client, cli, home, m
         wait_for(lambda: not client.processes())
         assert database.execute("SELECT max(attempts) FROM sessions").fetchone() == (3,)
     assert "session bad failed 3 times: 2 validation errors" in cli("doctor", status=1).stdout
+
+
+def test_a_pause_or_an_ignored_project_spools_nothing_and_starts_nothing(client, cli, repo):
+    cli("pause")
+    client.prompt()
+    cli("resume")
+    cli("ignore", ".")
+    client.prompt()
+    assert not control.stop(client.place) and not client.place.spooled()
+    assert not list(client.place.home.glob("projects/*"))

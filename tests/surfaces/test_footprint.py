@@ -14,12 +14,12 @@ from tests.sessions import session, wrong_runner
 
 HEAVY = {"langgraph", "langchain_core", "chromadb", "onnxruntime", "openai"}
 LAYERS = [
-    {"errors", "settings", "telemetry", "text"},
+    {"errors", "privacy", "settings", "telemetry", "text"},
     {"models", "hook"},
     {"store", "harnesses"},
     {"tools", "rules", "llm"},
     {"agents"},
-    {"engine", "stream", "installer"},
+    {"engine", "screening", "stream", "installer"},
     {"api", "replay", "backfill"},
     {"evolve"},
     {"sidecar"},

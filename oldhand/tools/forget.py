@@ -1,0 +1,86 @@
+"""Erase memories for good."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from oldhand.models.memory import Memory
+from oldhand.store.erasure import Eraser
+from oldhand.store.project import known_projects
+from oldhand.store.store import Store
+from oldhand.text.trim import sentences, without_emphasis
+from oldhand.tools.recall import named
+from oldhand.tools.update import editing, stable_id
+
+_SHORTEST_PHRASE, _LONGEST_PHRASE = 16, 80
+_MAX_PHRASES = 30
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    memories: list[Memory]
+    sessions: set[str]
+    still_in: list[Memory]
+    """Other memories that have the same words."""
+
+
+def forget(
+    store: Store, names: Sequence[str], marks_of: Callable[[Memory], list[str]], everywhere: bool
+) -> Forgotten:
+    """With `everywhere`, also the sessions that taught or quote them, and their summaries."""
+    eraser, evidence, sessions = Eraser(store.project.state), store.evidence, set[str]()
+    with editing(store, "forget") as editor:
+        memories = list(dict.fromkeys(named(store, name) for name in names))
+        phrases = {memory.key: _phrases(memory, store) for memory in memories}
+        for memory in memories if everywhere else ():
+            sessions |= {saying.session for saying in evidence.sayings(memory.key)}
+            sessions |= {found.session for found in evidence.findings(memory.key, limit=-1)}
+            sessions |= eraser.sessions_quoting(phrases[memory.key])
+        summaries = filter(None, (editor.find(stable_id("task", name)) for name in sessions))
+        memories = list(dict.fromkeys([*memories, *summaries]))
+        for memory in memories:
+            editor.forget(memory, marks_of(memory))
+    eraser.erase_sessions(sessions)
+    active = store.index.catalog.by_key.keys()
+    for memory in memories:
+        eraser.erase_mentions(memory.key, phrases.get(memory.key, []), active)
+    eraser.compact()
+    if any(memory.type == "user" for memory in memories):
+        _in_other_projects(store, [m for m in memories if m.type == "user"], phrases, everywhere)
+    every = [phrase for quoted in phrases.values() for phrase in quoted]
+    same = [m for m in store.memories if any(p in f"{m.description}\n{m.body}" for p in every)]
+    return Forgotten(memories, sessions, same)
+
+
+def _in_other_projects(
+    store: Store, memories: Sequence[Memory], phrases: dict[str, list[str]], everywhere: bool
+) -> None:
+    """Every project has indexed the user's memories, and one of them learned each."""
+    for state, root in known_projects(store.project.user_folder.parent).items():
+        if state == store.project.state:
+            continue
+        other, eraser = store.sibling(root), Eraser(state)
+        try:
+            with editing(other, "forget") as editor:
+                taught = {s.session for m in memories for s in other.evidence.sayings(m.key)}
+                for memory in memories:
+                    editor.forget(memory, ())
+                for name in taught if everywhere else ():
+                    if summary := editor.find(stable_id("task", name)):
+                        editor.forget(summary, ())
+            eraser.erase_sessions(taught if everywhere else ())
+            for key in (change.memory.key for change in editor.changes if change.memory):
+                eraser.erase_mentions(key, phrases.get(key, []), other.index.catalog.by_key)
+        finally:
+            other.close()
+        eraser.compact()
+
+
+def _phrases(memory: Memory, store: Store) -> list[str]:
+    """Stretches of its own words that are too long to occur by chance."""
+    claim = memory.body.split("\n\n**")[0]
+    quotes = (saying.quote for saying in store.evidence.sayings(memory.key))
+    text = without_emphasis("\n".join([memory.description, claim, *quotes]))
+    found = (s.removeprefix("Goal: ")[:_LONGEST_PHRASE].rstrip(".…") for s in sentences(text))
+    return list(dict.fromkeys(p for p in found if len(p.encode()) >= _SHORTEST_PHRASE))[
+        :_MAX_PHRASES
+    ]
