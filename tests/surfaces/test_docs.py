@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from oldhand.settings import Settings
+from tests.reflection.test_notes import said
 from tests.sessions import fail, play, run, session
 
 ROOT = Path(__file__).parents[2]
@@ -12,9 +14,9 @@ def example(page, language):
     return re.search(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)[1]
 
 
-def test_the_readmes_python_example(repo, monkeypatch, capsys):
+def test_the_python_example(repo, monkeypatch, capsys):
     monkeypatch.chdir(repo)
-    exec(example("README.md", "python"))
+    exec(example("docs/builders.md", "python"))
     assert "Run `npm run spec`, not `npm test`." in capsys.readouterr().out
 
 
@@ -31,7 +33,26 @@ def test_the_example_memory(memory, team):
     assert play(memory, session(fail("./ci", "error: No pin map for board rev1")))
 
 
+def test_the_example_rule_and_settings(home, repo, cli):
+    (home / "rules").mkdir(parents=True)
+    (home / "rules/statements.md").write_text(example("docs/reflection.md", "markdown"))
+    (home / "settings.toml").write_text(example("docs/commands.md", "toml"))
+    assert Settings.from_environment().depth == 5
+    cli("ingest", input=said("House rule: migrations are reversible.", "Never bump the lockfile."))
+    assert cli("list", "--type", "feedback").stdout.count("\n") == 1
+    assert "migrations" in cli("list", "--type", "feedback").stdout
+
+
+def test_every_command_is_in_the_manual(cli):
+    manual = (ROOT / "docs/commands.md").read_text("utf-8")
+    commands = re.findall(r"^  ([a-z]+) ", cli("--help").stdout.split("Commands:")[1], re.M)
+    assert len(commands) > 25 and [c for c in commands if f"`{c}" not in manual] == []
+
+
 def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for target in re.findall(r"\]\(([^)]+)\)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), f"{page}: {target}"
+            path, _, anchor = target.partition("#")
+            assert (linked := page.parent / path).exists(), f"{page}: {target}"
+            if anchor:
+                assert f"# {anchor.replace('-', ' ')}\n" in linked.read_text("utf-8").lower(), target
