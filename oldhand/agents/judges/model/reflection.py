@@ -83,7 +83,7 @@ class ModelReflectionJudge(LocalReflectionJudge):
             "date": str(session.day),
             "first request": one_line(session.request, 300) if session.first > 1 else "",
             "session": "\n".join(filter(None, lines)),
-            "memories": _listed(memories, told),
+            "memories": _listed(memories, told) or "None.",
         }
         reading = self._asker.ask(rules, material, answers.Reading)
         for verdict in reading.verdicts:
