@@ -155,6 +155,7 @@ class LessonRule(Rule):
     look_ahead: int
     recurrences: int
     setup_steps: int
+    longest_fix: int
     symptoms_kept: int
     common_words: Words
     no_such_file: Cue

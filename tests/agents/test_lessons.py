@@ -372,3 +372,17 @@ def test_rules_load_only_when_their_condition_holds(memory):
     calm = rules_for(session(run("make", "done")))
     assert "summaries" in calm and not {"lessons", "anomalies"} & calm
     assert rules_for(wrong_runner()) - calm == {"lessons"}
+
+
+def test_a_long_way_round_is_no_lesson_until_it_recurs(memory):
+    def way_round():
+        flags = " ".join(f"--codec-option-{letter}=fast" for letter in "abcdefghijklmn")
+        return session(
+            fail("ffprobe clip.mov", "bash: ffprobe: command not found", 127),
+            run(f"/opt/media/bin/probe {flags} clip.mov", "Duration: 00:00:12"),
+        )
+
+    play(memory, way_round())
+    assert lessons(memory) == []
+    play(memory, way_round())
+    assert len(lessons(memory)) == 1

@@ -40,6 +40,13 @@ def test_a_persons_wrong_memory_is_held_back_after_two_verdicts(memory, team, cl
     assert "Nothing to review" in cli("review").stdout
 
 
+def test_the_way_that_worked_need_share_no_word_with_the_advice(memory, team, cli):
+    plant(team)
+    blocked = fail("make itest", "make: docker: No such file or directory", 2)
+    play(memory, session(blocked, run("./ci/suite"), task=REQUEST))
+    assert [v["effect"] for v in shown(cli, "integration-suite")["verdicts"]] == ["hurt"]
+
+
 def test_one_bad_session_between_good_ones_changes_nothing(memory, team, cli):
     plant(team)
     good = [session(run("make itest", "3 passed"), task=REQUEST) for _ in range(2)]

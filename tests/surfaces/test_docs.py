@@ -55,4 +55,6 @@ def test_links_lead_somewhere():
             path, _, anchor = target.partition("#")
             assert (linked := page.parent / path).exists(), f"{page}: {target}"
             if anchor:
-                assert f"# {anchor.replace('-', ' ')}\n" in linked.read_text("utf-8").lower(), target
+                assert f"# {anchor.replace('-', ' ')}\n" in linked.read_text("utf-8").lower(), (
+                    target
+                )

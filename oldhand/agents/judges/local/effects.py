@@ -21,6 +21,7 @@ from oldhand.text.stems import stems
 from oldhand.text.trim import code, one_line
 
 _READ_CHARACTERS = 2_000
+_NEXT_RUNS = 3
 
 
 def assess(session: Session, memory: Memory, told_at: int, index: Index) -> Assessment | None:
@@ -94,20 +95,19 @@ def _is_blocked(act: Act) -> bool:
 
 
 def _other_way(following: Sequence[Act], acts: Sequence[Act]) -> Act | None:
+    """What worked once the agent gave up on the advice: the same job if it shows, else the next."""
     failed = following[-1]
-    return next(
-        (
-            act
-            for act in acts
-            if act.step.number > failed.step.number and act.command.role == "run"
-            if not act.step.failed and not act.scratch
-            if act.command.purposes & failed.command.purposes
-            or act.command.program == failed.command.program
-            or share_operands(act.command, failed.command)
-            or set(act.command.verbs) & set(failed.command.verbs)
-        ),
-        None,
+    later = [act for act in acts if act.step.number > failed.step.number]
+    runs = [act for act in later if act.command.role == "run" and not act.scratch]
+    alike = (
+        act
+        for act in runs
+        if act.command.purposes & failed.command.purposes
+        or act.command.program == failed.command.program
+        or share_operands(act.command, failed.command)
     )
+    instead = (act for act in runs[:_NEXT_RUNS] if act.command.program != "git")
+    return next((act for act in (*alike, *instead) if not act.step.failed), None)
 
 
 def _by_traces(

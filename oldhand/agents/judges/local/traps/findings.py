@@ -20,6 +20,8 @@ from oldhand.agents.reading import areas, symptoms
 from oldhand.agents.reading.session import Act, Session, Step
 from oldhand.agents.reading.symptoms import Line
 from oldhand.models.evidence import Finding
+from oldhand.rules.loader import load
+from oldhand.rules.schema import LessonRule
 
 _MAX_ACTS_AHEAD = 400
 _SHORT_LINE = 6
@@ -137,6 +139,8 @@ def _finding(remedy: Remedy, symptom: Line, lines: list[Line], session: Session)
     text = _for_any_task(symptom.text, remedy, of_fix, session)
     if not symptoms.is_telling(symptoms.pattern(text)):
         return None
+    is_too_long = sum(map(len, (*fix.setup, fix.command))) > load(LessonRule).longest_fix
+    is_contraption = is_too_long or fix.command.endswith("…")
     return Finding(
         session=session.name,
         events=(failure.step.number, retry.act.step.number),
@@ -148,7 +152,7 @@ def _finding(remedy: Remedy, symptom: Line, lines: list[Line], session: Session)
         reason=reason_for(remedy, text, session),
         stacks=tuple(sorted(_stacks(remedy, session))),
         scope=_scope(retry.act, session),
-        doubtful=remedy.doubtful,
+        doubtful=remedy.doubtful or is_contraption,
     )
 
 

@@ -14,7 +14,8 @@ _SHORTEST, _LONGEST = 15, 240
 _BRIEF_MESSAGE = 300
 _FEWEST_WORDS_ALONE = 3
 _WHAT_NEXT = re.compile(
-    r"([,;:]| [—–-]+|,? (so|and)) +(so )?(I'll|I will|I need to|I should|let me|let's)\b.*", re.I
+    r"([,;:]| [—–-]+|,? (so|and)) +(so )?(I'll|I will|I'm \w+ing|I need to|I should|let me|let's)\b.*",
+    re.I,
 )
 
 
@@ -48,7 +49,7 @@ def reason_for(remedy: Remedy, symptom: str, session: Session) -> str:
 
 def _explanations(prose: str) -> Iterator[str]:
     rule = load(LessonRule)
-    for sentence in sentences(prose):
+    for sentence in sentences(prose.replace("’", "'")):
         sentence = _WHAT_NEXT.sub("", re.sub(r"^(\d+\.|[-*]) +", "", sentence))
         sentence = rule.hedge.sub("", rule.hedge.sub("", sentence))
         if not _SHORTEST <= len(sentence.encode()) <= _LONGEST or rule.intention.search(sentence):
