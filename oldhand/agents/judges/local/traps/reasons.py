@@ -14,7 +14,8 @@ _SHORTEST, _LONGEST = 15, 240
 _BRIEF_MESSAGE = 300
 _FEWEST_WORDS_ALONE = 3
 _WHAT_NEXT = re.compile(
-    r"([,;:]| [—–-]+|,? (so|and)) +(so )?(I'll|I will|I'm \w+ing|I need to|I should|let me|let's)\b.*",
+    r"([,;:]| [—–-]+|,? (so|and)) +(so )?"
+    r"(I'll|I will|I'm \w+ing|I need to|I should|let me|let's)\b.*",
     re.I,
 )
 
