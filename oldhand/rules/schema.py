@@ -90,6 +90,7 @@ class RecallRule(Rule):
     tokens_ahead: int
     tokens_priming: int
     note_characters: int
+    learned_characters: int
     attention: dict[str, float]
     least_attention: float
     rounds: int

@@ -35,7 +35,7 @@ class FullText:
             database.execute(statement)
 
     def add(self, document: int, memory: Memory) -> None:
-        texts = (pieces.title_of(memory), memory.body)
+        texts = (pieces.title_of(memory), f"{memory.use_case}\n{memory.body}")
         title, body = (" ".join(t for t, _ in weighed(text, query=False)) for text in texts)
         self._database.execute(
             "INSERT INTO words (rowid, title, body) VALUES (?, ?, ?)", (document, title, body)

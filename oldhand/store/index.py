@@ -24,7 +24,7 @@ from oldhand.store.topics import Topic
 from oldhand.store.vectors import Vectors
 
 # In the file's name, so that raising it starts a new index. Raise it when parsing changes too.
-_FORMAT = 1
+_FORMAT = 2
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 _BATCH, _HURRIED_BATCH = 2_000, 16
 _SLICES_IN_A_HURRY = 8

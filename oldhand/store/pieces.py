@@ -30,18 +30,24 @@ class Section:
 
     passages: list[str]
     first_row: int
-    """Of its passages' vectors. The title's is row 0."""
+    """Of its passages' vectors. Those of `headings_of` come before all passages."""
     counts: Counter[str]
     length: int
 
 
 def title_of(memory: Memory) -> str:
     name = re.sub(r"[_-]", " ", memory.name).removeprefix(f"{memory.type} ")
-    return " ".join([f"{name}.", memory.description, memory.use_case, *memory.keywords]).strip()
+    return " ".join([f"{name}.", memory.description, *memory.keywords]).strip()
+
+
+def headings_of(memory: Memory) -> list[str]:
+    """What stands for the whole memory. A request often resembles the use case and not the rule,
+    so each is embedded by itself."""
+    return [title_of(memory), *filter(None, [memory.use_case])]
 
 
 def sections_of(memory: Memory) -> list[Section]:
-    return _sections(title_of(memory), memory.body)
+    return _sections(title_of(memory), memory.use_case, memory.body)
 
 
 def to_embed(memory: Memory) -> list[str]:
@@ -51,7 +57,7 @@ def to_embed(memory: Memory) -> list[str]:
         gist = " ".join([memory.description, *sorted(files_of(memory))])
         return [goal[:EMBEDDED_CHARACTERS], gist]
     found = [passage for section in sections_of(memory) for passage in section.passages]
-    return [title_of(memory), *found[:_MAX_EMBEDDED_PASSAGES]]
+    return [*headings_of(memory), *found[:_MAX_EMBEDDED_PASSAGES]]
 
 
 def files_of(task: Memory) -> list[str]:
@@ -101,10 +107,11 @@ def handles_of(memory: Memory) -> Iterator[str]:
 
 
 @functools.lru_cache(maxsize=2_000)
-def _sections(title: str, body: str) -> list[Section]:
-    heading, sections, row = list(weighed(title, query=False)), [], 1
+def _sections(title: str, use_case: str, body: str) -> list[Section]:
+    heading = [*list(weighed(title, query=False)) * _TITLE_WEIGHT, *weighed(use_case, query=False)]
+    sections, row = [], 1 + bool(use_case)
     for group in pack(passages(body, _PASSAGE_BYTES), _SECTION_BYTES) or [[]]:
-        found = [*weighed("\n".join(group), query=False), *heading * _TITLE_WEIGHT]
+        found = [*weighed("\n".join(group), query=False), *heading]
         length = sum(share > SLIGHT for _, share in found)
         sections.append(Section(group, row, Counter(term for term, _ in found), length))
         row += len(group)

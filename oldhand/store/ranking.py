@@ -60,14 +60,15 @@ class Ranker:
         }
 
     def hit(self, memory: Memory, vectors: Vector | None) -> Hit:
-        title, *rows = self._likeness(vectors)
+        rows, sections = self._likeness(vectors), sections_of(memory)
+        heading = max(rows[: sections[0].first_row])
         similarity = None if vectors is None or self._asked is None else vectors[0] @ self._asked
 
         def likeness(section: Section) -> list[float]:
-            own = rows[section.first_row - 1 :][: len(section.passages)]
+            own = rows[section.first_row :][: len(section.passages)]
             return own + [0.0] * (len(section.passages) - len(own))
 
-        fits = [(max([title, *likeness(s)]) + self._bm25(s), s) for s in sections_of(memory)]
+        fits = [(max([heading, *likeness(s)]) + self._bm25(s), s) for s in sections]
         fit, section = max(fits, key=lambda pair: pair[0])
         passage = "".join(section.passages)
         if len(section.passages) > 1:

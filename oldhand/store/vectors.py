@@ -17,6 +17,7 @@ import numpy as np
 from cachetools import LRUCache
 from filelock import FileLock, Timeout
 
+from oldhand.models.memory import Memory
 from oldhand.store import pieces
 from oldhand.store.catalog import Catalog
 from oldhand.store.chroma import Chroma
@@ -161,11 +162,7 @@ class Vectors:
             elif (rows := self.rows(document)) is None:
                 self._missing[is_task(document)].add(document)
             else:
-                whole = (
-                    rows[0]
-                    if is_task(document)
-                    else _unit(rows[0] + rows[1:].sum(0) / max(len(rows) - 1, 1))
-                )
+                whole = _whole(self._catalog.documents[document], rows)
                 self._loose[is_task(document)].add(document, whole)
             if not is_task(document) and len(self._catalog.searched[False]) <= _CENTRE_SAMPLE:
                 self._centre = None
@@ -225,6 +222,14 @@ class _Loose:
         if self._matrix is None:
             self._matrix = np.array(list(self._vectors.values()))
         return [documents[at] for at in np.argpartition(-(self._matrix @ query), limit)[:limit]]
+
+
+def _whole(memory: Memory, rows: Vector) -> Vector:
+    """The one vector by which it is shortlisted. All its passages count as much as one heading."""
+    if memory.type == "task":
+        return _unit(rows[0])
+    headings, passages = np.split(rows, [1 + bool(memory.use_case)])
+    return _unit(headings.sum(0) + passages.sum(0) / max(len(passages), 1))
 
 
 def _unit(vector: Vector) -> Vector:

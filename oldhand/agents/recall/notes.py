@@ -12,7 +12,10 @@ _GLOSS = ("**Why", "**How to apply", "Why:", "How to apply:")
 
 def note_for(candidate: Candidate) -> str:
     """Always from the file's own text, so that a hand edit changes what is said."""
-    memory, limit = candidate.memory, load(RecallRule).note_characters
+    memory, rule = candidate.memory, load(RecallRule)
+    # What oldhand wrote down of a decision is already as short as it can be with all its facts.
+    is_whole = memory.is_learned and memory.type not in ("lesson", "task")
+    limit = rule.learned_characters if is_whole else rule.note_characters
     paragraphs = [paragraph.strip() for paragraph in memory.body.split("\n\n") if paragraph.strip()]
     origin = f"{memory.type} {memory.name}"
     if memory.is_triggered and paragraphs:

@@ -13,7 +13,7 @@ from oldhand.agents.judges.questions import (
     Verdict,
 )
 from oldhand.agents.reading import symptoms
-from oldhand.agents.reading.session import commands_of
+from oldhand.models.event import Event
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
 from oldhand.store.pieces import EMBEDDED_CHARACTERS
@@ -22,7 +22,8 @@ from oldhand.text.stems import stems
 from oldhand.text.trim import head_and_tail, one_line
 
 _READ_CHARACTERS = 6_000
-_SYMPTOMS = 2
+_SYMPTOMS = 3
+_COMMAND_CHARACTERS = 50
 _NAME = re.compile(r"\[\[([^\]\n]{1,100})\]\]|(?<![\w/.-])((?:\w++[-_]){2,}\w++)(?![/(-])")
 
 
@@ -36,13 +37,7 @@ class LocalRecallJudge:
     def attend(self, situation: Situation) -> list[Attention]:
         event, scores = situation.event, load(RecallRule).attention
         if event.kind.startswith("tool_"):
-            runs = [command for command in commands_of(event) if command.role == "run"]
-            lines = symptoms.candidates(event.output, lambda _: False) if runs else []
-            if not lines:
-                return []
-            said = " ".join(line.text for line in lines[:_SYMPTOMS] if line.weight >= 0)
-            recall = one_line(f"{' '.join(runs[-1].head)}: {said or lines[0].text}", 600)
-            use_case, score = "a command failed", scores["tool_failure"]
+            recall, use_case, score = _failure(event), "a command failed", scores["tool_failure"]
         else:
             text = event.text or (situation.request if event.kind == "task_failed" else "")
             recall = head_and_tail(text.strip(), _READ_CHARACTERS)
@@ -78,3 +73,15 @@ class LocalRecallJudge:
     def _named(self, text: str) -> list[str]:
         names = dict.fromkeys("".join(found) for found in _NAME.findall(text[:1_000]))
         return [name for name in list(names)[:5] if self._store.index.called(name)][:1]
+
+
+def _failure(event: Event) -> str:
+    """The command and what it said: all of that if it is short, or else its worst lines."""
+    lines = symptoms.candidates(event.output, lambda _: False)
+    if not lines:
+        return ""
+    said = event.output
+    if len(said) > EMBEDDED_CHARACTERS:
+        worst = [line.text for line in lines[:_SYMPTOMS] if line.weight >= 0] or [lines[0].text]
+        said = " ".join(worst)
+    return one_line(f"{one_line(event.command, _COMMAND_CHARACTERS)} {said}", EMBEDDED_CHARACTERS)
