@@ -17,6 +17,7 @@ _USUAL_QUERY_TERMS, _USUAL_SECTION_TERMS = 12, 150
 _PRIOR_SECTIONS = 10
 """Keeps rarity defined in a store of one."""
 _HALFWAY_FIT = 0.6
+_EXCERPT_CHARACTERS = 520
 
 
 @dataclass(frozen=True)
@@ -70,11 +71,19 @@ class Ranker:
 
         fits = [(max([heading, *likeness(s)]) + self._bm25(s), s) for s in sections]
         fit, section = max(fits, key=lambda pair: pair[0])
-        passage = "".join(section.passages)
-        if len(section.passages) > 1:
-            pairs = zip(section.passages, likeness(section), strict=True)
-            passage, _ = max(pairs, key=lambda pair: pair[1] + self._shared(pair[0]))
+        passage = self._excerpt(section.passages, likeness(section))
         return Hit(memory, fit, None if similarity is None else float(similarity), passage)
+
+    def _excerpt(self, passages: list[str], likeness: list[float]) -> str:
+        """The best passage. A short one takes its better neighbour along: an example is no use
+        without its rule."""
+        if len(passages) < 2:
+            return "".join(passages)
+        fits = [like + self._shared(text) for text, like in zip(passages, likeness, strict=True)]
+        best = fits.index(max(fits))
+        beside = max((n for n in (best - 1, best + 1) if 0 <= n < len(fits)), key=fits.__getitem__)
+        both = "\n".join(passages[n] for n in sorted((best, beside)))
+        return both if len(both) <= _EXCERPT_CHARACTERS else passages[best]
 
     def _shared(self, passage: str) -> float:
         return sum(self._weights.get(term, 0) for term in {term for term, _ in weighed(passage)})
