@@ -28,7 +28,6 @@ from oldhand.sidecar import control
 from oldhand.sidecar.place import Place
 
 OLDHAND = [sys.executable, "-m", "oldhand"]
-MIX = {"task": 10, "project": 5, "feedback": 4, "lesson": 1}
 CALLS = 200
 PAUSE_SECONDS = 0.05
 IDLE_SECONDS = 30
@@ -126,7 +125,7 @@ def until_quiet(sidecar: psutil.Process) -> None:
 def measure(kept: Path, scratch: Path, size: int) -> dict[str, object]:
     home, empty, repository = kept / "home", scratch / "empty", kept / "project"
     os.environ["OLDHAND_HOME"] = str(home)
-    synthetic.fill(repository, size, MIX)
+    synthetic.fill(repository, size)
     subprocess.run([*OLDHAND, "-C", repository, "recall", "index"], stdout=sys.stderr, check=True)
     write_transcripts(scratch / "transcripts", 1_500)
     install.install(home)

@@ -26,7 +26,6 @@ from oldhand.settings import Settings
 from oldhand.store.embeddings import load_embedder
 from oldhand.tools.recall import shallow
 
-MIX = {"task": 10, "project": 5, "feedback": 4, "lesson": 1}
 QUERIES, WARM_UP, RESULTS = 400, 20, 5
 
 Timed = Callable[[str], float]
@@ -39,7 +38,7 @@ def build(kept: Path, sizes: list[int], stack: ExitStack) -> list[Engine]:
     with mock.patch.object(embedder, "embed", functools.cache(embedder.embed)):
         for size in sizes:
             folder = kept / str(size)
-            synthetic.fill(folder / "project", size, MIX)
+            synthetic.fill(folder / "project", size)
             engine = Engine(folder / "project", Settings(folder / "home"))
             engines.append(stack.enter_context(closing(engine)))
             shallow(engine.store, "index", RESULTS)

@@ -10,6 +10,7 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
+MIX = {"task": 10, "project": 5, "feedback": 4, "lesson": 1}
 PROGRAMS = ("make", "npm run", "cargo", "go", "./gradlew", "bundle exec", "just", "poetry run")
 
 
@@ -50,12 +51,12 @@ def memory(number: int, kind: str) -> str:
     return f"---\n{head}---\n{body}\n"
 
 
-def fill(repository: Path, size: int, mix: dict[str, int]) -> None:
-    """Give a new repository `size` team memories, with types in these proportions."""
+def fill(repository: Path, size: int) -> None:
+    """Give a new repository `size` team memories, with types in the proportions of `MIX`."""
     subprocess.run(["git", "init", "-q", repository], check=True)
     folder = repository / ".oldhand" / "memory"
     folder.mkdir(parents=True, exist_ok=True)
-    kinds = [kind for kind, parts in mix.items() for _ in range(parts)]
+    kinds = [kind for kind, parts in MIX.items() for _ in range(parts)]
     for number in range(size):
         kind = kinds[number % len(kinds)]
         if not (file := folder / f"{kind}_{number}.md").exists():

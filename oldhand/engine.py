@@ -60,7 +60,7 @@ class Engine:
         number = self.store.journal.append(event)
         if number is None:
             return
-        self.store.glance(max_age=0 if event.kind == "task" else _RESCAN_SECONDS)
+        self.store.glance(max_age=0 if event.kind in ("task", "session_start") else _RESCAN_SECONDS)
         asker = self._asker(steps_aside=not self._waits)
         later = self._recall_agent.observe(
             event, number, self.settings, loaded, asker, can_hold=can_hold

@@ -123,6 +123,7 @@ class CitationRule(Rule):
     avoid: Cue
     moment: Cue
     do: Cue
+    subject: Cue
     most_citers: int
     most_paths: int
 

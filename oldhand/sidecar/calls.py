@@ -6,12 +6,17 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from cachetools import TTLCache, cached
+
 from oldhand.errors import OldhandError
 from oldhand.harnesses import registry
 from oldhand.harnesses.base import Harness, HookCall
 from oldhand.settings import Settings
+from oldhand.store.folders import stamp_of
 
 _FORMAT = "1"
+_SETTINGS_SECONDS = 2
+"""The stamp shows a change at once, except behind a link."""
 _MODEL_VARIABLES = (
     "OLDHAND_MODEL",
     "OLDHAND_BASE_URL",
@@ -76,5 +81,10 @@ def unpack(message: bytes, home: Path, *, is_spooled: bool = False) -> Call | No
         repeat_mark=None if has_ids else hash(said),
         folders=(fields.get("project", ""), hook.directory, fields.get("directory", "")),
         environment=environment,
-        settings=Settings.from_environment(home, environment),
+        settings=_settings(home, tuple(environment.items()), stamp_of(f"{home}/settings.toml")),
     )
+
+
+@cached(TTLCache(64, _SETTINGS_SECONDS))
+def _settings(home: Path, environment: tuple[tuple[str, str], ...], _stamp: str) -> Settings:
+    return Settings.from_environment(home, dict(environment))

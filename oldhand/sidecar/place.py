@@ -1,5 +1,6 @@
 """Where a user's sidecar keeps its files. The forwarder knows the same names."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,4 +40,8 @@ class Place:
 
     def spooled(self) -> list[Path]:
         """Oldest first."""
-        return sorted(file for file in self.spool.glob("*") if not file.name.startswith("."))
+        try:
+            names = os.listdir(f"{self.home}/spool")  # noqa: PTH208 - every hook pays for this
+        except OSError:
+            return []
+        return [self.spool / name for name in sorted(names) if not name.startswith(".")]

@@ -4,19 +4,15 @@ import itertools
 import logging
 import re
 import sqlite3
-import time
-from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from oldhand.errors import EmbeddingFailed
 from oldhand.models.memory import MEMORY_TYPES, Memory
-from oldhand.store import chroma
-from oldhand.store.background import loading
 from oldhand.store.catalog import Catalog, Problem
 from oldhand.store.disk import connect, make_private_folder
-from oldhand.store.embeddings import Vector, load_embedder
+from oldhand.store.embeddings import Vector
+from oldhand.store.meaning import FEW, Meaning, finish
 from oldhand.store.pieces import EMBEDDED_CHARACTERS, QUERY_CHARACTERS
 from oldhand.store.project import Project
 from oldhand.store.ranking import Hit, Ranker, shares_of
@@ -26,12 +22,8 @@ from oldhand.store.vectors import Vectors
 # In the file's name, so that raising it starts a new index. Raise it when parsing changes too.
 _FORMAT = 2
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-_BATCH, _HURRIED_BATCH = 2_000, 16
-_SLICES_IN_A_HURRY = 8
-_SHORTLIST, _WIDE_SHORTLIST = 10, 30
+_TASK_SHORTLIST, _SHORTLIST, _WIDE_SHORTLIST = 5, 10, 30
 _EFFORT_PER_RESULT = 100
-_FEW = 300
-_REST_SECONDS = 60
 
 _log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -45,10 +37,9 @@ class Index:
         self._folder = project.state / "index"
         self._file = self._folder / f"text-{_FORMAT}.sqlite"
         self._database: sqlite3.Connection | None = None
-        self._vectors: Vectors | None = None
+        self._meaning: Meaning | None = None
         self._upkeep: Iterator[None] | None = None
         self._topics = Topic((), [])
-        self._resting_until = 0.0
         self._mending(self._open)
 
     @property
@@ -68,7 +59,7 @@ class Index:
             self.catalog.reread(written)
             for folder in self.catalog.folders:
                 if (folder.is_small or not self._hurried) and folder.is_due(max_age):
-                    _finish(self.catalog.scan(folder))
+                    finish(self.catalog.scan(folder))
 
         self._mending(work)
 
@@ -91,7 +82,7 @@ class Index:
 
     def search(self, query: str, limit: int, tasks: bool, *, wide: bool = False) -> list[Hit]:
         """Among the task summaries, or among the rest."""
-        width = max(limit, _WIDE_SHORTLIST if wide else _SHORTLIST)
+        width = max(limit, _WIDE_SHORTLIST if wide else _TASK_SHORTLIST if tasks else _SHORTLIST)
         return self.rank(query, self.shortlist(query[:QUERY_CHARACTERS], width, tasks))[:limit]
 
     def shortlist(self, query: str, width: int, tasks: bool) -> list[Memory]:
@@ -103,7 +94,7 @@ class Index:
             if not holders or not query.strip():
                 return []
             found = text.match(holders, tasks, documents, width, _EFFORT_PER_RESULT * width)
-            if (asked := self._embedded(query, [tasks])) is not None and self._vectors:
+            if (asked := self._embedded(query, tasks)) is not None and self._vectors:
                 found += sorted(self._vectors.nearest(asked, tasks, width))
             return [documents[number] for number in dict.fromkeys(found)]
 
@@ -115,7 +106,7 @@ class Index:
         def work() -> list[Hit]:
             shares, hits = shares_of(query[:QUERY_CHARACTERS]), list[Hit]()
             for tasks in {memory.type == "task" for memory in memories}:
-                asked = self._embedded(query, [tasks])
+                asked = self._embedded(query, tasks)
                 centre = self._vectors.centre() if self._vectors and asked is not None else None
                 ranker = Ranker(shares, self.catalog.text.holders(shares, tasks), asked, centre)
                 shelf = (memory for memory in memories if (memory.type == "task") == tasks)
@@ -135,9 +126,7 @@ class Index:
         """By name or file name, without going through them all."""
         words = re.sub(r"[_-]", " ", name.casefold().removesuffix(".md")).split()
         asked = shares_of(" ".join(words[1:] if words[:1] and words[0] in MEMORY_TYPES else words))
-        few = (
-            self.catalog.memories if len(self.catalog.documents) < _FEW else self.titled(asked, 50)
-        )
+        few = self.catalog.memories if len(self.catalog.documents) < FEW else self.titled(asked, 50)
         return [memory for memory in few if name.casefold() in memory.handles]
 
     def citing(self, handle: str, limit: int) -> list[Memory]:
@@ -151,7 +140,7 @@ class Index:
 
     def embed(self, text: str) -> Vector | None:
         """None without embeddings."""
-        return self._embedded(text, [], len(text))
+        return self._meaning.embed(text) if self._meaning else None
 
     def likeness(self, one: str, other: str) -> float | None:
         first, second = self.embed(one), self.embed(other)
@@ -165,71 +154,38 @@ class Index:
 
     def close(self) -> None:
         self._upkeep = None
-        if self._vectors:
-            self._vectors.close()
-            self._vectors = None
+        if self._meaning:
+            self._meaning.close()
+            self._meaning = None
         if self._database:
             self._database.close()
 
-    def _embedded(
-        self, query: str, shelves: Sequence[bool], limit: int = EMBEDDED_CHARACTERS
-    ) -> Vector | None:
-        """The query's vector, once the shelves have theirs."""
-        vectors = self._load_vectors()
-        if vectors is None or time.monotonic() < self._resting_until:
-            return None
-        try:
-            if shelves and not self._hurried:
-                vectors.open_chroma()
-                _finish(itertools.chain(*map(vectors.embed_missing, shelves)))
-                _finish(vectors.fill_chroma(_BATCH))
-            elif False in shelves and len(self.catalog.searched[False]) < _FEW:
-                _finish(itertools.islice(vectors.embed_missing(False), _SLICES_IN_A_HURRY))
-            vectors.centre()
-            return vectors.embed(query[:limit])
-        except EmbeddingFailed as error:
-            self._rest(error)
-            return None
+    @property
+    def _vectors(self) -> Vectors | None:
+        return self._meaning.vectors if self._meaning else None
 
-    def _rest(self, error: EmbeddingFailed) -> None:
-        _log.warning("searching by full text for a while: %s", error)
-        self._resting_until = time.monotonic() + _REST_SECONDS
+    def _embedded(self, query: str, tasks: bool) -> Vector | None:
+        return self._meaning.embed(query[:EMBEDDED_CHARACTERS], tasks) if self._meaning else None
 
     def _catch_up(self) -> Iterator[None]:
         for folder in self.catalog.folders:
             if not folder.is_small and folder.is_due(0):
                 yield from self.catalog.scan(folder)
-        is_wanted = self.catalog.documents and time.monotonic() > self._resting_until
-        if is_wanted and (vectors := self._load_vectors()):
-            try:
-                yield from itertools.chain(*map(vectors.embed_missing, (False, True)))
-                vectors.centre()
-            except EmbeddingFailed as error:
-                self._rest(error)
-            if loading(chroma.load).done():
-                vectors.open_chroma()
-                yield from vectors.fill_chroma(_HURRIED_BATCH)
-
-    def _load_vectors(self) -> Vectors | None:
-        if self._vectors is None:
-            if self._hurried:
-                model = loading(load_embedder, self._embeddings)
-                embedder = model.result() if model.done() and not model.exception() else None
-            else:
-                embedder = load_embedder(self._embeddings)
-            if embedder and self._database:
-                self._vectors = Vectors(self._database, self._folder, embedder, self.catalog)
-        return self._vectors
+        if self._meaning:
+            yield from self._meaning.catch_up()
 
     def _open(self) -> None:
         make_private_folder(self._folder)
         self._database = connect(self._file)
         self.catalog = Catalog(self._database, self._project.folders)
+        self._meaning = Meaning(
+            self._database, self._folder, self.catalog, self._embeddings, hurried=self._hurried
+        )
         self._scan_all()
         self.catalog.sweep()
 
     def _scan_all(self) -> None:
-        _finish(itertools.chain(*map(self.catalog.scan, self.catalog.folders)))
+        finish(itertools.chain(*map(self.catalog.scan, self.catalog.folders)))
 
     def _mending(self, work: Callable[[], T]) -> T:
         try:
@@ -243,7 +199,3 @@ class Index:
             file.unlink(missing_ok=True)
         self._open()
         return work()
-
-
-def _finish(slices: Iterable[None]) -> None:
-    deque(slices, maxlen=0)

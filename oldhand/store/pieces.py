@@ -108,11 +108,11 @@ def handles_of(memory: Memory) -> Iterator[str]:
 
 @functools.lru_cache(maxsize=2_000)
 def _sections(title: str, use_case: str, body: str) -> list[Section]:
-    heading = [*list(weighed(title, query=False)) * _TITLE_WEIGHT, *weighed(use_case, query=False)]
+    heading = [*weighed(title, query=False) * _TITLE_WEIGHT, *weighed(use_case, query=False)]
     sections, row = [], 1 + bool(use_case)
     for group in pack(passages(body, _PASSAGE_BYTES), _SECTION_BYTES) or [[]]:
         found = [*weighed("\n".join(group), query=False), *heading]
-        length = sum(share > SLIGHT for _, share in found)
-        sections.append(Section(group, row, Counter(term for term, _ in found), length))
+        length = len([share for _, share in found if share > SLIGHT])
+        sections.append(Section(group, row, Counter([term for term, _ in found]), length))
         row += len(group)
     return sections

@@ -71,7 +71,8 @@ class Ranker:
 
         fits = [(max([heading, *likeness(s)]) + self._bm25(s), s) for s in sections]
         fit, section = max(fits, key=lambda pair: pair[0])
-        passage = self._excerpt(section.passages, likeness(section))
+        is_excerpted = memory.type != "task" and len(memory.body) > _EXCERPT_CHARACTERS
+        passage = self._excerpt(section.passages, likeness(section)) if is_excerpted else ""
         return Hit(memory, fit, None if similarity is None else float(similarity), passage)
 
     def _excerpt(self, passages: list[str], likeness: list[float]) -> str:

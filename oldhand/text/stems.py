@@ -2,7 +2,6 @@
 
 import functools
 import re
-from collections.abc import Iterator
 
 from oldhand.text.terms import terms
 
@@ -19,10 +18,9 @@ _SMALL_TALK = frozenset(
 )
 
 
-def weighed(text: str, *, query: bool = True) -> Iterator[tuple[str, float]]:
+def weighed(text: str, *, query: bool = True) -> list[tuple[str, float]]:
     """Each term with its share of a word: an identifier's parts together count as one more."""
-    for word in _WORD.findall(text):
-        yield from _weighed_word(word, query)
+    return [pair for word in _WORD.findall(text) for pair in _weighed_word(word, query)]
 
 
 def stems(text: str) -> list[str]:

@@ -49,6 +49,8 @@ def recall_tools(store: Store) -> dict[str, BaseTool]:
         if topic is None:
             return _found(recall.by_topic(store, query, limit))
         text, hits = _found([Hit(memory, 0) for memory in topic.memories[:limit]])
+        if len(topic.memories) > limit:
+            text += f"\n\n({len(topic.memories) - limit} more here; raise `limit`, or search)"
         if topic.children:
             text = f"Topics: {recall.outline(topic.children)}" + f"\n\n{text}" * bool(hits)
         return text, hits

@@ -54,7 +54,10 @@ def called_for(command: Command, index: Index) -> tuple[Memory, Citation] | None
 
 
 def follows(memory: Memory, command: Command) -> bool:
-    """Whether the fullest citation that fits the command is one that the memory recommends."""
+    """Whether it gives a value that the memory asks for, or the fullest citation that fits it is
+    one that the memory recommends."""
+    if any(_asks_for(memory, word) for word in {*command.variables, *command.words} if "=" in word):
+        return True
     own = [c for c in _spans(memory) if c.stance != "mention" and _fits(c, command.words)]
     return bool(own) and max(own, key=lambda c: (len(c.words), c.stance != "do")).stance == "do"
 
@@ -67,6 +70,16 @@ def heeds(plan: str, memory: Memory) -> bool:
         if re.search(r"[ ./_#:]|[a-z][A-Z]", name) and name in plan:
             stances.add(cited.stance)
     return "do" in stances and "avoid" not in stances
+
+
+def _asks_for(memory: Memory, assignment: str) -> bool:
+    whole = re.compile(rf"(?<![\w-]){re.escape(assignment[:200])}(?![\w-])")
+    stances = {
+        _stance(line[: found.start()], load(CitationRule))
+        for line in pieces.lines_of(memory)
+        for found in whole.finditer(line)
+    }
+    return stances - {"mention"} == {"do"}
 
 
 def _by_command(command: Command, index: Index) -> Iterator[_Found]:
@@ -132,9 +145,9 @@ def _by_path(path: str, index: Index) -> Iterator[_Found]:
     yield if_few(list(akin))
 
 
-def _rank(memory: Memory, cited: Citation, said: set[str]) -> tuple[int, bool, int, bool]:
+def _rank(memory: Memory, cited: Citation, said: set[str]) -> tuple[int, ...]:
     shared = len(said & set(stems(pieces.title_of(memory))))
-    return len(cited.words), cited.in_title, shared, cited.stance == "avoid"
+    return memory.guard, len(cited.words), cited.in_title, shared, cited.stance == "avoid"
 
 
 def _fits(cited: Citation, words: Sequence[str]) -> bool:
@@ -162,7 +175,9 @@ def _read(description: str, body: str, rule: CitationRule) -> tuple[list[Citatio
     for number, line in enumerate([description, *body.splitlines()]):
         for span in pieces.SPAN.finditer(line):
             if words := tuple(pieces.literal_words(span[1])):
-                stance = _stance(line[max(span.start() - 300, 0) : span.start()], rule)
+                stance = _stance(line[: span.start()], rule)
+                if stance == "mention" and rule.subject.search(line[span.end() :][:30]):
+                    stance = "moment"
                 spans.append(Citation(span[1], words, stance, number == 0, line))
         paths += [(path, number == 0, line) for path in pieces.paths_in(line)]
     is_a_map = len({path for path, _, _ in paths}) > rule.most_paths
@@ -176,7 +191,8 @@ def _read(description: str, body: str, rule: CitationRule) -> tuple[list[Citatio
 
 def _stance(before: str, rule: CitationRule) -> Stance:
     """From the last words of the clause before a span: any negation, or else the nearest cue."""
-    clause = " ".join(_CLAUSE_END.split(pieces.SPAN.sub("`", before))[-1].split()[-_CUE_WORDS:])
+    words = _CLAUSE_END.split(pieces.SPAN.sub("`", before[-300:]))[-1].split()
+    clause = " ".join(words[-_CUE_WORDS:])
     if rule.avoid.search(clause):
         return "avoid"
     moment, do = (

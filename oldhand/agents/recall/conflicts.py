@@ -1,6 +1,7 @@
 """Never let two memories that disagree pass as if both held."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 
 from oldhand.agents.judges.local.relations import in_conflict
@@ -8,8 +9,12 @@ from oldhand.agents.judges.questions import Verdict
 from oldhand.agents.recall.state import Weighed
 from oldhand.models.memory import Memory
 from oldhand.store.store import Store
+from oldhand.text.stems import stems
 
 _RIVALS_WEIGHED = 4
+_CLOSELY_COMPARED = 2
+_NEIGHBOURS = 0.48
+_OPENING_ROWS = 3
 
 
 def newest_first(weighed: Sequence[Weighed], store: Store) -> list[Weighed]:
@@ -19,14 +24,12 @@ def newest_first(weighed: Sequence[Weighed], store: Store) -> list[Weighed]:
         if not verdict.applies or candidate.can_hold:
             continue
         old = candidate.memory
-        for other in _near(old, weighed):
-            new = other.candidate.memory
-            if _day(new) > _day(old) and _disagree(old, new, store):
-                why = f"it is newer than {old.name}, which fitted and disagrees"
-                result[place] = Weighed(other.candidate, Verdict(applies=True, why=why))
-                why_not = f"the newer {new.name} disagrees"
-                result.append(Weighed(candidate, Verdict(applies=False, why=why_not)))
-                break
+        newer = {m: w for m, w in _found_with(old, weighed).items() if _day(m) > _day(old)}
+        if new := next(_rivals(old, newer, store), None):
+            why = f"it is newer than {old.name}, which fitted and disagrees"
+            result[place] = Weighed(newer[new].candidate, Verdict(applies=True, why=why))
+            why_not = f"the newer {new.name} disagrees"
+            result.append(Weighed(candidate, Verdict(applies=False, why=why_not)))
     return result
 
 
@@ -37,36 +40,56 @@ def check(
 
     Between memories of one day, as all are after a checkout, nothing says which one holds.
     """
-    for other in told:
-        if other.key != memory.key and _disagree(memory, other, store):
-            if _day(other) > _day(memory):
-                return f"the newer {other.name} disagrees, and the agent has been told that", ""
-            if _day(other) < _day(memory):
-                return "", f" (Newer than the note {other.name}, which it contradicts.)"
-            return "", _doubt(other)
-    for other in (near.candidate.memory for near in _near(memory, weighed)):
-        if _day(other) == _day(memory) and _disagree(memory, other, store):
-            return "", _doubt(other)
-    return "", ""
+    untold = (other for other in _found_with(memory, weighed) if _day(other) == _day(memory))
+    rival = next(_rivals(memory, dict.fromkeys([*told, *untold]), store), None)
+    if rival is None:
+        return "", ""
+    if _day(rival) > _day(memory):
+        return f"the newer {rival.name} disagrees, and the agent has been told that", ""
+    if _day(rival) < _day(memory):
+        return "", f" (Newer than the note {rival.name}, which it contradicts.)"
+    return "", f" (The memory {rival.name} may contradict this; check which holds.)"
 
 
-def _disagree(one: Memory, other: Memory, store: Store) -> bool:
-    """The comparison looks for a change from the older to the newer, so the order matters."""
-    old, new = sorted((one, other), key=lambda memory: (_day(memory), memory.key))
-    is_either_way = _day(old) == _day(new)
-    return in_conflict(old, new, store.index) or (
-        is_either_way and in_conflict(new, old, store.index)
-    )
+def _rivals(memory: Memory, others: Iterable[Memory], store: Store) -> Iterator[Memory]:
+    """A close comparison takes as long as a search, so only the nearest get one."""
+    nearness: dict[Memory, float] = {}
+    for other in others:
+        if other.key == memory.key or "task" in (memory.type, other.type):
+            continue
+        if memory.is_triggered and other.is_triggered:
+            if _warns_of_fix(memory, other) and in_conflict(memory, other, store.index):
+                yield other
+        elif (near := _nearness(memory, other, store)) >= _NEIGHBOURS:
+            nearness[other] = near
+    for other in sorted(nearness, key=lambda other: -nearness[other])[:_CLOSELY_COMPARED]:
+        old, new = sorted((memory, other), key=lambda m: (_day(m), m.key))
+        if in_conflict(old, new, store.index):
+            yield other
 
 
-def _doubt(rival: Memory) -> str:
-    return f" (The memory {rival.name} may contradict this; check which holds.)"
+def _warns_of_fix(lesson: Memory, other: Memory) -> bool:
+    return bool(set(lesson.triggers.commands) & set(other.triggers.unless))
 
 
-def _near(memory: Memory, weighed: Sequence[Weighed]) -> list[Weighed]:
-    others = {w.candidate.memory.key: w for w in weighed if w.candidate.memory.type != "task"}
-    others.pop(memory.key, None)
-    return list(others.values())[:_RIVALS_WEIGHED]
+def _nearness(one: Memory, other: Memory, store: Store) -> float:
+    if not (shared := _subject(one.description) & _subject(other.description)):
+        return 0
+    ours, theirs = store.index.vectors_of(one), store.index.vectors_of(other)
+    if ours is None or theirs is None:
+        return len(shared)
+    return float((ours[:_OPENING_ROWS] @ theirs[:_OPENING_ROWS].T).max())
+
+
+@functools.lru_cache(maxsize=2_000)
+def _subject(description: str) -> frozenset[str]:
+    return frozenset(stems(description))
+
+
+def _found_with(memory: Memory, weighed: Sequence[Weighed]) -> dict[Memory, Weighed]:
+    others = {w.candidate.memory: w for w in weighed if w.candidate.memory.type != "task"}
+    others.pop(memory, None)
+    return dict(list(others.items())[:_RIVALS_WEIGHED])
 
 
 def _day(memory: Memory) -> date:

@@ -4,6 +4,8 @@ import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from cachetools import LRUCache
+
 from oldhand.agents.judges.questions import Candidate, Cue
 from oldhand.agents.reading import areas, citations, triggers
 from oldhand.agents.reading.commands import Command, join
@@ -21,6 +23,7 @@ _MAX_PRIMING = 12
 _MAX_COMMANDS_LOOKED_UP = 8
 
 _Placed = list[tuple[Command, str]]
+_Answers = tuple[bool | None, ...]
 
 
 class Noticer:
@@ -29,6 +32,8 @@ class Noticer:
         self._table = triggers.TriggerTable([])
         self._shares: dict[str, float] | None = None
         self._common: list[Memory] = []
+        self._covered: LRUCache[tuple[Area, _Answers], list[Memory]] = LRUCache(200)
+        self._rule = load(RecallRule)
 
     def notice(self, event: Event, focus: Focus, *, priming: bool, can_hold: bool) -> Cues:
         self._follow_store()
@@ -39,7 +44,11 @@ class Noticer:
             commands = [(c, directory_of(c, start, roots)) for c in commands_of(event)]
             area = _area_of(commands, roots)
             found = list(self._on_output(event, commands, failed))
-            found += [] if failed else self._on_call(event, commands, area, roots)
+            if not failed:
+                found += self._on_call(event, commands, roots)
+                near = self._covering(area, (True,))
+                fresh = [m for m in near if _is_news("common", m.key, focus)]
+                found += _as("common", _unheeded(fresh, commands))
         else:
             area = areas.of_text(event.text) if event.kind in ("task", "plan", "todo") else Area()
             found = list(self._on_words(event, area))
@@ -49,8 +58,7 @@ class Noticer:
         for candidate in found:
             key, cue = candidate.memory.key, candidate.cue
             candidate.can_hold &= can_hold
-            is_news = key not in focus.known and f"{cue} {key}" not in focus.weighed
-            if is_news or (candidate.can_hold and key not in focus.held):
+            if _is_news(cue, key, focus) or (candidate.can_hold and key not in focus.held):
                 candidates.setdefault(f"{cue} {key}", candidate)
         return Cues(area, failed, list(candidates.values()))
 
@@ -73,7 +81,7 @@ class Noticer:
         return []
 
     def _on_call(
-        self, event: Event, commands: _Placed, area: Area, roots: Sequence[str]
+        self, event: Event, commands: _Placed, roots: Sequence[str]
     ) -> Iterator[Candidate]:
         for place, (command, directory) in enumerate(commands):
             paths = (join(directory, word) for word in (*command.writes, *command.words[1:]))
@@ -91,27 +99,35 @@ class Noticer:
                     yield Candidate(
                         memory=memory, cue="cited", passage=citation.line, can_hold=holds
                     )
-        yield from _as("common", _unheeded(self._covering(area, (True,)), commands))
 
     def _priming(self) -> list[Memory]:
         """What the user marked first, then who the user is."""
         always = [memory for memory in self._table.memories if memory.always_applies]
         return sorted(always, key=lambda memory: not memory.always)[:_MAX_PRIMING]
 
-    def _covering(self, area: Area, wanted: Sequence[bool | None]) -> list[Memory]:
-        covered = [(areas.covers(lesson, area), lesson) for lesson in self._common]
-        return [m for answer in wanted for found, m in covered if found is answer][:_MAX_COMMON]
+    def _covering(self, area: Area, wanted: _Answers) -> list[Memory]:
+        if (area, wanted) not in self._covered:
+            covered = [(areas.covers(lesson, area), lesson) for lesson in self._common]
+            found = [m for answer in wanted for covers, m in covered if covers is answer]
+            self._covered[area, wanted] = found[:_MAX_COMMON]
+        return self._covered[area, wanted]
 
     def _follow_store(self) -> None:
         cued, shares = self._store.index.catalog.cued, self._store.evidence.shares()
         if self._table.memories is not cued:
             self._table, self._shares = triggers.TriggerTable(cued), None
-        if self._shares is not shares:
+        rule = load(RecallRule)
+        if self._shares is not shares or self._rule is not rule:
             # A learned lesson that no session here has met yet starts out common.
             met = [(shares.get(m.key, m.is_learned), m) for m in self._table.lessons]
-            least = load(RecallRule).common_share
+            least = rule.common_share
             self._common = [m for share, m in sorted(met, key=lambda p: -p[0]) if share >= least]
-            self._shares = shares
+            self._shares, self._rule = shares, rule
+            self._covered.clear()
+
+
+def _is_news(cue: Cue, key: str, focus: Focus) -> bool:
+    return key not in focus.known and f"{cue} {key}" not in focus.weighed
 
 
 def _as(cue: Cue, memories: Sequence[Memory]) -> list[Candidate]:

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from langgraph.runtime import Runtime
 
-from oldhand.agents.judges.questions import Attention, Candidate, Cue, Progress, Situation
+from oldhand.agents.judges.questions import Attention, Candidate, Cue, Progress, Situation, Verdict
 from oldhand.agents.reading.symptoms import fingerprint
 from oldhand.agents.recall.selection import select
 from oldhand.agents.recall.state import Focus, RecallContext, RecallState, Weighed
@@ -17,7 +17,7 @@ from oldhand.tools import toolbox
 
 Run = Runtime[RecallContext]
 
-_SEARCH_WIDTH = 8
+_SEARCH_WIDTH = 6
 _SEARCHES_KEPT = 100
 _REQUEST_CHARACTERS = 300
 _SLOW_TOOLS = ("deep", "topics")
@@ -113,11 +113,11 @@ def fetch(state: RecallState, runtime: Run) -> RecallState:
 
 
 def judge(state: RecallState, runtime: Run) -> RecallState:
-    """Weigh the surest cues first, then the traps that most sessions hit, then the best fits."""
+    """Weigh guards first, then the surest cues, the traps that most sessions hit, the best fits."""
     evidence, window = runtime.context.store.evidence, load(RecallRule).window
 
     def priority(candidate: Candidate) -> tuple[int, float]:
-        place = get_args(Cue).index(candidate.cue)
+        place = -1 if candidate.can_hold else get_args(Cue).index(candidate.cue)
         if candidate.cue == "search":
             return place, -candidate.fit
         record = evidence.record(candidate.memory.key, last=window)
@@ -146,6 +146,10 @@ def inject(state: RecallState, runtime: Run) -> RecallState:
     if not context.is_first_pass and not context.is_dry:
         # Other events have come meanwhile.
         focus = Focus.of(session, context.store.journal)
+        if focus.since > state["number"]:
+            stale = Verdict(applies=False, why="the context was compacted or cleared meanwhile")
+            weighed = [Weighed(candidate, stale) for candidate, _ in state.get("weighed", [])]
+            return {"focus": focus, "weighed": weighed, "notes": []}
     weighed, notes = select(state.get("weighed", []), state["event"], focus, context)
     for note in () if context.is_dry else notes:
         context.store.injections.queue(session, note.memory.key, note.why, note.text, note.holds)

@@ -22,7 +22,7 @@ def select(
     by_key = context.store.index.catalog.by_key
     known = [by_key[key] for key in sorted(focus.known) if key in by_key]
     chosen: dict[str, Note] = {}
-    spent, ahead, primed = focus.spent, focus.spent_ahead, 0.0
+    spent, ahead, primed = focus.spent, focus.spent_ahead, list[float]()
 
     def objection(candidate: Candidate, tokens: float) -> str:
         memory, cue = candidate.memory, candidate.cue
@@ -31,9 +31,11 @@ def select(
         if is_loaded(candidate, loaded()):
             return "the client has loaded it by itself"
         if cue == "always":
-            is_over = primed + tokens > min(rule.tokens_priming, settings.session_tokens)
+            is_over = tokens > min(
+                rule.tokens_priming - sum(primed), settings.session_tokens - spent
+            )
             return "priming has used its tokens" if is_over else ""
-        if sum(note.why != _ALWAYS for note in chosen.values()) >= settings.depth:
+        if len(chosen) - len(primed) >= settings.depth:
             return f"depth is {settings.depth}"
         if spent + tokens > settings.session_tokens:
             return "the session has used its tokens"
@@ -58,11 +60,8 @@ def select(
                 chosen[memory.key] = Note(memory, verdict.why, text, holds)
                 spent += count_tokens(text)
                 ahead += count_tokens(text) * (candidate.cue == "common")
-                primed += count_tokens(text) * (candidate.cue == "always")
+                primed += [count_tokens(text)] * (candidate.cue == "always")
         elif verdict.applies:
             continue
         final.append(Weighed(candidate, verdict))
     return final, list(chosen.values())
-
-
-_ALWAYS = "it always applies"
