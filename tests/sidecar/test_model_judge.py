@@ -2,6 +2,7 @@
 
 import pytest
 
+from oldhand.sidecar import control
 from tests.model_server import ModelServer
 from tests.recall.conftest import INVOICES, VAGUE, held_back, judging
 from tests.sessions import note
@@ -33,6 +34,7 @@ def test_no_hook_waits_and_no_file_holds_the_key(model, team, client, home):
 
     client.fire("SessionEnd")
     wait_for(lambda: list(home.rglob("task_*.md")))
+    control.stop(client.place)  # or files come and go while they are read
     files = [file for file in home.rglob("*") if file.is_file()]
     assert any(file.name == "jobs.sqlite" for file in files)
     assert [file for file in files if b"dummy-key" in file.read_bytes()] == []
