@@ -111,6 +111,13 @@ class SymptomRule(Rule):
     ran_nothing: Cue
 
 
+class Lead(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    request: Cue
+    step: str
+
+
 class RecallRule(Rule):
     name = "recall"
 
@@ -121,6 +128,7 @@ class RecallRule(Rule):
     tokens_ahead: int
     tokens_priming: int
     note_characters: int
+    learned_characters: int
     attention: dict[str, float]
     least_attention: float
     rounds: int
@@ -137,6 +145,7 @@ class RecallRule(Rule):
     similar_task_asked_for: float
     looks_back: Cue
     asks_for_topic: Cue
+    leads_to: tuple[Lead, ...]
 
 
 class CitationRule(Rule):
@@ -145,6 +154,7 @@ class CitationRule(Rule):
     avoid: Cue
     moment: Cue
     do: Cue
+    subject: Cue
     most_citers: int
     most_paths: int
 

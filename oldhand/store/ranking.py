@@ -17,6 +17,7 @@ _USUAL_QUERY_TERMS, _USUAL_SECTION_TERMS = 12, 150
 _PRIOR_SECTIONS = 10
 """Keeps rarity defined in a store of one."""
 _HALFWAY_FIT = 0.6
+_EXCERPT_CHARACTERS = 520
 
 
 @dataclass(frozen=True)
@@ -60,20 +61,30 @@ class Ranker:
         }
 
     def hit(self, memory: Memory, vectors: Vector | None) -> Hit:
-        title, *rows = self._likeness(vectors)
+        rows, sections = self._likeness(vectors), sections_of(memory)
+        heading = max(rows[: sections[0].first_row])
         similarity = None if vectors is None or self._asked is None else vectors[0] @ self._asked
 
         def likeness(section: Section) -> list[float]:
-            own = rows[section.first_row - 1 :][: len(section.passages)]
+            own = rows[section.first_row :][: len(section.passages)]
             return own + [0.0] * (len(section.passages) - len(own))
 
-        fits = [(max([title, *likeness(s)]) + self._bm25(s), s) for s in sections_of(memory)]
+        fits = [(max([heading, *likeness(s)]) + self._bm25(s), s) for s in sections]
         fit, section = max(fits, key=lambda pair: pair[0])
-        passage = "".join(section.passages)
-        if len(section.passages) > 1:
-            pairs = zip(section.passages, likeness(section), strict=True)
-            passage, _ = max(pairs, key=lambda pair: pair[1] + self._shared(pair[0]))
+        is_excerpted = memory.type != "task" and len(memory.body) > _EXCERPT_CHARACTERS
+        passage = self._excerpt(section.passages, likeness(section)) if is_excerpted else ""
         return Hit(memory, fit, None if similarity is None else float(similarity), passage)
+
+    def _excerpt(self, passages: list[str], likeness: list[float]) -> str:
+        """The best passage. A short one takes its better neighbour along: an example is no use
+        without its rule."""
+        if len(passages) < 2:
+            return "".join(passages)
+        fits = [like + self._shared(text) for text, like in zip(passages, likeness, strict=True)]
+        best = fits.index(max(fits))
+        beside = max((n for n in (best - 1, best + 1) if 0 <= n < len(fits)), key=fits.__getitem__)
+        both = "\n".join(passages[n] for n in sorted((best, beside)))
+        return both if len(both) <= _EXCERPT_CHARACTERS else passages[best]
 
     def _shared(self, passage: str) -> float:
         return sum(self._weights.get(term, 0) for term in {term for term, _ in weighed(passage)})

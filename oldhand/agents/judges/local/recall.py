@@ -13,7 +13,7 @@ from oldhand.agents.judges.questions import (
     Verdict,
 )
 from oldhand.agents.reading import symptoms
-from oldhand.agents.reading.session import commands_of
+from oldhand.models.event import Event
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
 from oldhand.store.pieces import EMBEDDED_CHARACTERS
@@ -22,7 +22,10 @@ from oldhand.text.stems import stems
 from oldhand.text.trim import head_and_tail, one_line
 
 _READ_CHARACTERS = 6_000
-_SYMPTOMS = 2
+_SYMPTOMS = 3
+_MAX_STEPS_AHEAD = 2
+_AHEAD = "a step that the request leads to"
+_COMMAND_CHARACTERS = 50
 _NAME = re.compile(r"\[\[([^\]\n]{1,100})\]\]|(?<![\w/.-])((?:\w++[-_]){2,}\w++)(?![/(-])")
 
 
@@ -36,21 +39,17 @@ class LocalRecallJudge:
     def attend(self, situation: Situation) -> list[Attention]:
         event, scores = situation.event, load(RecallRule).attention
         if event.kind.startswith("tool_"):
-            runs = [command for command in commands_of(event) if command.role == "run"]
-            lines = symptoms.candidates(event.output, lambda _: False) if runs else []
-            if not lines:
-                return []
-            said = " ".join(line.text for line in lines[:_SYMPTOMS] if line.weight >= 0)
-            recall = one_line(f"{' '.join(runs[-1].head)}: {said or lines[0].text}", 600)
-            use_case, score = "a command failed", scores["tool_failure"]
+            recall, use_case, score = _failure(event), "a command failed", scores["tool_failure"]
         else:
             text = event.text or (situation.request if event.kind == "task_failed" else "")
             recall = head_and_tail(text.strip(), _READ_CHARACTERS)
             use_case, score = event.kind, scores.get(event.kind, 0)
         if not score or not stems(recall):
             return []
+        steps = _steps_ahead(recall) if event.kind == "task" else []
         return [
-            Attention(background=situation.request, use_case=use_case, recall=recall, score=score)
+            Attention(background=situation.request, use_case=case, recall=words, score=score)
+            for case, words in [(use_case, recall), *((_AHEAD, step) for step in steps)]
         ]
 
     def choose(self, situation: Situation, progress: Progress) -> Search | None:
@@ -60,6 +59,9 @@ class LocalRecallJudge:
         plans = []
         for item in progress.attention:
             text = item.recall
+            if item.use_case == _AHEAD:
+                plans += [Search(tool="shallow", query=text)] * has_notes
+                continue
             if is_request:
                 plans += [Search(tool="direct", query=name) for name in self._named(text)]
             if has_notes or (is_request and self._store.index.catalog.searched[True]):
@@ -78,3 +80,21 @@ class LocalRecallJudge:
     def _named(self, text: str) -> list[str]:
         names = dict.fromkeys("".join(found) for found in _NAME.findall(text[:1_000]))
         return [name for name in list(names)[:5] if self._store.index.called(name)][:1]
+
+
+def _steps_ahead(request: str) -> list[str]:
+    opening = request[:EMBEDDED_CHARACTERS]
+    steps = [lead.step for lead in load(RecallRule).leads_to if lead.request.search(opening)]
+    return steps[:_MAX_STEPS_AHEAD]
+
+
+def _failure(event: Event) -> str:
+    """The command and what it said: all of that if it is short, or else its worst lines."""
+    lines = symptoms.candidates(event.output, lambda _: False)
+    if not lines:
+        return ""
+    said = event.output
+    if len(said) > EMBEDDED_CHARACTERS:
+        worst = [line.text for line in lines[:_SYMPTOMS] if line.weight >= 0] or [lines[0].text]
+        said = " ".join(worst)
+    return one_line(f"{one_line(event.command, _COMMAND_CHARACTERS)} {said}", EMBEDDED_CHARACTERS)
