@@ -111,13 +111,6 @@ class SymptomRule(Rule):
     ran_nothing: Cue
 
 
-class Lead(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    request: Cue
-    step: str
-
-
 class RecallRule(Rule):
     name = "recall"
 
@@ -145,7 +138,6 @@ class RecallRule(Rule):
     similar_task_asked_for: float
     looks_back: Cue
     asks_for_topic: Cue
-    leads_to: tuple[Lead, ...]
 
 
 class CitationRule(Rule):

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import gc
 import importlib
 import logging
 import os
@@ -60,6 +61,7 @@ def serve(settings: Settings, options: Options) -> None:
     model.add_done_callback(_log_failure)
     importlib.import_module("oldhand.agents.recall.agent")
     wait([model], _MODEL_SECONDS)
+    gc.freeze()  # a full collection would walk all that was imported, in the middle of a hook
     asyncio.run(_answer(place, settings, options, default, tcp))
 
 

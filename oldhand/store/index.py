@@ -115,6 +115,18 @@ class Index:
 
         return self._mending(work)
 
+    def likest_task(self, request: str) -> float:
+        """The cosine with the nearest past task's goal; 0 if there is none, or no embeddings."""
+
+        def work() -> float:
+            asked = self._embedded(request, True) if self.catalog.searched[True] else None
+            if asked is None or self._vectors is None:
+                return 0
+            found = map(self._vectors.rows, self._vectors.nearest(asked, True, 1))
+            return max((float(rows[0] @ asked) for rows in found if rows is not None), default=0)
+
+        return self._mending(work)
+
     def titled(self, terms: Collection[str], limit: int) -> list[Memory]:
         """Those with all of these stems in their title."""
         found = self._mending(

@@ -8,6 +8,8 @@ _SENTENCE_END = re.compile(r"(?<=[.!?]) +|(?<=\n)|(?<=[。！？])")
 
 def passages(text: str, size: int) -> list[str]:
     """Paragraphs, or runs of their sentences, of about `size` bytes. A heading joins the next."""
+    if "\n" not in text and "  " not in text and len(text.encode()) < 0.8 * size:
+        return [text.strip()] if text.strip() else []
     found: list[str] = []
     heading: list[str] = []
     for paragraph in re.split(r"\n[ \t]*\n", text):

@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 from oldhand.errors import OldhandError
@@ -24,7 +24,12 @@ _TITLES_IN_OVERVIEW = 40
 
 
 def at_depth(depth: str, store: Store, query: str, limit: int) -> list[Hit]:
-    tools = {"direct": direct, "shallow": shallow, "deep": deep, "topics": by_topic}
+    tools: dict[str, Callable[[Store, str, int], list[Hit]]] = {
+        "direct": direct,
+        "shallow": shallow,
+        "deep": deep,
+        "topics": by_topic,
+    }
     return tools[depth](store, query, limit)
 
 
@@ -40,9 +45,9 @@ def direct(store: Store, title: str, limit: int) -> list[Hit]:
     return sorted(hits, key=lambda hit: -hit.fit)[:limit]
 
 
-def shallow(store: Store, query: str, limit: int) -> list[Hit]:
+def shallow(store: Store, query: str, limit: int, *, past_tasks: bool = True) -> list[Hit]:
     """One search, by words and by meaning."""
-    hits = [hit for tasks in (False, True) for hit in store.index.search(query, limit, tasks)]
+    hits = [hit for tasks in {False, past_tasks} for hit in store.index.search(query, limit, tasks)]
     return sorted(hits, key=lambda hit: -hit.fit)[:limit]
 
 

@@ -32,9 +32,9 @@ def recall_tools(store: Store) -> dict[str, BaseTool]:
         return _found(recall.direct(store, query, limit), _WHOLE_BY_TITLE)
 
     @as_tool
-    def recall_shallow(query: str, limit: Limit = 3) -> _Found:
+    def recall_shallow(query: str, limit: Limit = 3, past_tasks: bool = True) -> _Found:
         """One fast search of lessons, conventions and past tasks, by words and meaning."""
-        return _found(recall.shallow(store, query, limit))
+        return _found(recall.shallow(store, query, limit, past_tasks=past_tasks))
 
     @as_tool
     def recall_deep(query: str, limit: Limit = 3) -> _Found:
@@ -59,8 +59,8 @@ def recall_tools(store: Store) -> dict[str, BaseTool]:
     return {each.name.removeprefix("recall_"): each for each in tools}
 
 
-def call(chosen: BaseTool, query: str, limit: int) -> _Found:
-    arguments = {"query": query, "limit": limit}
+def call(chosen: BaseTool, query: str, limit: int, *, past_tasks: bool = True) -> _Found:
+    arguments = {"query": query, "limit": limit, **({} if past_tasks else {"past_tasks": False})}
     answer = chosen.invoke({"type": "tool_call", "id": "", "name": chosen.name, "args": arguments})
     return answer.content, answer.artifact
 

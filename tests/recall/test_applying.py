@@ -57,12 +57,6 @@ def test_a_decision_comes_whole_for_a_report_that_resembles_its_problem(embeddin
     assert body in told and "mailing" not in told
 
 
-def test_a_rule_comes_with_a_request_that_leads_to_its_step(embeddings, shop, memory):
-    note(shop, "changelog", "Every user-visible change gets a changelog entry", kind="feedback")
-    assert names(memory.observe(task("Add a --dry flag to the sync"))) == ["changelog"]
-    assert not memory.observe(task("Explain the --dry flag of the sync", "other"))
-
-
 def test_a_failure_is_searched_for_once(team, memory):
     note(team, "proxy", "The registry refuses unsigned manifests; push through the mirror")
     push = fail("docker push shop", "denied: the registry refuses unsigned manifests")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from oldhand.agents.recall.loaded import _SAME_SHARE, _blocks
+from oldhand.agents.recall.loaded import SAME_SHARE, blocks_of
 from oldhand.store.folders import stamp_of
 from oldhand.text.terms import terms
 from oldhand.text.trim import sentences
@@ -17,7 +17,7 @@ def blocks(files: Sequence[Path]) -> Iterator[tuple[Path, str, frozenset[str]]]:
     """Paragraphs and list items, each with its file and its words."""
     for file in files:
         if file.is_file():
-            yield from ((file, *block) for block in _blocks(file, stamp_of(str(file.resolve()))))
+            yield from ((file, *block) for block in blocks_of(file, stamp_of(str(file.resolve()))))
 
 
 def says_all(files: Sequence[Path], text: str) -> Path | None:
@@ -30,7 +30,7 @@ def says_all(files: Sequence[Path], text: str) -> Path | None:
         saying = (
             file
             for file, block, said in blocks(files)
-            if len(words & said) >= _SAME_SHARE * len(words) and _agrees(statement, words, block)
+            if len(words & said) >= SAME_SHARE * len(words) and _agrees(statement, words, block)
         )
         if not (found := next(saying, None)):
             return None

@@ -28,6 +28,8 @@ class Attention(BaseModel):
 class Search(BaseModel):
     tool: Depth
     query: str
+    past_tasks: bool = True
+    """Whether a shallow search includes them."""
 
 
 class Progress(BaseModel):

@@ -69,7 +69,7 @@ def _rivals(memory: Memory, others: Iterable[Memory], store: Store) -> Iterator[
 
 
 def _warns_of_fix(lesson: Memory, other: Memory) -> bool:
-    return bool(set(lesson.triggers.commands) & set(other.triggers.unless))
+    return any(command in other.triggers.unless for command in lesson.triggers.commands)
 
 
 def _nearness(one: Memory, other: Memory, store: Store) -> float:
@@ -87,9 +87,16 @@ def _subject(description: str) -> frozenset[str]:
 
 
 def _found_with(memory: Memory, weighed: Sequence[Weighed]) -> dict[Memory, Weighed]:
-    others = {w.candidate.memory: w for w in weighed if w.candidate.memory.type != "task"}
-    others.pop(memory, None)
-    return dict(list(others.items())[:_RIVALS_WEIGHED])
+    """Lessons that come with any task say nothing about this one, and must not fill the places."""
+    others: dict[Memory, Weighed] = {}
+    for one in weighed:
+        other, is_routine = one.candidate.memory, one.candidate.cue == "common"
+        is_rival = not is_routine or _warns_of_fix(memory, other)
+        if is_rival and other.key != memory.key and other.type != "task":
+            others[other] = one
+            if len(others) == _RIVALS_WEIGHED:
+                break
+    return others
 
 
 def _day(memory: Memory) -> date:

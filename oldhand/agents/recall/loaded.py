@@ -12,7 +12,7 @@ from oldhand.store.folders import stamp_of
 from oldhand.text.terms import terms
 from oldhand.text.trim import sentences
 
-_SAME_SHARE = 0.8
+SAME_SHARE = 0.8
 _BLOCK_START = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*#]|\d+\.) )")
 
 
@@ -20,7 +20,7 @@ def is_loaded(candidate: Candidate, files: Sequence[Path]) -> bool:
     memory = candidate.memory
     if memory.file in files:
         return True
-    blocks = [block for file in files for block in _blocks(file, stamp_of(str(file.resolve())))]
+    blocks = [block for file in files for block in blocks_of(file, stamp_of(str(file.resolve())))]
     text = memory.body or memory.description
     if memory.is_triggered:
         text = text.split("\n\n")[0]
@@ -30,7 +30,7 @@ def is_loaded(candidate: Candidate, files: Sequence[Path]) -> bool:
             return True
     statements = [words for words in (set(terms(s)) for s in sentences(text)) if words]
     return bool(statements) and all(
-        any(len(words & said) >= _SAME_SHARE * len(words) for _, said in blocks)
+        any(len(words & said) >= SAME_SHARE * len(words) for _, said in blocks)
         for words in statements
     )
 
@@ -41,7 +41,7 @@ def _names(command: str, blocks: Sequence[tuple[str, frozenset[str]]]) -> bool:
 
 
 @functools.lru_cache(maxsize=64)
-def _blocks(file: Path, _stamp: str) -> list[tuple[str, frozenset[str]]]:
+def blocks_of(file: Path, _stamp: str) -> list[tuple[str, frozenset[str]]]:
     """Paragraphs and list items, each with its words."""
     try:
         with file.open("rb") as opened:

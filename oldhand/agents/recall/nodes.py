@@ -89,7 +89,12 @@ def fetch(state: RecallState, runtime: Run) -> RecallState:
     search, progress, known = state["search"], state["progress"], state["focus"].known
     assert search
     accepted = {w.candidate.memory.key for w in state.get("weighed", []) if w.verdict.applies}
-    text, hits = toolbox.call(runtime.context.tools[search.tool], search.query, _SEARCH_WIDTH)
+    text, hits = toolbox.call(
+        runtime.context.tools[search.tool],
+        search.query,
+        _SEARCH_WIDTH,
+        past_tasks=search.past_tasks,
+    )
     best_task = next((hit for hit in hits if hit.memory.type == "task"), None)
     found = [
         Candidate(

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Sequence
 
-from oldhand.agents.judges.questions import Candidate, Verdict
+from oldhand.agents.judges.questions import Candidate, Cue, Verdict
 from oldhand.agents.recall import conflicts
 from oldhand.agents.recall.loaded import is_loaded
 from oldhand.agents.recall.notes import note_for
@@ -28,19 +28,21 @@ def select(
         memory, cue = candidate.memory, candidate.cue
         if memory.key in focus.known or memory.key not in by_key:
             return "already known"
+        if why := lack_of_room(cue, tokens):
+            return why
         if why := context.store.ledger.why_held(memory, event.text or event.command):
             return f"held back: {why}"
-        if is_loaded(candidate, loaded()):
-            return "the client has loaded it by itself"
-        if cue == "always":
-            is_over = tokens > min(
-                rule.tokens_priming - sum(primed), settings.session_tokens - spent
-            )
-            return "priming has used its tokens" if is_over else ""
-        if len(chosen) - len(primed) >= settings.depth:
-            return f"depth is {settings.depth}"
+        return "the client has loaded it by itself" if is_loaded(candidate, loaded()) else ""
+
+    def lack_of_room(cue: Cue, tokens: float) -> str:
+        if not settings.session_tokens:
+            return "the session is in the holdout"
         if spent + tokens > settings.session_tokens:
             return "the session has used its tokens"
+        if cue == "always":
+            return "priming has used its tokens" * (sum(primed) + tokens > rule.tokens_priming)
+        if len(chosen) - len(primed) >= settings.depth:
+            return f"depth is {settings.depth}"
         if cue == "common" and ahead and ahead + tokens > rule.tokens_ahead:
             return "common traps have used their tokens"
         return ""

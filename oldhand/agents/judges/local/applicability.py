@@ -57,8 +57,6 @@ class Applicability:
         if candidate.search and candidate.search.tool == "direct":
             is_named = candidate.search.query.casefold() in memory.handles
             return Verdict(applies=is_named, why="named" if is_named else "only a namesake")
-        if _is_beside_the_step(candidate):
-            return Verdict(applies=False, why="only a way of working comes ahead of its step")
         if memory.type == "task":
             return self._is_same_work(candidate, situation)
         if margin is None:
@@ -79,7 +77,7 @@ class Applicability:
     def _margin(self, candidate: Candidate, situation: Situation) -> float | None:
         """How far its fit is over the bar; None if no fit would do."""
         memory, event, rule = candidate.memory, situation.event, load(RecallRule)
-        if memory.type == "task" or memory.is_triggered or _is_beside_the_step(candidate):
+        if memory.type == "task" or memory.is_triggered:
             return None
         if areas.covers(memory, situation.area) is False:
             return None
@@ -118,12 +116,6 @@ class Applicability:
             why = "the work is not known to be in its part of the project"
             return Verdict(applies=False, why=why)
         return Verdict(applies=True, why=f"{met} of the last {record.sessions} sessions met it")
-
-
-def _is_beside_the_step(candidate: Candidate) -> bool:
-    steps = (lead.step for lead in load(RecallRule).leads_to)
-    is_ahead = candidate.search is not None and candidate.search.query in steps
-    return is_ahead and candidate.memory.type not in ("feedback", "skill")
 
 
 def _is_the_topic_asked_for(candidate: Candidate) -> bool:

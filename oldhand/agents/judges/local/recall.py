@@ -23,8 +23,6 @@ from oldhand.text.trim import head_and_tail, one_line
 
 _READ_CHARACTERS = 6_000
 _SYMPTOMS = 3
-_MAX_STEPS_AHEAD = 2
-_AHEAD = "a step that the request leads to"
 _COMMAND_CHARACTERS = 50
 _NAME = re.compile(r"\[\[([^\]\n]{1,100})\]\]|(?<![\w/.-])((?:\w++[-_]){2,}\w++)(?![/(-])")
 
@@ -46,10 +44,8 @@ class LocalRecallJudge:
             use_case, score = event.kind, scores.get(event.kind, 0)
         if not score or not stems(recall):
             return []
-        steps = _steps_ahead(recall) if event.kind == "task" else []
         return [
-            Attention(background=situation.request, use_case=case, recall=words, score=score)
-            for case, words in [(use_case, recall), *((_AHEAD, step) for step in steps)]
+            Attention(background=situation.request, use_case=use_case, recall=recall, score=score)
         ]
 
     def choose(self, situation: Situation, progress: Progress) -> Search | None:
@@ -59,13 +55,17 @@ class LocalRecallJudge:
         plans = []
         for item in progress.attention:
             text = item.recall
-            if item.use_case == _AHEAD:
-                plans += [Search(tool="shallow", query=text)] * has_notes
-                continue
             if is_request:
                 plans += [Search(tool="direct", query=name) for name in self._named(text)]
-            if has_notes or (is_request and self._store.index.catalog.searched[True]):
-                plans.append(Search(tool="shallow", query=text))
+            is_searched = any(
+                done.tool == "shallow" and done.query == text for done in progress.tried
+            )
+            if not is_searched:
+                # Only a request that is all but repeated brings a past task unasked.
+                tasks = is_request and self._store.index.likest_task(text) >= rule.similar_task
+                plans += [Search(tool="shallow", query=text, past_tasks=tasks)] * (
+                    has_notes or tasks
+                )
             if is_request and has_notes and (asked := rule.asks_for_topic.search(text[:300])):
                 plans.append(Search(tool="topics", query=text[:300].replace(asked[0], " ")))
             is_unread = len(text) > EMBEDDED_CHARACTERS or situation.event.kind == "task_failed"
@@ -80,12 +80,6 @@ class LocalRecallJudge:
     def _named(self, text: str) -> list[str]:
         names = dict.fromkeys("".join(found) for found in _NAME.findall(text[:1_000]))
         return [name for name in list(names)[:5] if self._store.index.called(name)][:1]
-
-
-def _steps_ahead(request: str) -> list[str]:
-    opening = request[:EMBEDDED_CHARACTERS]
-    steps = [lead.step for lead in load(RecallRule).leads_to if lead.request.search(opening)]
-    return steps[:_MAX_STEPS_AHEAD]
 
 
 def _failure(event: Event) -> str:

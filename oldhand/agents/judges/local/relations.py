@@ -24,9 +24,7 @@ def relate(old: Memory, new: Memory, index: Index) -> Verdict:
         return _relate_lessons(old, new)
     if old.scope != new.scope and old.scope and new.scope:
         return Verdict("distinct", "different folders")
-    openings = [
-        m.model_copy(update={"body": shorten(m.body, _READ_CHARACTERS)}) for m in (old, new)
-    ]
+    openings = _opening(old), _opening(new)
     rules = load(PairRule), load(VoiceRule)
     try:
         return Pairs(*rules, _embedding(index)).compare(*openings)
@@ -35,7 +33,15 @@ def relate(old: Memory, new: Memory, index: Index) -> Verdict:
 
 
 def in_conflict(one: Memory, other: Memory, index: Index) -> bool:
+    if not (one.is_triggered and other.is_triggered):
+        words = Pairs(load(PairRule), load(VoiceRule), None)
+        if not words.may_conflict(_opening(one), _opening(other)):
+            return False
     return relate(one, other, index).relation == "conflict"
+
+
+def _opening(memory: Memory) -> Memory:
+    return memory.model_copy(update={"body": shorten(memory.body, _READ_CHARACTERS)})
 
 
 def _relate_lessons(old: Memory, new: Memory) -> Verdict:

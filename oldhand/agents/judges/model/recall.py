@@ -141,6 +141,7 @@ class ModelRecallJudge:
         self._tokens -= sum(map(count_tokens, material.values()))
         if not self.problem and (seconds <= 0 or self._tokens < 0):
             self.problem = "the pass has used its time or tokens"
+            _log.warning("recalling without the model: %s", self.problem)
         if not self.problem:
             try:
                 return self._asker.ask(rules, material, answer, seconds)

@@ -1,5 +1,6 @@
 """Tell whether two memories say the same, clash, or are about different things."""
 
+import functools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -44,7 +45,7 @@ class Pairs(Claims):
             not same_ban and self._two_differences(a, b)
         ):
             return Verdict("distinct", "different subjects")
-        one_matter = len(a.said & b.said) >= max(1, min(len(a.said) / 2, len(b.said) / 2, 2))
+        one_matter = _is_one_matter(a, b)
         clash = "" if same_ban else self._clash(a, b, one_matter)
         apart = self._beyond(a.subject, b.words) and self._beyond(b.subject, a.words)
         if apart and not same_ban:
@@ -69,6 +70,13 @@ class Pairs(Claims):
         return Verdict(
             "duplicate", "same statement", covered or same_ban, "new" if newer else "old"
         )
+
+    def may_conflict(self, old: Note, new: Note) -> bool:
+        """By the words alone, which spares most pairs their embedding. False is certain."""
+        a, b = self.read(old), self.read(new)
+        one_matter = _is_one_matter(a, b)
+        are_rivals = one_matter and a.said - b.words and b.said - a.words
+        return bool(a.words & b.words and (are_rivals or self._clash(a, b, one_matter)))
 
     def _follows(self, part: Claim, whole: Claim) -> bool:
         """Whether every word of the one is in the other, in the same order."""
@@ -153,13 +161,22 @@ class Pairs(Claims):
         return {w for w in words - others if not any(embed(w) @ embed(o) >= alike for o in others)}
 
 
+def _is_one_matter(a: Claim, b: Claim) -> bool:
+    return len(a.said & b.said) >= max(1, min(len(a.said) / 2, len(b.said) / 2, 2))
+
+
 def _names(text: str) -> set[str]:
     return {word for name in _NAME.findall(text) for word in stems(name)}
 
 
+@functools.lru_cache(maxsize=1_000)
+def _stems_of(choice: frozenset[str]) -> set[str]:
+    return {stem(re.sub(r"[_-]", "", word)) for word in choice}
+
+
 def _picks_differ(groups: list[list[frozenset[str]]], a: set[str], b: set[str]) -> bool:
     for group in groups:
-        choices = [{stem(re.sub(r"[_-]", "", word)) for word in choice} for choice in group]
+        choices = list(map(_stems_of, group))
         ours, theirs = ({i for i, c in enumerate(choices) if c & side} for side in (a, b))
         if ours and theirs and not ours & theirs:
             return True

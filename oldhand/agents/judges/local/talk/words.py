@@ -1,5 +1,6 @@
 """Rough word forms, figures and code names, for comparing short texts."""
 
+import functools
 import re
 
 from oldhand.text.terms import terms
@@ -13,6 +14,7 @@ _SYMBOL = re.compile(
 )
 
 
+@functools.lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     return _DOUBLED.sub(r"\1", _ENDING.sub("", _PLURAL.sub("", word.casefold())))
 
