@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from oldhand.cli import client_app, curation_app, privacy_app
+from oldhand.cli import client_app, curation_app, insight_app, privacy_app
 from oldhand.cli.flags import AsJson, Names, Yes
 from oldhand.errors import OldhandError
 
@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 app.add_typer(client_app.app)
 app.add_typer(curation_app.app)
+app.add_typer(insight_app.app)
 app.add_typer(privacy_app.app)
 
 

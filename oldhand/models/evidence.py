@@ -35,6 +35,8 @@ class Recap(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     events: int = 0
+    steps: int = 0
+    """Tool calls that finished, well or not."""
     day: date | None = None
     root: str = ""
     area: Area = Area()

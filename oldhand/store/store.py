@@ -13,6 +13,7 @@ from oldhand.store import contents, schema
 from oldhand.store.changelog import FORGOTTEN, Change, ChangeLog
 from oldhand.store.disk import transaction
 from oldhand.store.evidence import Evidence
+from oldhand.store.figures import Figures
 from oldhand.store.index import Index
 from oldhand.store.injections import Injections
 from oldhand.store.journal import Journal
@@ -40,6 +41,7 @@ class Store:
         self.evidence = Evidence(self._evidence)
         self.ledger = Ledger(self._evidence)
         self.proposals = Proposals(self._evidence)
+        self.figures = Figures(self._journal, self._evidence)
         self.changes = ChangeLog(self._evidence, project.state)
         self._last_change = self.changes.last_applied()
         self.index = Index(project, settings.embeddings, hurried=hurried)

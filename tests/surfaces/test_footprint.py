@@ -20,10 +20,10 @@ LAYERS = [
     {"tools", "rules", "llm"},
     {"agents"},
     {"engine", "screening", "stream", "installer"},
-    {"api", "replay", "backfill"},
+    {"api", "replay", "backfill", "stats"},
     {"evolve"},
     {"sidecar"},
-    {"integrations"},
+    {"integrations", "ui"},
     {"cli", "__init__", "__main__"},
 ]
 

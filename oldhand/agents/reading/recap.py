@@ -32,9 +32,11 @@ def recap(session: Session) -> Recap:
         for act in runs
         if not act.scratch
     }
+    steps = sum(e.kind in ("tool_result", "tool_failure") for e in session.new_events)
     area = earlier.area | session.area
     return Recap(
         events=session.last,
+        steps=earlier.steps + steps,
         day=earlier.day or session.day,
         root=session.roots[1],
         area=Area(stacks=area.stacks, folders=frozenset(sorted(area.folders)[:_MAX_ITEMS])),

@@ -1,0 +1,1 @@
+"""What memory did for a project: figures over time, and the holdout's result."""
