@@ -1,0 +1,1 @@
+"""The local page: its server, what it shows, and its files in `static/`."""

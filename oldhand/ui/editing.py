@@ -1,0 +1,56 @@
+"""A person's changes to a memory. Each is a run in the change log, and so can be undone."""
+
+import codecs
+
+from oldhand.errors import BadMemoryFile, OldhandError
+from oldhand.models.memory import Memory
+from oldhand.store import memory_file
+from oldhand.store.store import Store
+from oldhand.text.secrets import redact
+from oldhand.text.trim import clean
+from oldhand.tools.update import Editor, editing
+from oldhand.ui import refs
+
+
+def save(store: Store, ref: str, version: str, text: str) -> dict[str, object]:
+    with editing(store, "edited by hand") as editor:
+        memory = refs.find(store, ref)
+        assert memory.file
+        present, typed = _as_shown(editor, memory, version), clean(text)
+        kept = redact(typed)
+        if (content := _encoded_like(present, kept)) != present:
+            try:
+                memory = editor.write("amend", memory.file, content)
+            except BadMemoryFile as error:
+                raise OldhandError(f"not saved: line {error.line}: {error}") from None
+    return {"ref": refs.ref_of(store, memory), "redacted": kept != typed}
+
+
+def retire(store: Store, ref: str, version: str) -> dict[str, object]:
+    with editing(store, "retired by hand") as editor:
+        memory = refs.find(store, ref)
+        _as_shown(editor, memory, version)
+        editor.retire(memory)
+    return {"run": store.changes.runs(1, memory.key)[0].id}
+
+
+def _as_shown(editor: Editor, memory: Memory, version: str) -> bytes:
+    """The file's content, if it is still what the person saw."""
+    content = editor.content_of(memory)
+    if content is None or refs.version_of(content) != version:
+        raise OldhandError("the file has changed since you opened it, and was left as it is")
+    return content
+
+
+def _encoded_like(present: bytes, text: str) -> bytes:
+    """A browser's text box knows nothing of the file's encoding and line endings."""
+    if "\r\n" in memory_file.decode(present):
+        text = text.replace("\n", "\r\n")
+    for mark, encoding in (
+        (codecs.BOM_UTF8, "utf-8"),
+        (codecs.BOM_UTF16_LE, "utf-16-le"),
+        (codecs.BOM_UTF16_BE, "utf-16-be"),
+    ):
+        if present.startswith(mark):
+            return mark + text.encode(encoding)
+    return text.encode()

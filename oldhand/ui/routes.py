@@ -1,0 +1,112 @@
+"""What the page may ask for. These routes are private to it, and may change with it."""
+
+import json
+import sqlite3
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Body, FastAPI, HTTPException, Query, Response
+
+from oldhand.engine import Engine
+from oldhand.errors import OldhandError
+from oldhand.stats.report import MAX_DAYS, report
+from oldhand.tools import review
+from oldhand.ui import changes, editing, memories, sessions
+
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+
+Number = Annotated[int, Query(ge=0, le=2**53)]
+Field = Annotated[str, Body()]
+
+
+def build(engine: Engine) -> FastAPI:
+    app, store = FastAPI(openapi_url=None, redirect_slashes=False), engine.store
+    static = Path(__file__).with_name("static")
+    files = {file.name: file for file in static.iterdir() if file.suffix in _MEDIA_TYPES}
+
+    def answer(work: Callable[[], object]) -> Response:
+        try:
+            with engine.turn:
+                store.glance()
+                # Escaped to ASCII, since a file's name need not be valid Unicode.
+                return Response(json.dumps(work()), media_type="application/json")
+        except OldhandError as error:
+            raise HTTPException(409, str(error)) from None
+        except (OSError, sqlite3.Error) as error:
+            raise HTTPException(503, f"cannot use the store: {error}") from None
+
+    @app.get("/api/project")
+    def project() -> Response:
+        name = store.project.root.name
+        return answer(lambda: {"name": name, "proposals": len(store.proposals.in_state("open"))})
+
+    @app.get("/api/memories")
+    def list_memories(query: str = "", topic: str = "", limit: Number = 100) -> Response:
+        return answer(lambda: memories.listing(store, query, topic, limit))
+
+    @app.get("/api/topics")
+    def list_topics(topic: str = "") -> Response:
+        return answer(lambda: memories.subtopics(store, topic))
+
+    @app.get("/api/memory")
+    def show_memory(ref: str) -> Response:
+        return answer(lambda: memories.details(store, ref))
+
+    @app.post("/api/memory/save")
+    def save_memory(ref: Field, version: Field, text: Field) -> Response:
+        return answer(lambda: editing.save(store, ref, version, text))
+
+    @app.post("/api/memory/retire")
+    def retire_memory(ref: Field, version: Field) -> Response:
+        return answer(lambda: editing.retire(store, ref, version))
+
+    @app.get("/api/sessions")
+    def list_sessions(limit: Number = 50) -> Response:
+        return answer(lambda: sessions.listing(store, limit))
+
+    @app.get("/api/timeline")
+    def show_timeline(name: str, start: Number = 0, injections: bool = False) -> Response:
+        return answer(lambda: sessions.timeline(store, name, start, only_injections=injections))
+
+    @app.get("/api/event")
+    def show_event(name: str, number: Number) -> Response:
+        return answer(lambda: store.figures.event(name, number))
+
+    @app.get("/api/review")
+    def list_changes(limit: Number = 20) -> Response:
+        return answer(lambda: changes.to_review(store, limit))
+
+    @app.get("/api/run")
+    def show_run(number: Number) -> Response:
+        return answer(lambda: changes.diff_of(store, number))
+
+    @app.post("/api/accept")
+    def accept(number: Number) -> Response:
+        return answer(lambda: review.accept(store, number).id)
+
+    @app.post("/api/reject")
+    def reject(number: Number) -> Response:
+        return answer(lambda: review.reject(store, number).id)
+
+    @app.post("/api/undo")
+    def undo(number: Number) -> Response:
+        return answer(lambda: review.undo(store, number).id)
+
+    @app.get("/api/stats")
+    def stats(days: Annotated[int, Query(ge=0, le=MAX_DAYS)] = 0) -> Response:
+        return answer(lambda: asdict(report(engine, days or None)))
+
+    @app.get("/{name:path}")
+    def static_file(name: str) -> Response:
+        if (file := files.get(name or "index.html")) is None:
+            raise HTTPException(404)
+        return Response(file.read_bytes(), media_type=_MEDIA_TYPES[file.suffix])
+
+    return app
