@@ -24,7 +24,9 @@ class Chroma:
         try:
             for tasks, name in ((False, f"notes-{embedder}"), (True, f"tasks-{embedder}")):
                 self._collections[tasks] = self._client.get_or_create_collection(
-                    name, embedding_function=None, configuration={"hnsw": {"space": "cosine"}}
+                    name,
+                    embedding_function=None,
+                    configuration={"hnsw": {"space": "cosine", "ef_search": 48}},
                 )
             ids = (collection.get(include=[])["ids"] for collection in self._collections.values())
             self.held = {int(document) for part in ids for document in part}

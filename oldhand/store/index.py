@@ -23,7 +23,7 @@ from oldhand.store.vectors import Vectors
 _FORMAT = 2
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 _TASK_SHORTLIST, _SHORTLIST, _WIDE_SHORTLIST = 5, 10, 30
-_EFFORT_PER_RESULT = 100
+_EFFORT_PER_RESULT = 60
 
 _log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -33,7 +33,7 @@ class Index:
     def __init__(self, project: Project, embeddings: str, *, hurried: bool = False) -> None:
         self._project = project
         self._embeddings = embeddings
-        self._hurried = hurried
+        self.is_hurried = hurried
         self._folder = project.state / "index"
         self._file = self._folder / f"text-{_FORMAT}.sqlite"
         self._database: sqlite3.Connection | None = None
@@ -58,7 +58,7 @@ class Index:
         def work() -> None:
             self.catalog.reread(written)
             for folder in self.catalog.folders:
-                if (folder.is_small or not self._hurried) and folder.is_due(max_age):
+                if (folder.is_small or not self.is_hurried) and folder.is_due(max_age):
                     finish(self.catalog.scan(folder))
 
         self._mending(work)
@@ -191,7 +191,7 @@ class Index:
         self._database = connect(self._file)
         self.catalog = Catalog(self._database, self._project.folders)
         self._meaning = Meaning(
-            self._database, self._folder, self.catalog, self._embeddings, hurried=self._hurried
+            self._database, self._folder, self.catalog, self._embeddings, hurried=self.is_hurried
         )
         self._scan_all()
         self.catalog.sweep()

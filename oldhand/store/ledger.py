@@ -74,6 +74,15 @@ class Ledger:
         rows = self._database.execute("SELECT * FROM relations ORDER BY rowid")
         return [(a, b, digests, Relation.model_validate_json(r)) for a, b, digests, r in rows]
 
+    def found_in_conflict(self, one: Memory, other: Memory) -> bool:
+        query = "SELECT relation FROM relations WHERE one = ? AND other = ? AND digests = ?"
+        rows = (
+            row
+            for a, b in ((one, other), (other, one))
+            for row in self._database.execute(query, (a.key, b.key, a.digest + b.digest))
+        )
+        return any(Relation.model_validate_json(found).kind == "conflict" for (found,) in rows)
+
     def citations_seen(self, memory: str) -> list[str]:
         query = "SELECT citations FROM checks WHERE memory = ?"
         [seen] = self._database.execute(query, (memory,)).fetchone() or ["[]"]

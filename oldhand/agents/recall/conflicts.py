@@ -23,8 +23,11 @@ def newest_first(weighed: Sequence[Weighed], store: Store) -> list[Weighed]:
     for place, (candidate, verdict) in enumerate(weighed):
         if not verdict.applies or candidate.can_hold:
             continue
-        old = candidate.memory
-        newer = {m: w for m, w in _found_with(old, weighed).items() if _day(m) > _day(old)}
+        old, day = candidate.memory, _day(candidate.memory)
+        others = _found_with(old, weighed).items()
+        # Of a searched memory and a lesson that comes with any task, neither replaces the other.
+        is_routine = candidate.cue == "common"
+        newer = {m: w for m, w in others if (m.is_triggered or not is_routine) and _day(m) > day}
         if new := next(_rivals(old, newer, store), None):
             why = f"it is newer than {old.name}, which fitted and disagrees"
             result[place] = Weighed(newer[new].candidate, Verdict(applies=True, why=why))
@@ -64,7 +67,10 @@ def _rivals(memory: Memory, others: Iterable[Memory], store: Store) -> Iterator[
             nearness[other] = near
     for other in sorted(nearness, key=lambda other: -nearness[other])[:_CLOSELY_COMPARED]:
         old, new = sorted((memory, other), key=lambda m: (_day(m), m.key))
-        if in_conflict(old, new, store.index):
+        # Embedding the two would double a hook's time. Reflection does, and has left word.
+        is_embedded = store.index.vectors_of(other) is not None
+        known = nearness[other] if store.index.is_hurried and is_embedded else None
+        if store.ledger.found_in_conflict(old, new) or in_conflict(old, new, store.index, known):
             yield other
 
 
@@ -77,7 +83,7 @@ def _nearness(one: Memory, other: Memory, store: Store) -> float:
         return 0
     ours, theirs = store.index.vectors_of(one), store.index.vectors_of(other)
     if ours is None or theirs is None:
-        return len(shared)
+        return _NEIGHBOURS + len(shared) / 1_000
     return float((ours[:_OPENING_ROWS] @ theirs[:_OPENING_ROWS].T).max())
 
 

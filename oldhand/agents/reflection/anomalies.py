@@ -19,10 +19,11 @@ from oldhand.text.trim import code
 def detect(
     changed: Sequence[Memory], cited: Sequence[Memory], context: ReflectionContext
 ) -> Anomalies:
-    """Compare what `changed` with its neighbours, and check the citations of `cited`."""
+    """Look at what `changed`, and at what the session was told: `cited`."""
     notes = [memory for memory in changed if memory.type != "task"]
-    compare(context.store.ledger.unchecked(notes), context)
-    keys = {memory.key for memory in notes}
+    unchecked = context.store.ledger.unchecked(m for m in (*notes, *cited) if m.type != "task")
+    compare(dict.fromkeys(unchecked), context)
+    keys = {memory.key for memory in (*notes, *unchecked)}
     pairs = [p for p in known_pairs(context) if {p.old.key, p.new.key} & keys] if keys else []
     same_fix = lessons.with_same_fix(context) if any(m.is_triggered for m in notes) else []
     held = filter(None, map(context.editor.find, context.store.ledger.held("stale")))

@@ -32,11 +32,14 @@ def relate(old: Memory, new: Memory, index: Index) -> Verdict:
         return Pairs(*rules, None).compare(*openings)
 
 
-def in_conflict(one: Memory, other: Memory, index: Index) -> bool:
+def in_conflict(one: Memory, other: Memory, index: Index, near: float | None = None) -> bool:
+    """Given how `near` they are, it embeds nothing, and misses a few more."""
     if not (one.is_triggered and other.is_triggered):
         words = Pairs(load(PairRule), load(VoiceRule), None)
         if not words.may_conflict(_opening(one), _opening(other)):
             return False
+        if near is not None:
+            return words.compare(_opening(one), _opening(other), near).relation == "conflict"
     return relate(one, other, index).relation == "conflict"
 
 

@@ -30,10 +30,11 @@ class Pairs(Claims):
     embed: Callable[[str], Vector] | None
     """Should cache: it is called for each memory and for single words. None compares words only."""
 
-    def compare(self, old: Note, new: Note) -> Verdict:
+    def compare(self, old: Note, new: Note, near: float | None = None) -> Verdict:
         rule, a, b = self.rule, self.read(old), self.read(new)
         shared = len(a.words & b.words) / max(1, min(len(a.words), len(b.words)))
-        near = float(self.embed(a.text) @ self.embed(b.text)) if self.embed else shared
+        if near is None:
+            near = float(self.embed(a.text) @ self.embed(b.text)) if self.embed else shared
         if near < rule.related or not shared:
             return Verdict("distinct", "unrelated")
         same_ban = bool(a.banned) and (a.forbids, a.banned, a.excepted) == (
