@@ -1,13 +1,13 @@
 import json
 import os
 import subprocess
-import sys
 
 import pytest
 from hypothesis import settings
 
 from oldhand import Oldhand
 from oldhand.store.embeddings import load_embedder
+from tests.commands import run_forked, run_fresh
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -51,13 +51,16 @@ def memory(repo):
 
 @pytest.fixture
 def cli(repo):
-    """Runs the real command in the repository. `input` is bytes, or a list of events."""
+    """Runs the real command in the repository. `input` is bytes, or a list of events.
 
-    def run(*arguments, input=b"", status=0, cwd=repo):
+    `fresh` starts a new interpreter, for tests of what happens at import.
+    """
+
+    def run(*arguments, input=b"", status=0, cwd=repo, fresh=False):
         if isinstance(input, list):
             input = "".join(json.dumps(event) + "\n" for event in input).encode()
-        command = [sys.executable, "-m", "oldhand", *map(str, arguments)]
-        done = subprocess.run(command, input=input, cwd=cwd, capture_output=True)
+        start = run_fresh if fresh or "hook" in arguments else run_forked
+        done = start(list(map(str, arguments)), input, cwd)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr

@@ -36,11 +36,13 @@ def at_depth(depth: str, store: Store, query: str, limit: int) -> list[Hit]:
 def direct(store: Store, title: str, limit: int) -> list[Hit]:
     """By name or description: every word asked for must be there."""
     asked = {term for term, _ in weighed(title)}
-    hits = []
+    called = store.index.called(title.strip())
+    hits = [Hit(memory, 3) for memory in called]
     for memory in store.index.titled(asked, max(limit, _TITLES_WEIGHED)):
         titles = (memory.name, f"{memory.type} {memory.name}", memory.description)
         worded = ({term for term, _ in weighed(text, query=False)} for text in titles)
-        if shares := [len(asked) / len(words) for words in worded if asked <= words]:
+        shares = [len(asked) / len(words) for words in worded if asked <= words]
+        if shares and memory not in called:
             hits.append(Hit(memory, 2 * max(shares)))
     return sorted(hits, key=lambda hit: -hit.fit)[:limit]
 

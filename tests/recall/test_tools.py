@@ -169,3 +169,8 @@ def test_an_endpoint_that_fails_midway_leaves_the_words(shop, repo, monkeypatch,
             for depth, query, name in SEARCHES:
                 assert found(memory, query, depth)[0] == name
         assert len(server.embedding_requests) == 4
+
+
+def test_direct_finds_a_name_that_begins_with_its_type(team, memory):
+    note(team, "project_status", "Where the work stands")
+    assert [m.name for m in memory.recall("project_status", depth="direct")] == ["project_status"]

@@ -66,7 +66,7 @@ def test_reflect_takes_finished_sessions_once_and_a_dry_run_takes_none(cli):
     assert names(cli) == []
     real = json.loads(cli("reflect", "--json").stdout)
     assert real["sessions"] == ["a", "b"] and len(real["created"]) == 3
-    assert {**rehearsal, "dry_run": False} == real
+    assert {**rehearsal, "dry_run": False, "diff": ""} == real
     again = cli("reflect").stdout
     assert "0 sessions" in again and "1 session still under way" in again
 

@@ -31,7 +31,9 @@ LAYERS = [
 @pytest.mark.parametrize("command, unwanted", [("--help", HEAVY | {"pydantic"}), ("list", HEAVY)])
 def test_quick_commands_import_nothing_heavy(cli, monkeypatch, command, unwanted):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
-    imported = {line.split("|")[-1].strip() for line in cli(command).stderr.splitlines()}
+    imported = {
+        line.split("|")[-1].strip() for line in cli(command, fresh=True).stderr.splitlines()
+    }
     assert "typer" in imported and not imported & unwanted
 
 
@@ -71,7 +73,7 @@ def collector(monkeypatch):
 
 
 def test_inherited_tracing_uploads_nothing(cli, collector):
-    cli("ingest", input=wrong_runner() + session())
+    cli("ingest", input=wrong_runner() + session(), fresh=True)
     assert collector == []
     traced = "from langchain_core.runnables import RunnableLambda; RunnableLambda(str).invoke(1)"
     wait = "from langchain_core.tracers.langchain import wait_for_all_tracers as w; w()"

@@ -70,6 +70,7 @@ class ModelRecallJudge:
         self._deadline = time.monotonic() + load(RecallRule).model_seconds
         self._tokens = float(load(RecallRule).model_tokens)
         self._planned: list[Search] = []
+        self._weighed: set[str] = set()
         self.problem = ""
 
     @property
@@ -106,13 +107,17 @@ class ModelRecallJudge:
         return None if answer.enough else Search(tool=answer.tool, query=answer.query)
 
     def applies(self, candidates: Sequence[Candidate], situation: Situation) -> list[Verdict]:
-        if all(candidate.is_known for candidate in candidates):
-            return [Verdict(applies=False, why="already known") for _ in candidates]
+        new = [c for c in candidates if not c.is_known and c.memory.key not in self._weighed]
+        self._weighed.update(candidate.memory.key for candidate in new)
+        passed_over = Verdict(applies=False, why="the model passed over it")
+        if not new and not self.problem:
+            return [passed_over] * len(candidates)
         # Small numbers, which a model copies more surely than names.
         listed = (
             f"{number}. {toolbox.describe(Hit(c.memory, 0, passage=c.passage), 900)}"
+            + (f"\n(dated {c.memory.updated})" if c.memory.updated else "")
             for number, c in enumerate(candidates, 1)
-            if not c.is_known
+            if c in new
         )
         material = {**self._scene(situation), "memories": "\n\n".join(listed)}
         answer = self._ask(["applying"], material, Judgements)
@@ -121,7 +126,6 @@ class ModelRecallJudge:
         said = {
             j.number: Verdict(applies=j.applies, why=one_line(j.why, 200)) for j in answer.memories
         }
-        passed_over = Verdict(applies=False, why="the model passed over it")
         return [said.get(number, passed_over) for number in range(1, len(candidates) + 1)]
 
     def _scene(self, situation: Situation) -> dict[str, str]:
