@@ -1,0 +1,1 @@
+"""How oldhand behaves under faults. Each trial returns its figures, and its `misses`."""

@@ -1,0 +1,159 @@
+"""Each parser that we wrote, with samples. Only `OldhandError` may come out of one."""
+
+import contextlib
+import io
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from oldhand import stream
+from oldhand.agents.checks import contents, names, systems
+from oldhand.agents.judges.local.talk import voice
+from oldhand.agents.judges.model.answers import Reading
+from oldhand.agents.reading import areas, commands, symptoms, triggers
+from oldhand.harnesses import registry
+from oldhand.harnesses.shared import config
+from oldhand.installer import jsonc
+from oldhand.llm import fence, reply
+from oldhand.models import injection
+from oldhand.models.event import MAX_TEXT_CHARACTERS
+from oldhand.rules import files, loader
+from oldhand.rules.schema import VoiceRule
+from oldhand.settings import Settings, save_settings
+from oldhand.sidecar import calls
+from oldhand.store import memory_file, pieces
+from oldhand.text import dates, passages, secrets, terms, trim
+
+_ROOT = Path(__file__).parents[2]
+_CAPTURES = "tests/harnesses/captures"
+
+
+@dataclass(frozen=True)
+class Parser:
+    read: Callable[[bytes], object]
+    """It may write to the working directory."""
+    samples: Sequence[bytes]
+    limit: int = MAX_TEXT_CHARACTERS
+
+
+def all_parsers() -> dict[str, Parser]:
+    lines = [line for file in _files("evals/stacks/recorded/*") for line in file.splitlines()][::5]
+    said, ran, printed = (
+        [text.encode() for line in lines if (text := json.loads(line).get(field))]
+        for field in ("text", "command", "output")
+    )
+    lesson = b"---\nname: a\ntype: lesson\ntriggers:\n  commands: [make x]\n  errors: [no x]\n---\nx"
+    memories = [lesson, *_files("evals/data/folders/*/*.md")]
+    payloads = [
+        b"%s\n%s" % (file.parent.name.encode(), json.dumps(json.loads(line)["payload"]).encode())
+        for file in sorted(_ROOT.glob(f"{_CAPTURES}/*/*.hooks.jsonl"))
+        for line in file.read_bytes().splitlines()
+    ]
+    rules = [f.stem.encode() + b"\n" + f.read_bytes() for f in _ROOT.glob("oldhand/rules/*.md")]
+    table = b"# Memory\n- [A](a.md) - b\n- [[c|d]] `[e](<f g.md>)`\n[h]: i.md\n<!-- j -->\n"
+    patch = b"diff --git a/x.py b/x.py\n--- a/x.py\n+++ b/x.py\n@@ -1 +1 @@\n-def a():\n+def b():\n"
+    leaks = b'DB_PASSWORD="a b"\nhttps://a:b@c\ncurl -u a:b c\n\x1b[1mtoken: abcdef12\n</data>'
+    whole = memory_file.MAX_FILE_BYTES
+    return {
+        "events": Parser(_events, lines, whole),
+        "hooks": Parser(_hook, payloads, whole),
+        "transcripts": Parser(_transcript, _files(f"{_CAPTURES}/*/*.transcript.jsonl"), whole),
+        "memories": Parser(_memory, memories, whole),
+        "rules": Parser(_rule, sorted(rules), whole),
+        "settings": Parser(_settings, [b'format = 1\ndepth = 3 # a\nmemory_dir = "~/a"\n']),
+        "jsonc": Parser(_jsonc, [b'{"a": [1, "b", {"c": null},], // d\n /* e */ "hooks": {}}']),
+        "replies": Parser(_reply, [b'<think>{</think> So:\n```json\n{"memories": []}\n```']),
+        "shell": Parser(lambda data: commands.parse(_text(data)), ran),
+        "output": Parser(_output, printed),
+        "prose": Parser(_prose, said + memories),
+        "repository": Parser(_repository, [table, patch, b"See @a.md, https://b.c/d"], whole),
+        "secrets": Parser(_secrets, [leaks, *printed[:5]], whole),
+    }
+
+
+def _files(pattern: str) -> list[bytes]:
+    return [file.read_bytes() for file in sorted(_ROOT.glob(pattern))]
+
+
+def _text(data: bytes) -> str:
+    return trim.clean(data.decode(errors="replace"))
+
+
+def _saved(name: str, data: bytes) -> Path:
+    Path(name).write_bytes(data)
+    return Path(name).absolute()
+
+
+def _events(data: bytes) -> None:
+    for event in stream.read(io.BufferedReader(io.BytesIO(data)), "fuzz"):
+        if not isinstance(event, stream.BadLine):
+            assert event.model_validate_json(event.model_dump_json()).kind == event.kind
+
+
+def _hook(data: bytes) -> None:
+    client, _, payload = data.partition(b"\n")
+    calls.unpack(b"id=1-1\0client=%s\0\0%s" % (client.replace(b"\0", b""), payload), Path.cwd())
+
+
+def _transcript(data: bytes) -> None:
+    if harness := registry.for_transcript(file := _saved("events.jsonl", data)):
+        harness.read_transcript(file)
+
+
+def _memory(data: bytes) -> None:
+    memory = memory_file.parse(data, Path("a.md"))
+    triggers.TriggerTable([memory]).by_paths(["src/a.py"])
+    pieces.handles_of(memory)
+    memory_file.parse(memory_file.render(memory), Path("a.md"))
+    memory_file.amend(data, memory, memory.model_copy(update={"topic": "b"}))
+
+
+def _rule(data: bytes) -> None:
+    name, _, content = data.partition(b"\n")
+    path = Path(f"{name.decode() if name.isalpha() else 'recall'}.md")
+    loader.RuleBook([files.parse(memory_file.decode(content), path, "repository")])
+
+
+def _settings(data: bytes) -> None:
+    home = _saved("settings.toml", data).parent
+    Settings.from_environment(home, {})
+    save_settings(home, depth=2)
+    assert Settings.from_environment(home, {}).depth == 2
+
+
+def _jsonc(data: bytes) -> None:
+    config.settings(_saved("settings.json", data))
+    with contextlib.suppress(jsonc.Unreadable):
+        jsonc.Document(_text(data))
+
+
+def _reply(data: bytes) -> None:
+    reply.parse(_text(data), Reading)
+
+
+def _output(data: bytes) -> None:
+    for line in symptoms.candidates(_text(data), lambda _: False)[:3]:
+        symptoms.pattern(symptoms.generalise(line.text, ["cart"], []))
+
+
+def _prose(data: bytes) -> None:
+    text, rule = _text(data), loader.load(VoiceRule)
+    for sentence in voice.own_sentences(text, rule)[:3]:
+        voice.absolute_dates(sentence, date(2026, 3, 1), rule)
+    for read in (areas.of_text, dates.first_date, terms.terms, terms.slug, trim.sentences):
+        read(text)
+    passages.passages(text, 400)
+
+
+def _repository(data: bytes) -> None:
+    for read in (contents.links, names.hunks, systems.pointers):
+        list(read(_text(data)))
+    registry.named("claude-code").loaded_files(_saved("CLAUDE.md", data).parent, {"HOME": "none"})
+
+
+def _secrets(data: bytes) -> None:
+    text = injection.without_injections(secrets.redact(_text(data)))
+    assert injection.delimit([text]).lower().count("</oldhand") == 1
+    assert fence.fenced(text[:50], text).lower().count("</data>") == 1
