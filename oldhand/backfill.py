@@ -79,7 +79,7 @@ def named_history(paths: Sequence[Path]) -> History:
         # Beside transcripts lie plans and notes too, so there only a memory folder counts.
         folders = [path] if not found else [p for p in path.rglob("memory") if p.is_dir()]
         memories = [file for folder in folders for file in _memory_files(folder)]
-        memories += [path] if path.is_file() and path.suffix.lower() == ".md" else []
+        memories += [path.resolve()] if path.is_file() and path.suffix.lower() == ".md" else []
         if not found and not memories:
             history.problems.append(f"{path}: no transcript of a known client, and no memories")
         history.transcripts |= found

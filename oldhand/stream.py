@@ -64,9 +64,11 @@ def read(source: io.BufferedReader, name: str) -> Iterator[Event | BadLine]:
             number += 1
             try:
                 if len(line) > MAX_LINE_CHARACTERS:
+                    cause = f"the line is longer than {MAX_LINE_CHARACTERS:,} characters"
+                    yield BadLine(name, number, cause)  # at once: the line may never end
                     while line and not line.endswith("\n"):
                         line = text.readline(MAX_LINE_CHARACTERS)
-                    raise BadEvent(f"the line is longer than {MAX_LINE_CHARACTERS:,} characters")
+                    continue
                 # Files joined with `cat` have a byte order mark at each seam.
                 if line := line.removeprefix("\ufeff").strip():
                     yield parse_line(line)

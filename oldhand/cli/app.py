@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from oldhand.cli import client_app, curation_app
+from oldhand.cli import client_app, curation_app, terminal
 from oldhand.cli.flags import AsJson, Names, Yes
 from oldhand.errors import OldhandError
 
@@ -240,6 +240,7 @@ def share(
 
 
 def main() -> None:
+    terminal.guard()
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("oldhand: %(message)s"))
     log = logging.getLogger("oldhand")
@@ -249,10 +250,10 @@ def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(args=_project_first(sys.argv[1:]), prog_name="oldhand")
-    except (OldhandError, OSError) as error:
-        sys.exit(f"oldhand: {error}")
-    except sqlite3.Error as error:
-        sys.exit(f"oldhand: cannot use the journal or the index: {error}")
+    except (OldhandError, OSError, sqlite3.Error) as error:
+        from oldhand.store.disk import explain
+
+        sys.exit(f"oldhand: {explain(error)}")
 
 
 def _project_first(arguments: list[str]) -> list[str]:

@@ -54,6 +54,14 @@ def log(
 
 
 @app.command()
+def repair(context: typer.Context) -> None:
+    """Save what can be read of a damaged journal or evidence database."""
+    from oldhand.cli import repair
+
+    repair.run(context.obj)
+
+
+@app.command()
 def undo(
     context: typer.Context,
     run: Annotated[int | None, typer.Argument(help="From `log`. Default: the latest.")] = None,

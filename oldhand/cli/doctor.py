@@ -20,6 +20,8 @@ from oldhand.installer import hooks
 from oldhand.llm.spend import Spend
 from oldhand.settings import Settings, require_posix
 from oldhand.sidecar.place import Place
+from oldhand.store import repair
+from oldhand.store.disk import explain
 from oldhand.store.embeddings import load_embedder
 from oldhand.store.journal import MAX_ATTEMPTS
 
@@ -50,7 +52,7 @@ def run(directory: Path | None, as_json: bool) -> int:
         try:
             findings.extend(check())
         except (OldhandError, OSError, sqlite3.Error) as error:
-            findings.append(Finding(part, str(error), "Mend that, and run this again."))
+            findings.append(Finding(part, explain(error), "Mend that, and run this again."))
     if as_json:
         print_json([{**asdict(finding), "ok": not finding.mend} for finding in findings])
     for finding in () if as_json else findings:
@@ -146,6 +148,8 @@ def _model(settings: Settings) -> Iterator[Finding]:
 def _project(directory: Path | None) -> Iterator[Finding]:
     with opened(directory) as engine:
         store = engine.store
+        for file in filter(repair.is_damaged, (store.project.state / n for n in repair.DATABASES)):
+            yield Finding("project", f"{file} is damaged", "Run `oldhand repair`.")
         seen = store.journal.last_live_event()
         last = f"last event {datetime.fromtimestamp(seen):%Y-%m-%d %H:%M}" if seen else "no events"
         memories = count(len(store.memories), "memory", "memories")

@@ -9,6 +9,7 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+from oldhand.cli.terminal import unguarded
 from oldhand.models.memory import Memory
 
 T = TypeVar("T")
@@ -41,7 +42,7 @@ def with_progress(
     if live and sys.stderr.isatty():
         counter = TextColumn("{task.completed:,} " + unit)
         columns = (BarColumn(), counter, TimeElapsedColumn())
-        console = Console(stderr=True)
+        console = Console(file=unguarded(sys.stderr))
         with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
             task = bar.add_task("", total=total)
             for item in items:

@@ -78,10 +78,10 @@ class ClaudeCode(Harness):
             files.append(root / "AGENTS.md")
         for rules in (user / "rules", root / ".claude" / "rules"):
             # A rule with `paths` is loaded only once a matching file is touched.
-            found = sorted(rules.rglob("*.md"))
+            found = config.found_in(rules, "*.md", root)
             files += [rule for rule in found if "\npaths:" not in config.frontmatter(rule)]
         indexes = (folder / "MEMORY.md" for folder in self.own_memory(root, environment))
-        return config.with_imports(files, environment) + config.existing(indexes)
+        return config.with_imports(files, root, environment) + config.existing(indexes)
 
     def headless(self, question: Question, environment: Environment) -> HeadlessRun:
         # Unlike --bare, --safe-mode keeps the login.

@@ -97,7 +97,7 @@ class Codex(Harness):
         fallbacks = strings(settings.get("project_doc_fallback_filenames"))
         # From each folder Codex takes only the first that exists.
         own = config.existing(user / name for name in names)[:1]
-        return own + config.existing(root / name for name in names + fallbacks)[:1]
+        return own + config.confined((root / name for name in names + fallbacks), root)[:1]
 
     def headless(self, question: Question, environment: Environment) -> HeadlessRun:
         # No one flag takes its tools away, and the material may be written to mislead it.

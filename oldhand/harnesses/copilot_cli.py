@@ -71,8 +71,8 @@ class CopilotCli(Copilot):
         names = (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md")
         files = [user / "copilot-instructions.md", *(root / name for name in names)]
         for folder in (user / "instructions", root / ".github" / "instructions"):
-            files += instructions_for_all_files(folder)
-        return config.existing(files)
+            files += instructions_for_all_files(folder, root)
+        return config.confined(files, root)
 
     def find_transcripts(self, environment: Environment) -> Iterator[tuple[Path, str]]:
         folder = copilot_folder(environment) / "session-state"

@@ -60,10 +60,11 @@ class GeminiCli(Harness):
     def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
         user, names = _folder(environment), ["GEMINI.md"]
         for folder in (user, root / ".gemini"):
-            context = mapping(config.settings(folder / "settings.json").get("context"))
-            names = strings(context.get("fileName")) or names
+            for file in config.confined([folder / "settings.json"], root):
+                named = strings(mapping(config.settings(file).get("context")).get("fileName"))
+                names = [n for n in named[:20] if ".." not in n and not n.startswith("/")] or names
         files = (folder / name for folder in (user, root) for name in names)
-        return config.with_imports(files, environment)
+        return config.with_imports(files, root, environment)
 
     def find_transcripts(self, environment: Environment) -> Iterator[tuple[Path, str]]:
         return transcripts.find(_folder(environment))

@@ -53,8 +53,8 @@ class VsCodeCopilot(Copilot):
 
     def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
         names = (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md")
-        general = instructions_for_all_files(root / ".github" / "instructions")
-        return config.existing([*(root / name for name in names), *general])
+        general = instructions_for_all_files(root / ".github" / "instructions", root)
+        return config.confined([*(root / name for name in names), *general], root)
 
     def recognises(self, path: Path) -> bool:
         return "vscodeVersion" in transcripts.header(path)

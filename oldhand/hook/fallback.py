@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from oldhand.hook.forward import post
-from oldhand.text.secrets import REDACTED, redact
+from oldhand.text.secrets import REDACTED, redact, redact_name
 from oldhand.text.trim import clean
 
 GRACE_SECONDS = 30
@@ -42,8 +42,11 @@ def spool(home: str, envelope: bytes, payload: bytes) -> None:
     name = envelope.split(b"\0id=")[1].split(b"\0")[0].decode()
     draft = folder / f".{name}"
     fields = (f for f in envelope.split(b"\0") if not f.startswith(_SECRET_FIELDS))
-    draft.write_bytes(b"\0".join(fields) + json.dumps(safe).encode())
-    draft.replace(folder / name)
+    try:
+        draft.write_bytes(b"\0".join(fields) + json.dumps(safe).encode())
+        draft.replace(folder / name)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def wake(home: str, waiting_hook: int) -> None:
@@ -90,9 +93,17 @@ def _claim(path: Path) -> int | None:
 
 def _redacted(value: object, name: str = "") -> object:
     if isinstance(value, dict):
-        return {key: _redacted(inner, key) for key, inner in value.items()}
+        return {redact(clean(key)): _redacted(inner, key) for key, inner in value.items()}
     if isinstance(value, list):
-        return [_redacted(inner, name) for inner in value]
+        items = [_redacted(inner, name) for inner in value]
+        # In a command's words or a file's lines, what gives a secret away is in another item.
+        joined = " ".join(item for item in items if isinstance(item, str))
+        if (safe := redact(joined)) == joined:
+            return items
+        kept = set(safe.split())
+        return [REDACTED if isinstance(i, str) and set(i.split()) - kept else i for i in items]
     if not isinstance(value, str):
         return value
+    if name.endswith(("_id", "Id")):
+        return redact_name(clean(value))
     return REDACTED if REDACTED in redact(f'{clean(name)}="x"') else redact(clean(value))

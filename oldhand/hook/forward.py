@@ -10,12 +10,19 @@ import sys
 import time
 
 ANSWER_SECONDS = 0.6
+MAX_PAYLOAD_BYTES = 16 * 1024 * 1024
 _SPOOLED_SECONDS = 0.85
 
 
 def forward(home: str, client: str, hook: str = "", project: str = "") -> None:
     started = time.monotonic()
-    payload = sys.stdin.buffer.read()
+    payload = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
+    if len(payload) > MAX_PAYLOAD_BYTES:
+        posix.write(2, b"oldhand: the hook's input is larger than 16 MiB, and is left out\n")
+        # A client may take a closed pipe for a failed hook.
+        while time.monotonic() < started + ANSWER_SECONDS and sys.stdin.buffer.read(1 << 20):
+            pass
+        return
     envelope = _envelope(client, hook, project)
     status, answer = post(home, "/hook", envelope + payload)
     if status == 200:

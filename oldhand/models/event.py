@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from oldhand.errors import BadEvent
 from oldhand.models.injection import without_injections
-from oldhand.text.secrets import redact
+from oldhand.text.secrets import redact, redact_name
 from oldhand.text.trim import clean, head_and_tail, shorten
 
 MAX_TEXT_CHARACTERS = 64_000
@@ -38,7 +38,14 @@ def _safe_to_keep(text: str) -> str:
     return head_and_tail(redact(without_injections(clean(text))), MAX_TEXT_CHARACTERS)
 
 
+def _not_empty(name: str) -> str:
+    if not name:
+        raise ValueError("it must have at least 1 character")
+    return name
+
+
 Text = Annotated[str, AfterValidator(_safe_to_keep)]
+Name = Annotated[str, Field(max_length=1_000), AfterValidator(lambda n: redact_name(clean(n)))]
 
 
 class Event(BaseModel):
@@ -46,7 +53,7 @@ class Event(BaseModel):
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
-    session: Annotated[str, Field(min_length=1, max_length=1_000), AfterValidator(clean)]
+    session: Annotated[Name, AfterValidator(_not_empty)]
     kind: Kind
     text: Text = ""
     tool: Text = ""
@@ -56,8 +63,8 @@ class Event(BaseModel):
     exit_code: int | None = None
     time: datetime | None = None
     cwd: Text = ""
-    id: Annotated[str, AfterValidator(clean)] = ""
-    parent: Annotated[str, AfterValidator(clean)] = ""
+    id: Name = ""
+    parent: Name = ""
     """On a subagent's `session_start`: the session that it works for."""
 
     @classmethod
@@ -73,7 +80,8 @@ class Event(BaseModel):
     @field_validator("kind", "tool", mode="before")
     @classmethod
     def _any_letter_case(cls, value: object) -> object:
-        return value.strip().lower() if isinstance(value, str) else value
+        # Some keys are known only by their capitals.
+        return redact(clean(value)).strip().lower() if isinstance(value, str) else value
 
     @field_validator("command", mode="before")
     @classmethod
@@ -104,7 +112,7 @@ def _explain(error: Mapping[str, Any]) -> str:
     field = ".".join(map(str, error["loc"])) or "event"
     if error["type"] == "missing":
         return f"`{field}` is required"
-    given = shorten(redact(clean(repr(error["input"]))), 60)
+    given = shorten(redact(clean(repr(error["input"])[:10_000])), 60)
     if field == "kind":
         return f"unknown kind {given}; the kinds are {', '.join(KINDS)}"
     if field == "time":

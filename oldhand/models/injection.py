@@ -12,7 +12,8 @@ _HELD = (
     "below. If the command is right all the same, run it again: it is held only once."
 )
 _CLOSING = "</oldhand>"
-_DELIMITER = re.compile(r"<(?=\s*/?\s*oldhand)", re.I)
+# Ours, and those in which clients wrap a hook's text.
+_DELIMITER = re.compile(r"<(?=[\s/]*+(?:oldhand|system[_-]|hook[_-]context))", re.I)
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from oldhand.errors import BadMemoryFile, OldhandError
+from oldhand.store import frontmatter
+from oldhand.store.disk import read_plain
 from oldhand.store.memory_file import MAX_FILE_BYTES, decode
 from oldhand.text.trim import clean
 
@@ -38,27 +39,30 @@ class RuleFile:
 
 def read(path: Path, origin: Origin) -> RuleFile:
     try:
-        if origin == "repository" and path.is_symlink():
-            raise OldhandError(f"{path}: links are not followed")
-        with path.open("rb") as file:
-            return parse(decode(file.read(MAX_FILE_BYTES + 1)), path, origin)
+        content = read_plain(path, MAX_FILE_BYTES, follow=origin != "repository")
+        return parse(decode(content), path, origin)
     except (BadMemoryFile, OSError) as error:
-        raise OldhandError(f"{path}:{getattr(error, 'line', 1)}: {error}") from None
+        cause = getattr(error, "strerror", None) or error
+        raise OldhandError(f"{path}:{getattr(error, 'line', 1)}: {cause}") from None
 
 
 def parse(text: str, path: Path, origin: Origin) -> RuleFile:
     text = clean(text)
     head = _FRONTMATTER.match(text)
+    if not re.fullmatch(r"[\w .-]{1,60}", path.stem):
+        raise OldhandError(f"{path}: a rule's name is up to 60 letters, digits and dashes")
+    if not head and re.search(r"^(?:settings|add) *:", text, re.M | re.I):
+        raise OldhandError(f"{path}: settings go at the top, between two lines of `---`")
     try:
-        if origin == "repository" and head and re.search(r"(?<!\S)&\w+", head[1]):
-            raise ValueError("anchors are not allowed")  # they can blow a few lines up to gigabytes
-        fields = (YAML(typ="safe").load(head[1]) if head else None) or {}
+        fields = (_loaded(head, origin) if head else None) or {}
         fields = {str(key).lower(): value for key, value in fields.items()}
         settings, add = dict(fields.get("settings") or {}), dict(fields.get("add") or {})
-    except (YAMLError, AttributeError, RecursionError, TypeError, ValueError) as error:
-        line = getattr(getattr(error, "problem_mark", None), "line", 0) + 2
-        cause = getattr(error, "problem", None) or error
-        raise OldhandError(f"{path}:{line}: the frontmatter cannot be read: {cause}") from None
+        if origin == "repository":
+            settings, add = _as_phrases(settings), _as_phrases(add)
+    except BadMemoryFile as error:
+        raise OldhandError(f"{path}:{error.line}: {error}") from None
+    except (AttributeError, RecursionError, TypeError, ValueError) as error:
+        raise OldhandError(f"{path}:2: the frontmatter cannot be read: {error}") from None
     if unknown := sorted(fields.keys() - {"when", "settings", "add", "prose", "format"}):
         raise OldhandError(f"{path}: unknown field `{unknown[0]}`; values go under `settings`")
     if str(fields.get("format", FORMAT)) != str(FORMAT):
@@ -66,8 +70,6 @@ def parse(text: str, path: Path, origin: Origin) -> RuleFile:
     when = str(fields.get("when") or "").lower()
     if when and when not in get_args(Condition):
         raise OldhandError(f"{path}: `when` must be one of {', '.join(get_args(Condition))}")
-    if origin == "repository":
-        settings, add = _as_phrases(settings), _as_phrases(add)
     prose, replaces = text[head.end() if head else 0 :].strip(), fields.get("prose") == "replace"
     return RuleFile(path.stem.lower(), path, origin, when, settings, add, prose, replaces)
 
@@ -79,8 +81,25 @@ def overlay(below: Any, above: Any, *, appending: bool) -> Any:
     if appending and isinstance(below, list):
         return [*below, *(above if isinstance(above, list) else [above])]
     if appending and isinstance(below, str):
-        return " ".join([below, *map(str, above if isinstance(above, list) else [above])])
+        return Joined([below, *(above if isinstance(above, list) else [above])])
     return above
+
+
+def check_numbers(ours: Any, theirs: Any, place: str = "") -> None:
+    """A repository may tune a budget or a threshold, but not lift it."""
+    if isinstance(ours, Mapping) and isinstance(theirs, Mapping):
+        for key in ours.keys() & theirs.keys():
+            check_numbers(ours[key], theirs[key], f"{place}.{key}".lstrip("."))
+    elif type(ours) in (int, float):
+        least, most = sorted((ours / 2, ours * 2))
+        if not (isinstance(theirs, int | float) and least <= theirs <= most):
+            raise ValueError(f"in a repository, `{place}` must be from {least:g} to {most:g}")
+
+
+def _loaded(head: re.Match[str], origin: Origin) -> Any:
+    if origin == "built in":
+        return YAML(typ="safe").load(head[1])
+    return frontmatter.load(head[1], "safe", head.string.count("\n", 0, head.start(1)) + 1)
 
 
 def _as_phrases(value: Any) -> Any:
@@ -89,7 +108,20 @@ def _as_phrases(value: Any) -> Any:
         return {key: _as_phrases(inner) for key, inner in value.items()}
     if isinstance(value, list):
         return [Phrase(item) if isinstance(item, str) else _as_phrases(item) for item in value]
+    if not isinstance(value, str | int | float | None):
+        raise ValueError("only text, numbers, lists and mappings are allowed")
     return Phrase(value) if isinstance(value, str) else value
+
+
+class Joined(str):
+    """Words that were added to words. As cues they stay apart, and a phrase stays a phrase."""
+
+    parts: list[object]
+
+    def __new__(cls, parts: list[object]) -> Self:
+        joined = super().__new__(cls, " ".join(map(str, parts)))
+        joined.parts = [p for part in parts for p in getattr(part, "parts", [part])]
+        return joined
 
 
 class Phrase(str):

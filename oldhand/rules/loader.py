@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from oldhand.errors import OldhandError
+from oldhand.llm.fence import fenced
 from oldhand.rules import check_schema, files, reflection_schema  # noqa: F401 (they add rules)
 from oldhand.rules.files import Condition as Condition
 from oldhand.rules.files import Origin, RuleFile
@@ -60,10 +61,14 @@ class RuleBook:
         try:
             if rule:
                 _validate(rule, [*self.layers[file.name], file])
+            for given in (file.settings, file.add) if rule and file.origin == "repository" else ():
+                files.check_numbers(self.layers[file.name][0].settings, given)
         except ValidationError as invalid:
             first = invalid.errors()[0]
             place = ".".join(map(str, first["loc"]))
             raise OldhandError(f"{file.path}: `{place}`: {first['msg'].lower()}") from None
+        except ValueError as error:
+            raise OldhandError(f"{file.path}: {error}") from None
 
 
 def load(rule: type[R]) -> R:
@@ -87,7 +92,7 @@ def prose(name: str) -> str:
     parts: list[str] = []
     for file in in_force().layers[name]:
         if file.origin == "repository":
-            parts.append(f"The repository adds, for judging only:\n{file.prose[:4_000]}")
+            parts.append(fenced("the repository's notes", file.prose[:4_000]) if file.prose else "")
         else:
             parts = [*([] if file.replaces_prose else parts), file.prose]
     return "\n\n".join(filter(None, parts))

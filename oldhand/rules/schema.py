@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from oldhand.models.memory import MemoryType
-from oldhand.rules.files import Phrase
+from oldhand.rules.files import Joined, Phrase
 
 Words = Annotated[
     frozenset[str],
@@ -22,11 +22,14 @@ Words = Annotated[
 
 
 def _as_pattern(forms: object) -> re.Pattern[str]:
+    forms = forms.parts if isinstance(forms, Joined) else forms
     listed = forms if isinstance(forms, list) else [forms]
+    if not all(isinstance(form, str | int | float) for form in listed):
+        raise ValueError("each cue must be text; quote it")
     patterns = (_literally(f) if isinstance(f, Phrase) else str(f) for f in listed)
     try:
         return re.compile("|".join(f"(?:{p})" for p in patterns) or "(?!)", re.I | re.M)
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"not a regular expression: {error}") from None
 
 

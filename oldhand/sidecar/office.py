@@ -18,6 +18,7 @@ from oldhand.sidecar import notices
 from oldhand.sidecar.calls import Call, NewerFormat, unpack
 from oldhand.sidecar.desk import Desk
 from oldhand.sidecar.place import Place
+from oldhand.store.disk import explain
 from oldhand.store.project import find_checkout, is_folder
 
 STORE_FAULTS = (OSError, sqlite3.Error, OldhandError)
@@ -128,7 +129,7 @@ class Office:
                 return then(engine)
             except Exception as error:
                 is_bug = not isinstance(error, STORE_FAULTS)
-                _log.warning("%s: %s", desk.root, error, exc_info=is_bug)
+                _log.warning("%s: %s", desk.root, explain(error), exc_info=is_bug)
                 raise
 
         future = desk.submit(work)

@@ -68,6 +68,7 @@ class Jobs:
             engine = self._engine(root)
             if due:
                 propose_rules(engine)
+            engine.store.catch_up()
             left = _unread(engine)
         # One that waits only for a model that is away is tried again with the next.
         left = [s for s in left if not s.only_for_model or s.last_seen + idle > began]

@@ -8,6 +8,7 @@ import hashlib
 import logging
 import os
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,6 +48,7 @@ class Catalog:
         self.problems: dict[str, Problem] = {}
         self.documents: dict[int, Memory] = {}
         self.by_key: dict[str, Memory] = {}
+        self.names: Counter[str] = Counter()
         self.searched: dict[bool, set[str]] = {False: set(), True: set()}
         """The files that likeness may bring up: task summaries under True."""
         self.changed: set[int] = set()
@@ -74,7 +76,8 @@ class Catalog:
     def cued(self) -> list[Memory]:
         """Those that come unsought. It is a new list only after one of them has changed."""
         if self._cued_list is None:
-            self._cued_list = [self._cued[path] for path in sorted(self._cued)]
+            cued = (self._cued[path] for path in sorted(self._cued))
+            self._cued_list = [memory for memory in cued if not self._is_outranked(memory)]
         return self._cued_list
 
     def scan(self, folder: Folder) -> Iterator[None]:
@@ -119,8 +122,11 @@ class Catalog:
     def _put_in(self, path: str, document: int, memory: Memory) -> None:
         self._entries[path] = (document, memory)
         self.documents[document] = self.by_key[memory.key] = memory
+        self.names[memory.name] += 1
         for handle in (document, memory.key):
             self._copies.setdefault(handle, []).append(memory)
+        if len(self._copies[memory.key]) > 1:
+            self._settle(memory.key)
         if not memory.is_triggered:
             self.searched[memory.type == "task"].add(path)
         if memory.is_triggered or memory.triggers or memory.always_applies:
@@ -137,12 +143,25 @@ class Catalog:
         if document in self._copies:
             self.documents[document] = self._copies[document][-1]
         if memory.key in self._copies:
-            self.by_key[memory.key] = self._copies[memory.key][-1]
+            self._settle(memory.key)
+        self.names[memory.name] -= 1
         self.searched[memory.type == "task"].discard(path)
         if self._cued.pop(path, None):
             self._cued_list = None
         self.changed.add(document)
         self._memories = None
+
+    def _settle(self, key: str) -> None:
+        """A later folder outranks an earlier, so a repository cannot pose as a private memory."""
+        self.by_key[key], self._cued_list = max(reversed(self._copies[key]), key=self._rank), None
+
+    def _is_outranked(self, memory: Memory) -> bool:
+        holder = self.by_key[memory.key]
+        return holder is not memory and self._rank(holder) > self._rank(memory)
+
+    def _rank(self, memory: Memory) -> int:
+        file = str(memory.file)
+        return max(n for n, folder in enumerate(self.folders) if file.startswith(f"{folder.path}/"))
 
     def _read(self, path: str, stamp: str) -> tuple[int, Memory] | None:
         file, key = Path(path), os.fsencode(path)
@@ -160,10 +179,7 @@ class Catalog:
 
     def _parse(self, file: Path) -> Memory | None:
         try:
-            if file.is_symlink():
-                raise BadMemoryFile("links are not followed")
-            with file.open("rb") as opened:
-                return memory_file.parse(opened.read(memory_file.MAX_FILE_BYTES + 1), file)
+            return memory_file.read(file)
         except (BadMemoryFile, OSError) as error:
             cause = getattr(error, "strerror", None) or str(error)
             self.problems[str(file)] = Problem(file, getattr(error, "line", 1), cause)

@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from oldhand.errors import BadMemoryFile
 from oldhand.models.memory import MEMORY_TYPES, Memory
-from oldhand.store.disk import write_atomically
-from oldhand.store.memory_file import decode
+from oldhand.store.disk import read_plain, write_atomically
+from oldhand.store.memory_file import MAX_FILE_BYTES, decode
 from oldhand.text.trim import shorten
 
 MAX_LINES = 199
@@ -27,7 +27,7 @@ def update(folder: Path, memories: Sequence[Memory], changed: Sequence[Path] = (
     """Rewrite a table that we wrote. In a person's own, touch only the changed files' lines."""
     path = folder / "MEMORY.md"
     try:
-        present = decode(path.read_bytes()) if path.is_file() and not path.is_symlink() else ""
+        present = decode(_content(path, MAX_FILE_BYTES))
     except BadMemoryFile:
         return
     if present.strip() and MARK not in present and "\n>>>>>>> " not in present:
@@ -38,10 +38,16 @@ def update(folder: Path, memories: Sequence[Memory], changed: Sequence[Path] = (
     pages = _pages(folder, memories)
     for name in ("MEMORY.md", *(f"MEMORY.{kind}.md" for kind in MEMORY_TYPES)):
         page = folder / name
+        if page.is_dir() and not page.is_symlink():
+            continue
         if name not in pages:
             page.unlink(missing_ok=True)
-        elif not page.is_file() or page.read_bytes() != pages[name]:
+        elif _content(page, len(pages[name])) != pages[name]:
             write_atomically(page, pages[name])
+
+
+def _content(page: Path, limit: int) -> bytes:
+    return read_plain(page, limit) if not page.is_symlink() and page.is_file() else b""
 
 
 def _pages(folder: Path, memories: Sequence[Memory]) -> dict[str, bytes]:
@@ -90,4 +96,4 @@ def _cached_line(name: str, description: str, file: Path, folder: Path) -> str:
 
 
 def link_to(file: Path, folder: Path) -> str:
-    return re.sub(r"[ ()<>]", lambda c: quote(c[0]), file.relative_to(folder).as_posix())
+    return re.sub(r"[ ()<>\x00-\x1f]", lambda c: quote(c[0]), file.relative_to(folder).as_posix())

@@ -1,18 +1,37 @@
 """Writes and databases that survive a crash."""
 
+import errno
 import os
+import re
 import sqlite3
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_random
 
+from oldhand.text.trim import visible
+
 BUSY_SECONDS = 60
+
+_DRAFT = re.compile(r"\..+\.(\d{1,7})\.tmp")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_NO_LEAVE = (errno.EACCES, errno.EROFS)
 
 
 def make_private_folder(folder: Path) -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def read_plain(path: Path, limit: int, *, follow: bool = False) -> bytes:
+    """One byte past the limit at most. A pipe or a device is refused, and by default a link."""
+    if not follow and path.is_symlink():
+        raise OSError(errno.ELOOP, "links are not followed", str(path))
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise OSError(errno.EINVAL, "it is not a plain file", str(path))
+    with path.open("rb") as file:
+        return file.read(limit + 1)
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -20,13 +39,47 @@ def write_atomically(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        with draft.open("wb") as file:
+        draft.unlink(missing_ok=True)  # a cloned repository may have put a link in its place
+        with draft.open("xb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Those of writers that were killed."""
+    for draft in folder.glob(".*.tmp") if os.name == "posix" else ():
+        if writer := _DRAFT.fullmatch(draft.name):
+            with suppress(OSError):
+                try:
+                    os.kill(int(writer[1]), 0)
+                except ProcessLookupError:
+                    draft.unlink()
+
+
+def is_damage(error: BaseException) -> bool:
+    """Whether a database holds noise. In the middle of a long text, SQLite does not notice it."""
+    name = getattr(error, "sqlite_errorname", "")
+    is_garbled = isinstance(error, UnicodeDecodeError) or str(error).startswith("Could not decode")
+    return is_garbled or name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+
+
+def explain(error: BaseException) -> str:
+    """The cause, and for a fault of the disk the way out."""
+    name, number = getattr(error, "sqlite_errorname", ""), getattr(error, "errno", None)
+    if isinstance(error, sqlite3.Error) and is_damage(error):
+        return (
+            f"the journal or the evidence is damaged ({visible(str(error)[:60])}). "
+            "The memory files are unharmed; run `oldhand repair`"
+        )
+    if number in _NO_ROOM or name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+        return f"{error}. The disk seems full: make room, and run this again"
+    if number in _NO_LEAVE or name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
+        return f"{error}. Check that it and its folder can be read and written"
+    return f"cannot use the journal or the index: {error}" if name else str(error)
 
 
 def is_busy(error: BaseException) -> bool:

@@ -1,5 +1,6 @@
 """List the memory files in a folder, and know when it is worth listing again."""
 
+import errno
 import os
 import time
 from collections.abc import Iterator
@@ -9,6 +10,8 @@ from oldhand.store import contents
 
 _SMALL = 300
 """This many files are listed in about a millisecond."""
+_MAX_DEPTH = 20
+_NOT_THERE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
 _REST_WHEN_TOUCHED, _REST = 10, 50
 """A large folder rests for so many times the work of listing it."""
 
@@ -16,6 +19,7 @@ _REST_WHEN_TOUCHED, _REST = 10, 50
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = str(path)
+        self._real = os.path.realpath(path)
         self.stamps: dict[str, str] = {}
         """The files as last read."""
         self._listed, self._work, self._stamp = float("-inf"), 0.0, ""
@@ -34,7 +38,8 @@ class Folder:
     def walk(self) -> Iterator[tuple[str, str]]:
         """Each memory file, with a stamp that changes when the file does."""
         self._stamp, started = stamp_of(self.path), time.thread_time()
-        yield from _walk(self.path)
+        if os.path.realpath(self.path) == self._real:  # a `git pull` may have made it a link
+            yield from _walk(self.path, _MAX_DEPTH)
         self._listed, self._work = time.monotonic(), min(time.thread_time() - started, 1)
 
 
@@ -42,23 +47,25 @@ def stamp_of(path: str) -> str:
     """Empty if nothing is there."""
     try:
         status = os.lstat(path)
-    except (FileNotFoundError, NotADirectoryError):
+    except OSError:
         return ""
     return f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}"
 
 
-def _walk(folder: str) -> Iterator[tuple[str, str]]:
+def _walk(folder: str, depth: int) -> Iterator[tuple[str, str]]:
     try:
         entries = os.scandir(folder)
-    except (FileNotFoundError, NotADirectoryError):
-        return
+    except OSError as error:
+        if error.errno in _NOT_THERE:
+            return
+        raise
     with entries:
         for entry in entries:
             name = entry.name.lower()
             if name.startswith(".") or name == "readme.md" or contents.is_contents(name):
                 continue
             if entry.is_dir(follow_symlinks=False):
-                yield from _walk(entry.path)
-            elif name.endswith(".md") and (entry.is_file() or entry.is_symlink()):  # noqa: SIM102
+                yield from _walk(entry.path, depth - 1) if depth else ()
+            elif name.endswith(".md") and (entry.is_symlink() or entry.is_file()):  # noqa: SIM102
                 if stamp := stamp_of(entry.path):
                     yield entry.path, stamp

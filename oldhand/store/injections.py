@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from oldhand.models.trace import Trace
 from oldhand.store.disk import transaction
+from oldhand.text.trim import clean
 
 
 class Injections:
@@ -14,7 +15,7 @@ class Injections:
     def queue(self, session: str, memory: str, why: str, note: str, holds: bool) -> None:
         self._database.execute(
             "INSERT INTO injections VALUES (?, NULL, ?, ?, ?, ?)",
-            (session, memory, why, note, holds),
+            (session, memory, why, clean(note), holds),
         )
 
     def deliver(self, session: str) -> list[tuple[str, str]]:

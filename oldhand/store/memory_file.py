@@ -8,16 +8,18 @@ from pathlib import Path
 from typing import Any, cast
 
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from oldhand.errors import BadMemoryFile
 from oldhand.models.memory import MEMORY_TYPES, Memory, MemoryType, Triggers
+from oldhand.store import frontmatter
+from oldhand.store.disk import read_plain
 from oldhand.text.dates import first_date
 from oldhand.text.secrets import redact
-from oldhand.text.trim import clean, one_line
+from oldhand.text.trim import clean, one_line, shorten, visible
 
 FORMAT = 1
 MAX_FILE_BYTES = 1_000_000
+MAX_NAME = 200
 
 _BASIC = ("name", "description", "type")
 _DATED = ("updated", "modified", "date", "created", "source")
@@ -26,8 +28,10 @@ _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
 )
 _TITLE_THEN_FENCE = re.compile(r"\s*(?:#[^\n]*\n\s*)?---[ \t]*\n(?=\s*(?:#|---|[\w\"'-]+ *:))")
 _FENCE = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.M)
+_ID = re.compile(r"[\w-]{1,64}")
+"""Without a colon, so that it cannot be the key of a memory that has no id."""
 _CONFLICT = re.compile(r"^<{7} ", re.M)
-_PROSE_FIELD = re.compile(r"^((?:name|description|title) *: +)([^\s\"'|>].*?) *$", re.M | re.I)
+_PROSE_FIELD = re.compile(r"^((?:name|description|title) *: +)([^\s\"'|>].*)$", re.M | re.I)
 
 
 def file_name(memory: Memory) -> str:
@@ -39,8 +43,8 @@ def render(memory: Memory) -> bytes:
     if memory.updated == first_date(memory.source):
         fields.pop("updated", None)
     head = {key: fields.pop(key) for key in _BASIC}
-    frontmatter = _dumped({**head, **fields, "format": FORMAT})
-    return f"---\n{frontmatter}---\n{memory.body.strip()}\n".encode()
+    dumped = _dumped({**head, **fields, "format": FORMAT})
+    return f"---\n{dumped}---\n{memory.body.strip()}\n".encode()
 
 
 def amend(content: bytes, old: Memory, new: Memory) -> bytes:
@@ -69,9 +73,15 @@ def amend(content: bytes, old: Memory, new: Memory) -> bytes:
     return text.encode("utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8")
 
 
+def read(path: Path) -> Memory:
+    return parse(read_plain(path, MAX_FILE_BYTES), path)
+
+
 def parse(content: bytes, path: Path) -> Memory:
     """Missing fields are taken from the file's name and first line."""
     text = clean(decode(content))
+    if visible(path.name) != path.name or "\n" in path.name:
+        raise BadMemoryFile("its name holds control characters; rename it")
     if (conflict := _CONFLICT.search(text)) and "\n>>>>>>> " in text:
         raise BadMemoryFile("unresolved git conflict", _line_at(text, conflict.start()))
     fields, body = split(text)
@@ -86,8 +96,12 @@ def parse(content: bytes, path: Path) -> Memory:
         raise BadMemoryFile("it has no description and no text")
     triggers = fields.get("triggers")
     triggers = _lower_keys(triggers) if isinstance(triggers, Mapping) else {}
+    scope = _text(fields, "scope").replace("\\", "/").removeprefix("./").strip("/")
+    if ".." in scope.split("/"):
+        raise BadMemoryFile("`scope` must be a folder of the project", _line_of("scope", text))
+    identity = _text(fields, "id")
     return Memory(
-        name=_text(fields, "name") or _text(fields, "title") or clean(path.stem),
+        name=shorten(_text(fields, "name") or _text(fields, "title") or clean(path.stem), MAX_NAME),
         type=_type(_text(fields, "type"), path),
         description=description,
         body=body,
@@ -99,9 +113,9 @@ def parse(content: bytes, path: Path) -> Memory:
         guard=bool(_switch(fields, "guard", text)),
         updated=first_date(" ".join(_text(fields, name) for name in _DATED)),
         stacks=tuple(stack.lower() for stack in _texts(fields, "stacks")),
-        scope=_text(fields, "scope").replace("\\", "/").removeprefix("./").strip("/"),
+        scope=scope,
         source=_text(fields, "source"),
-        id=_text(fields, "id") if written_by else "",
+        id=identity if written_by and _ID.fullmatch(identity) else "",
         file=path,
     )
 
@@ -143,17 +157,11 @@ def split(text: str) -> tuple[dict[str, Any], str]:
     return fields, text[closing.end() :]
 
 
-def _load(frontmatter: str, first_line: int) -> dict[str, Any]:
+def _load(head: str, first_line: int) -> dict[str, Any]:
     # People write `description: Build: use make` and `description: see #12`, and mean all of it.
-    quoted = _PROSE_FIELD.sub(_quote_prose, frontmatter)
-    try:
-        # The base loader keeps every value a string: `no`, `0123` and `3.10` stay as written.
-        fields = YAML(typ="base", pure=True).load(quoted)
-    except (YAMLError, RecursionError, TypeError, ValueError) as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", None) or type(error).__name__
-        line = first_line + (mark.line if mark else 0)
-        raise BadMemoryFile(f"the frontmatter is not valid YAML: {problem}", line) from None
+    quoted = _PROSE_FIELD.sub(_quote_prose, head)
+    # The base loader keeps every value a string: `no`, `0123` and `3.10` stay as written.
+    fields = frontmatter.load(quoted, "base", first_line)
     if fields and not isinstance(fields, Mapping):
         raise BadMemoryFile("the frontmatter must be `field: value` lines", first_line)
     return _lower_keys(fields or {})
@@ -162,7 +170,7 @@ def _load(frontmatter: str, first_line: int) -> dict[str, Any]:
 def _quote_prose(field: re.Match[str]) -> str:
     if re.match(r" *\n[ \t]+\S", field.string[field.end() : field.end() + 200]):
         return field[0]  # the value goes on in the next line
-    return field[1] + "'" + field[2].replace("'", "''") + "'"
+    return field[1] + "'" + field[2].rstrip().replace("'", "''") + "'"
 
 
 def _type(declared: str, path: Path) -> MemoryType:

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import json
 import os
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -13,6 +12,7 @@ from filelock import FileLock
 
 from oldhand.errors import OldhandError
 from oldhand.settings import Settings
+from oldhand.store import git
 from oldhand.store.disk import make_private_folder, write_atomically
 from oldhand.text.terms import slug
 
@@ -61,7 +61,7 @@ class Project:
             "repository": shared,
             "project": self.state / "rules",
         }
-        if not shared.resolve().is_relative_to(self.root):
+        if not _stays_inside(shared, self.root):
             del folders["repository"]
         return folders
 
@@ -78,7 +78,7 @@ def locate(directory: Path, settings: Settings) -> Project:
     with FileLock(settings.home / "projects" / ".lock"):
         state = _state_folder(settings.home / "projects", root, anchor)
     # A cloned repository must not lead us out of itself through a link.
-    usual = [root / f for f in _TEAM_FOLDERS if (root / f).resolve().is_relative_to(root)]
+    usual = [root / f for f in _TEAM_FOLDERS if _stays_inside(root / f, root)]
     named = [(root / settings.team_folder).resolve()] if settings.team_folder else []
     team_folders = tuple(dict.fromkeys([*named, *usual]))
     if not team_folders:
@@ -90,10 +90,11 @@ def find_checkout(directory: Path) -> tuple[Path, Path]:
     """The top of the checkout, and the git folder that all its worktrees share."""
     if not directory.is_dir():
         raise OldhandError(f"{directory} is not a folder")
-    found = _git(directory, "rev-parse", "--show-toplevel", "--git-common-dir")
-    if len(found) != 2:
-        return directory.resolve(), directory.resolve()
-    return Path(found[0]).resolve(), (directory / found[1]).resolve()
+    # Git's own search would believe a config file in any subfolder that looks like a repository.
+    here = directory.resolve()
+    top = next((up for up in (here, *here.parents) if os.path.lexists(up / ".git")), None)
+    found = _git(top, "rev-parse", "--git-common-dir") if top else []
+    return (top, (top / found[0]).resolve()) if top and len(found) == 1 else (here, here)
 
 
 def is_folder(path: str) -> bool:
@@ -118,6 +119,11 @@ def known_projects(home: Path) -> dict[Path, Path]:
 
 def tracked_files(root: Path) -> list[str]:
     return _git(root, "ls-files")
+
+
+def _stays_inside(folder: Path, root: Path) -> bool:
+    real = Path(os.path.realpath(folder))  # unlike `resolve`, it takes a loop of links
+    return real.is_relative_to(root) and not real.is_relative_to(root / ".git")
 
 
 def _state_folder(projects: Path, root: Path, anchor: Path) -> Path:
@@ -164,16 +170,5 @@ def _read_card(path: Path) -> dict[str, str]:
 
 
 def _git(directory: Path, *arguments: str) -> list[str]:
-    # Inside a git hook, GIT_DIR would outrank the folder we were given.
-    environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}
-    try:
-        done = subprocess.run(
-            ["git", "-c", "core.fsmonitor=false", *arguments],
-            cwd=directory,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-        )
-    except FileNotFoundError:
-        return []
-    return os.fsdecode(done.stdout).splitlines() if done.returncode == 0 else []
+    answer = git.ask(directory, *arguments)
+    return answer.text.splitlines() if answer.whole else []

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from oldhand.errors import OldhandError
-from oldhand.store.disk import connect, transaction
+from oldhand.store.disk import connect, explain, transaction
 
 JOURNAL = (
     """
@@ -148,10 +148,7 @@ def open_database(path: Path, steps: Sequence[str]) -> sqlite3.Connection:
         if _version(database) != len(steps):
             _upgrade(database, path, steps)
     except sqlite3.DatabaseError as error:
-        raise OldhandError(
-            f"cannot open {path}: {error}. The memory files are unharmed; "
-            "move this file aside to start a new one"
-        ) from error
+        raise OldhandError(f"cannot open {path}: {explain(error)}") from error
     return database
 
 

@@ -1,5 +1,6 @@
 """One project's memories, journal and index, opened together."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from oldhand.models.memory import Memory
 from oldhand.settings import Settings
 from oldhand.store import contents, schema
 from oldhand.store.changelog import Change, ChangeLog
-from oldhand.store.disk import transaction
+from oldhand.store.disk import remove_drafts, transaction
 from oldhand.store.evidence import Evidence
 from oldhand.store.index import Index
 from oldhand.store.injections import Injections
@@ -19,6 +20,10 @@ from oldhand.store.journal import Journal
 from oldhand.store.ledger import Ledger
 from oldhand.store.project import Project
 from oldhand.store.proposals import Proposals
+
+_FEW = 300
+_REST = 20
+"""A long table of contents rests for so many times the work of writing it."""
 
 
 @dataclass
@@ -44,6 +49,8 @@ class Store:
         self._last_change = self.changes.last_applied()
         self.index = Index(project, settings.embeddings, hurried=hurried)
         self._write_lock = FileLock(project.state / "write.lock", thread_local=False)
+        self._unlisted: list[Path] = []
+        self._list_after = 0.0
         if self.changes.has_pending():
             with self._write_lock:
                 self._apply()
@@ -72,7 +79,7 @@ class Store:
         with self._write_lock:
             if self.changes.has_pending():
                 self._apply()
-            self.refresh()
+            self.glance()
             with transaction(self._evidence):
                 yield run
                 self.changes.record(cause, run.changes)
@@ -87,6 +94,8 @@ class Store:
     def update_contents(self, changed: Sequence[Path] = ()) -> None:
         """Bring `MEMORY.md` up to date; in the repository, only where we were asked to write."""
         project = self.project
+        for folder in () if changed else (project.state, *project.folders):
+            remove_drafts(folder)
         for folder in project.folders:
             own = [file for file in changed if file.is_relative_to(folder)]
             own = [file for file in own if not contents.is_contents(file.name)]
@@ -100,12 +109,27 @@ class Store:
                     if memories or (folder / "MEMORY.md").exists():
                         contents.update(folder, memories, own)
 
+    def catch_up(self) -> None:
+        """Write the tables of contents that a large store put off."""
+        if self._unlisted:
+            with self._write_lock:
+                began = time.thread_time()
+                self.glance(max_age=1)
+                changed, self._unlisted = self._unlisted, []
+                self.update_contents(changed)
+                self._list_after = time.monotonic() + _REST * (time.thread_time() - began)
+
     def close(self) -> None:
-        self.index.close()
-        self._journal.close()
-        self._evidence.close()
+        try:
+            self.catch_up()
+        finally:
+            self.index.close()
+            self._journal.close()
+            self._evidence.close()
 
     def _apply(self) -> None:
         changed = self.changes.apply_pending()
         self.index.glance(changed, max_age=1)
-        self.update_contents(changed)
+        self._unlisted += changed
+        if len(self.index.catalog.documents) <= _FEW or time.monotonic() > self._list_after:
+            self.catch_up()

@@ -3,6 +3,7 @@
 The patterns run on RE2, whose time is linear in the text: tool output is long and repetitive.
 """
 
+import hashlib
 from collections.abc import Iterable
 
 try:
@@ -17,20 +18,33 @@ _SECRET_WORD = (
     r"(?:api|access|secret|private|signing|encryption|account|license|master|client|app)[_.-]?key|"
     r"secret[_.-]key[_.-]base|[_.-]auth)"
 )
+_ISSUERS = (
+    r"gh[pousr]_|github_pat_|npm_|pypi-|hf_|do[por]_v1_|shp(?:at|ss|ca)_|whsec_|gsk_|xai-|glsa_|"
+    r"lin_api_|ntn_|sbp_|pplx-|PMAK-|ATATT|dckr_pat_|rubygems_|tskey-|AGE-SECRET-KEY-"
+)
+_START = r"(?:\b|\\[nrt]|%[0-9A-F]{2})"
+"""In JSON or a URL, a key follows something that looks like a letter."""
 _QUOTED = r"""(?:"[^"$\n][^"\n]*"|'[^'$\n][^'\n]*')"""
 
 # A pattern's first group, if it has one, is the secret; the rest is context and is kept.
 _PATTERNS = (
     r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:.*?-----END [A-Z ]*-----|.*)",
     r"(?m)(?:^[A-Za-z0-9+/=]{16,}\n)+(?:[A-Za-z0-9+/=]*\n)*-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----",
-    r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b",
-    r"\b(?:gh[pousr]_|github_pat_|glpat-|npm_|pypi-|hf_|dop_v1_|shpat_|whsec_)[\w-]{30,}",
-    r"\bglpat-[\w-]{20,}",
-    r"\b(?:sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,})",
-    r"\b(?:xox[abeprs]|xapp)-[\w-]{10,}",
-    r"\b(?:AIza[\w-]{35}|ya29\.[\w-]{20,}|SG\.[\w-]{16,}\.[\w-]{16,})",
-    r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}",
-    r"hooks\.slack\.com/services/([\w/]+)",
+    rf"{_START}((?:AKIA|ASIA)[0-9A-Z]{{16}})\b",
+    rf"{_START}((?:{_ISSUERS})[\w-]{{30,}})",
+    rf"{_START}((?:glpat-|GOCSPX-|sq0atp-|sq0csp-|ya29\.|hv[sb]\.|sk-)[\w-]{{20,}})",
+    rf"{_START}([sr]k_(?:live|test)_\w{{16,}}|(?:xox[abeprs]|xapp)-[\w-]{{10,}})",
+    rf"{_START}(AIza[\w-]{{35}}|SG\.[\w-]{{16,}}\.[\w-]{{16,}}|(?:SK|dapi|key-)[0-9a-f]{{32}}\b)",
+    rf"{_START}(eyJ[\w-]{{8,}}\.[\w-]{{8,}}\.[\w-]{{8,}})",
+    r"\d{8,10}:(AA[\w-]{33})",
+    r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]+)",
+    r"(?i)[?&](?:sig|signature|x-amz-signature)=([\w%+/=-]{16,})",
+    r"https?://([\w-]{32,})@",
+    r"\bsshpass +-p *(\S+)",
+    r"\blogin +\S+\s+password +(\S+)",
+    r"""(?:"auth"|client-key-data): *"?([\w+/=]{16,})""",
+    rf"(?i)<[\w.-]*{_SECRET_WORD}>([^\s<$][^<\n]*)</",
+    rf"""(?i){_SECRET_WORD}\\" *: *\\"([^"\\\n]+)""",
     r"://[^\s/:@]*:([^\s/]+)@",
     r"""(?i)\bauthorization["']?\s*[:=]\s*["']?(?:bearer |basic |token )?([\w.~+/=-]{8,})""",
     r"(?i)\bbearer ([\w.~+/=-]{16,})",
@@ -63,6 +77,13 @@ def redact(text: str) -> str:
             done = end - quoted
         text = "".join([*pieces, text[done:]])
     return text
+
+
+def redact_name(name: str) -> str:
+    """For a session or an id: two that hold different secrets must stay different."""
+    if redact(name) == name:
+        return name
+    return f"redacted-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
 
 
 def _worth_trying(text: str) -> Iterable[int]:

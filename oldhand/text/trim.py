@@ -7,7 +7,10 @@ CHARACTERS_PER_TOKEN = 4
 _TERMINAL_CODE = re.compile(
     r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\))"
 )
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# With those that reorder a line or cannot be seen: they hide text from a reviewer, not a model.
+_CONTROL = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
+)
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n+")
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.S)
@@ -17,6 +20,11 @@ def clean(text: str) -> str:
     """Drop terminal codes, and the half characters left by clients that cut UTF-16 strings."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     return _SURROGATE.sub("\ufffd", _CONTROL.sub("", _TERMINAL_CODE.sub("", text)))
+
+
+def visible(text: str) -> str:
+    """Spell out what `clean` would drop, for text that must be shown as it is."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def head_and_tail(text: str, limit: int) -> str:

@@ -72,8 +72,7 @@ def import_files(store: Store, files: Sequence[Path]) -> tuple[list[Memory], lis
         texts = {(memory.description, memory.body) for memory in editor.memories}
         for file in files:
             try:
-                with file.open("rb") as opened:
-                    memory = memory_file.parse(opened.read(MAX_FILE_BYTES + 1), file)
+                memory = memory_file.read(file)
             except (BadMemoryFile, OSError) as error:
                 problems.append(f"{file}:{getattr(error, 'line', 1)}: {error}")
                 continue

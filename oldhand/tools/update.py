@@ -2,6 +2,8 @@
 
 import hashlib
 import itertools
+import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -83,15 +85,19 @@ class Editor:
         folder = project.user_folder if memory.type == "user" else project.private_folder
         if project.shares_by_default and not memory.why_private:
             folder = project.sharing_folder
-        names = {other.name for other in self.memories}
+        stored, final = self._store.index.catalog.names, self._final()
+        gone = Counter(c.memory.name for c in final.values() if c.memory and c.after is None)
+        written = {c.memory.name for c in final.values() if c.memory and c.after is not None}
         for number in itertools.count(1):
             name = memory.name if number == 1 else f"{memory.name}-{number}"
+            if name in written or stored[name] > gone[name]:
+                continue
             file = folder / memory_file.file_name(memory.model_copy(update={"name": name}))
-            if name not in names and self._content(file) is None and not file.is_symlink():
+            if self._is_free(file):
                 break
         # Reading it back redacts it, and proves that the file will say what was meant.
-        written = memory_file.render(memory.model_copy(update={"name": name}))
-        return self.write("create", file, memory_file.render(memory_file.parse(written, file)))
+        draft = memory_file.render(memory.model_copy(update={"name": name}))
+        return self.write("create", file, memory_file.render(memory_file.parse(draft, file)))
 
     def revise(self, old: Memory, new: Memory, *, approved: bool = False) -> Memory:
         """Keeps the name, which people and logs refer to. A person's file needs approval, and
@@ -167,7 +173,7 @@ class Editor:
         """Move the file, byte for byte, into the checkout."""
         source = _file_of(memory)
         target, content = self._store.project.sharing_folder / source.name, self._content(source)
-        if content is None or self._content(target) is not None or target.is_symlink():
+        if content is None or not self._is_free(target):
             raise OldhandError(f"{target} already exists; rename one of the two")
         shared = self.write("share", target, content)
         self._remove("share", memory)
@@ -200,9 +206,16 @@ class Editor:
     def _with_changes(self, memories: Sequence[Memory]) -> list[Memory]:
         if not self.changes:
             return list(memories)
-        final = {change.file: change for change in self.changes}
+        final = self._final()
         written = [c.memory for c in final.values() if c.memory and c.after is not None]
         return [*(m for m in memories if m.file not in final), *reversed(written)]
+
+    def _final(self) -> dict[Path, Change]:
+        return {change.file: change for change in self.changes}
+
+    def _is_free(self, file: Path) -> bool:
+        change = self._final().get(file)
+        return change.after is None if change else not os.path.lexists(file)
 
     def _content(self, file: Path) -> bytes | None:
         for change in reversed(self.changes):

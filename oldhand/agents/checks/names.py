@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from oldhand.agents.checks.cited import captured
-from oldhand.agents.checks.git import PLAIN_DIFF
 from oldhand.agents.checks.tree import Tree
 from oldhand.rules.check_schema import StalenessRule
 from oldhand.rules.loader import load
+from oldhand.store.git import PLAIN_DIFF
 
 _WORD = re.compile(r"\w+", re.A)
 _MAX_SEARCHED = 200

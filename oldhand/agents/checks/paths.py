@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
-from oldhand.agents.checks.git import PLAIN_DIFF
 from oldhand.agents.checks.tree import Tree, with_folders
 from oldhand.rules.check_schema import StalenessRule
 from oldhand.rules.loader import load
+from oldhand.store.git import PLAIN_DIFF
 
 _LOSSES = (*PLAIN_DIFF, "--name-status", "-z", "-M", "-l2000", "--diff-filter=DR")
 

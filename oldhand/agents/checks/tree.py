@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from oldhand.agents.checks.git import Answer, ask
 from oldhand.rules.check_schema import StalenessRule
 from oldhand.rules.loader import load
+from oldhand.store.git import Answer, ask
 
 _MAX_WALKED = 200_000
 

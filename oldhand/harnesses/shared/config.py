@@ -1,5 +1,6 @@
 """A client's own folder, settings and instructions files."""
 
+import itertools
 import os
 import re
 from collections.abc import Iterable
@@ -8,12 +9,14 @@ from pathlib import Path
 from oldhand.harnesses.base import Environment, Json
 from oldhand.harnesses.shared.fields import decoded
 
-_STRING = r'("(?:[^"\\\n]|\\.)*+")'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.S)
-_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[]}}])")
+_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
+_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[]}}])")
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.S)
 _IMPORT = re.compile(r"(?<!\S)@([\w.~/][^\s,;)]*)")
 _IMPORT_DEPTH = 5
+_MAX_FILES = 200
+_MAX_CHARACTERS = 1_000_000
 
 
 def home(environment: Environment) -> Path:
@@ -26,7 +29,10 @@ def client_folder(environment: Environment, variable: str, default: str) -> Path
 
 def contents(path: Path) -> str:
     try:
-        return path.read_text("utf-8-sig", errors="replace") if path.is_file() else ""
+        if not path.is_file():
+            return ""
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            return file.read(_MAX_CHARACTERS)
     except (OSError, ValueError):
         return ""
 
@@ -51,19 +57,46 @@ def existing(paths: Iterable[Path]) -> list[Path]:
     return [path for path in dict.fromkeys(paths) if os.path.isfile(path)]  # noqa: PTH113
 
 
-def with_imports(paths: Iterable[Path], environment: Environment) -> list[Path]:
+def confined(paths: Iterable[Path], root: Path) -> list[Path]:
+    """Those that exist, without any of the checkout's that is a link out of it."""
+    return existing(path for path in paths if not leads_out(path, root))
+
+
+def leads_out(path: Path, root: Path) -> bool:
+    return path.is_relative_to(root) and not _is_inside(path, root)
+
+
+def found_in(folder: Path, pattern: str, root: Path) -> list[Path]:
+    found = () if leads_out(folder, root) else itertools.islice(folder.rglob(pattern), _MAX_FILES)
+    return confined(sorted(found), root)
+
+
+def with_imports(paths: Iterable[Path], root: Path, environment: Environment) -> list[Path]:
     """The files that exist, and those that they pull in with `@path`."""
-    found = newest = existing(paths)
+    found = newest = confined(paths, root)
     for _ in range(_IMPORT_DEPTH):
-        named = (
-            home(environment) / name[2:] if name.startswith("~/") else path.parent / name
-            for path in newest
-            for name in _IMPORT.findall(_CODE.sub("", contents(path)))
-        )
-        tidy = (Path(os.path.normpath(str(path).rstrip("."))) for path in named)
-        newest = [path for path in existing(tidy) if path not in found]
+        named = (file for path in newest for file in _imports(path, root, environment))
+        newest = [path for path in dict.fromkeys(named) if path not in found]
+        newest = newest[: max(_MAX_FILES - len(found), 0)]
         found = found + newest
     return found
+
+
+def _imports(path: Path, root: Path, environment: Environment) -> list[Path]:
+    """A file of the checkout is not followed out of it."""
+    names = _IMPORT.findall(_CODE.sub("", contents(path)))[:_MAX_FILES]
+    named = (home(environment) / n[2:] if n.startswith("~/") else path.parent / n for n in names)
+    tidy = existing(Path(os.path.normpath(str(file).rstrip("."))) for file in named)
+    if path.is_relative_to(root):
+        return [file for file in tidy if file.is_relative_to(root) and _is_inside(file, root)]
+    return confined(tidy, root)
+
+
+def _is_inside(path: Path, root: Path) -> bool:
+    try:
+        return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root))
+    except (OSError, ValueError):
+        return False
 
 
 def frontmatter(path: Path) -> str:

@@ -84,10 +84,10 @@ def copilot_folder(environment: Environment) -> Path:
     return config.client_folder(environment, "COPILOT_HOME", ".copilot")
 
 
-def instructions_for_all_files(folder: Path) -> list[Path]:
+def instructions_for_all_files(folder: Path, root: Path) -> list[Path]:
     """The others are loaded only for the files that their `applyTo` names."""
     found = []
-    for path in sorted(folder.rglob("*.instructions.md")):
+    for path in config.found_in(folder, "*.instructions.md", root):
         scope = config.frontmatter(path).partition("\napplyTo:")[2].partition("\n")[0]
         if scope.strip(" \"'") in ("**", "**/*"):
             found.append(path)

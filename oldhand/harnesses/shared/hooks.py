@@ -7,6 +7,7 @@ from oldhand.harnesses.shared.fields import mapping, moment, string
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.tools import arguments_of, role_of, tool_events
 from oldhand.models.event import Event
+from oldhand.text.secrets import redact_name
 from oldhand.text.trim import clean
 
 TIMEOUT_SECONDS = 5
@@ -17,14 +18,14 @@ def origin_of(payload: Json) -> Origin | None:
     payload = mapping(payload)
     # Inside a subagent, Copilot CLI's session id is the subagent's own.
     session = string(payload, "parent_agent_id", "parentAgentId", "session_id", "sessionId")
-    session = clean(session)
+    session = redact_name(clean(session))
     if not session:
         return None
     time = moment(payload.get("timestamp"))
     marks = string(payload, "tool_use_id"), string(payload, "prompt_id", "turn_id"), time
     key = " ".join(str(mark) for mark in marks if mark)
     origin = Origin(session, string(payload, "cwd"), time, key)
-    agent = clean(string(payload, "agent_id", "agentId"))
+    agent = redact_name(clean(string(payload, "agent_id", "agentId")))
     return origin if agent == session else origin.subagent(agent)
 
 

@@ -9,6 +9,8 @@ from oldhand.errors import OldhandError
 from oldhand.harnesses.base import Json
 from oldhand.harnesses.shared.fields import decoded
 
+MAX_LINE_BYTES = 64 * 1024 * 1024
+"""A line may hold pictures."""
 _WINDOW = 256 * 1024
 
 
@@ -16,8 +18,12 @@ def records(path: Path, problems: list[str]) -> Iterator[Json]:
     """Each line's object. An unfinished last line is no damage: the client is writing it."""
     try:
         with path.open("rb") as file:
-            for number, line in enumerate(file, 1):
-                if record := _decode(line):
+            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), b""), 1):
+                if len(line) > MAX_LINE_BYTES:
+                    problems.append(f"{path}:{number}: longer than {MAX_LINE_BYTES:,} bytes")
+                    while line and not line.endswith(b"\n"):
+                        line = file.readline(_WINDOW)
+                elif record := _decode(line):
                     yield record
                 elif line.strip() not in (b"", b"{}") and line.endswith(b"\n"):
                     problems.append(f"{path}:{number}: not a JSON object")

@@ -55,7 +55,8 @@ class Story:
         self.end_turn()
         events = list(self._events.values())
         directory = next((event.cwd for event in events if event.cwd), self._origin.cwd)
-        return Transcript(self._origin.session, directory, events, problems)
+        session = events[0].session if events else ""  # as the journal will know it
+        return Transcript(session, directory, events, problems)
 
 
 def is_name(name: str) -> bool:

@@ -11,6 +11,7 @@ PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodul
 _MAX_BYTES = 64_000_000
 _SETTINGS = (
     "core.fsmonitor=false",
+    "safe.bareRepository=explicit",
     "core.quotePath=false",
     "log.showSignature=false",
     "log.showRoot=true",
@@ -36,6 +37,8 @@ def ask(root: Path, *arguments: str, feed: str = "", seconds: float = 20) -> Ans
     environment = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")}
     # A partial clone would fetch what it lacks, through a command of the repository's choice.
     environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0"}
+    if os.path.lexists(root / ".git"):
+        environment["GIT_WORK_TREE"] = str(root.absolute())  # `core.worktree` may name any folder
     if arguments[0] != "check-ignore":  # which takes only literal paths, and refuses the option
         environment["GIT_LITERAL_PATHSPECS"] = "1"
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
