@@ -12,6 +12,7 @@ from oldhand.store.disk import is_damage, transaction
 DATABASES = {"journal.sqlite": schema.JOURNAL, "evidence.sqlite": schema.EVIDENCE}
 
 _MOST_JUMPS = 2_000
+_TABLES = "SELECT name, sql FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
 # Reflection counts on a session's events having no gaps.
 _DROP_BROKEN_SESSIONS = (
     """DELETE FROM sessions WHERE events != (

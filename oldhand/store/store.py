@@ -11,14 +11,14 @@ from filelock import FileLock
 from oldhand.models.memory import Memory
 from oldhand.settings import Settings
 from oldhand.store import contents, schema
-from oldhand.store.changelog import Change, ChangeLog
+from oldhand.store.changelog import FORGOTTEN, Change, ChangeLog
 from oldhand.store.disk import remove_drafts, transaction
 from oldhand.store.evidence import Evidence
 from oldhand.store.index import Index
 from oldhand.store.injections import Injections
 from oldhand.store.journal import Journal
 from oldhand.store.ledger import Ledger
-from oldhand.store.project import Project
+from oldhand.store.project import Project, locate
 from oldhand.store.proposals import Proposals
 
 _FEW = 300
@@ -37,7 +37,7 @@ class Store:
     """A `hurried` store leaves slow work on the index to `index.upkeep`, for its owner to run."""
 
     def __init__(self, project: Project, settings: Settings, *, hurried: bool = False) -> None:
-        self.project = project
+        self.project, self._settings = project, settings
         self._journal = schema.open_database(project.state / "journal.sqlite", schema.JOURNAL)
         self._evidence = schema.open_database(project.state / "evidence.sqlite", schema.EVIDENCE)
         self.journal = Journal(self._journal)
@@ -67,6 +67,8 @@ class Store:
     def glance(self, max_age: float = 0) -> None:
         """The same at a cost that does not grow with the store: see `Index.glance`."""
         self._last_change, written = self.changes.applied_since(self._last_change)
+        if any(file.name == FORGOTTEN for file in written):
+            self.index.rescan()
         self.index.glance(written, max_age)
 
     @contextmanager
@@ -88,6 +90,8 @@ class Store:
                     return
             if run.changes:
                 self._apply()
+            if any(change.action == "forget" for change in run.changes):
+                self.catch_up()
             for write in run.afterwards:
                 write()
 
@@ -118,6 +122,10 @@ class Store:
                 changed, self._unlisted = self._unlisted, []
                 self.update_contents(changed)
                 self._list_after = time.monotonic() + _REST * (time.thread_time() - began)
+
+    def sibling(self, directory: Path) -> "Store":
+        """Another project of the same user's."""
+        return Store(locate(directory, self._settings), self._settings)
 
     def close(self) -> None:
         try:
