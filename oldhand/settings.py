@@ -15,6 +15,7 @@ import platformdirs
 from oldhand.errors import OldhandError
 
 FORMAT = 1
+MAX_BYTES = 100_000
 _PREFIX = "OLDHAND_"
 _NAMES = frozenset(
     {"embeddings", "embeddings_key", "memory_dir", "idle_seconds", "depth", "session_tokens"}
@@ -80,12 +81,11 @@ class Settings:
         home = (home or find_home(variables)).expanduser().resolve()
         own = {k: v for k, v in variables.items() if k.startswith(_PREFIX) and v}
         given = _Given(home / "settings.toml", own)
-        team_folder = given.text("memory_dir")
         declined = given.text("model").lower() in ("off", "false")
         return cls(
             home=home,
             embeddings=_embeddings(given),
-            team_folder=Path(team_folder).expanduser() if team_folder else None,
+            team_folder=given.folder("memory_dir"),
             idle_seconds=given.number("idle_seconds", cls.idle_seconds),
             depth=given.whole_number("depth", cls.depth),
             session_tokens=given.whole_number("session_tokens", cls.session_tokens),
@@ -159,6 +159,13 @@ class _Given:
             raise self.mistake(name, f"a whole number, at least {least}")
         return int(digits)
 
+    def folder(self, name: str) -> Path | None:
+        text = self.text(name)
+        folder = "~" if "\0" in text else os.path.expanduser(text)  # noqa: PTH111 - it never raises
+        if folder.startswith("~"):
+            raise self.mistake(name, "a folder's path")
+        return Path(folder) if folder else None
+
     def key(self, name: str) -> str:
         if not re.fullmatch(r"[!-~]*", self.text(name)):
             raise self.mistake(name, "ASCII without spaces", secret=True)
@@ -204,7 +211,7 @@ def _embeddings(given: _Given) -> str:
 def _read(file: Path) -> dict[str, object]:
     try:
         saved = tomllib.loads("\n".join(_text(file).splitlines()))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise OldhandError(f"{file}: {error}") from None
     saved = {_plain(name): value for name, value in saved.items()}
     if str(saved.pop("format", FORMAT)) != str(FORMAT):
@@ -218,9 +225,12 @@ def _read(file: Path) -> dict[str, object]:
 
 def _text(file: Path) -> str:
     try:
-        content = file.read_bytes()
+        with file.open("rb") as opened:
+            content = opened.read(MAX_BYTES + 1)
     except (FileNotFoundError, NotADirectoryError):
         return ""
+    if len(content) > MAX_BYTES:
+        raise ValueError(f"it is larger than {MAX_BYTES:,} bytes")
     wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
     return content.decode("utf-16" if wide else "utf-8-sig")
 

@@ -40,10 +40,7 @@ def salvage(path: Path, steps: Sequence[str]) -> tuple[int, Path]:
     for leftover in path.parent.glob(f"{draft.name}*"):
         leftover.unlink()
     with closing(schema.open_database(draft, steps)) as new, closing(sqlite3.connect(path)) as old:
-        query = (
-            "SELECT name, sql FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
-        )
-        tables = dict(new.execute(query))
+        tables = dict(new.execute(_TABLES))
         with transaction(new):
             for table, definition in tables.items():
                 for row in _rows(old, table, "WITHOUT ROWID" not in definition):

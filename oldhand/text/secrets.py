@@ -12,6 +12,7 @@ except ImportError:  # a hook that outlives an uninstall still redacts what it s
     import re as engine
 
 REDACTED = "[redacted]"
+_MOST_MATCHES = 2_000
 
 _SECRET_WORD = (
     r"(?:passw(?:or)?d|passphrase|[_.-]pass|[_.-]pwd|secret|token|credentials?|"
@@ -73,6 +74,9 @@ def redact(text: str) -> str:
         pattern, pieces, done = _EACH[index], [], 0
         for match in pattern.finditer(text):
             start, end = match.span(pattern.groups)
+            if len(pieces) > 2 * _MOST_MATCHES:  # each costs time, and such a text teaches nothing
+                pieces, done = [*pieces, text[done:start], REDACTED], len(text)
+                break
             quoted = text[start] in "\"'" and text[end - 1] == text[start] and end - start > 1
             pieces += [text[done : start + quoted], REDACTED]
             done = end - quoted

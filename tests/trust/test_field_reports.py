@@ -1,0 +1,105 @@
+"""What went wrong for users of similar tools, where no other folder tests it. See ../README.md."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from functools import partial
+
+from evals.faults import forks, work
+from oldhand import Oldhand
+from oldhand.hook import install
+from oldhand.llm.spend import Spend
+from tests.model_server import ModelServer, completion
+from tests.sessions import note, play, wrong_runner
+
+NOTHING = json.dumps({"proposals": [], "look_up": [], "verdicts": [], "items": []})
+
+
+def size_of(folder):
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+
+
+def test_two_writers_do_not_swell_the_index(repo, team, home, tmp_path):
+    def rewrite(half):
+        with Oldhand(repo) as memory:
+            for round in range(50):
+                for n in range(half, 200, 2):
+                    draft = note(tmp_path, f"n{n}", f"Fact {work.word(n)} in round {round}")
+                    draft.replace(team / draft.name)
+                memory.recall("Fact")
+
+    writers = [forks.Fork(partial(rewrite, half)) for half in (0, 1)]
+    assert [writer.wait().err for writer in writers] == ["", ""]
+    for place in (home, tmp_path / "fresh"):
+        with Oldhand(repo, home=place) as memory:
+            assert len(memory.recall("Fact", limit=300)) == 200
+    [used], [fresh] = (place.rglob("index") for place in (home, tmp_path / "fresh"))
+    assert size_of(used) < 2 * size_of(fresh)
+
+
+def test_the_daily_cap_holds_through_500_large_edits(repo, home, monkeypatch):
+    with Oldhand(repo) as memory:
+        play(memory, wrong_runner())
+    edit = {"kind": "tool_result", "tool": "edit", "files": ["big.py"], "output": "x = 1\n" * 34_000}
+    task = {"kind": "task", "text": "Fix the rounding of order totals"}
+    with ModelServer(lambda _: completion(NOTHING, usage=(4_000, 100))) as server:
+        for name, value in {**server.variables, "OLDHAND_DAILY_TOKENS": "50000"}.items():
+            monkeypatch.setenv(name, value)
+        with Oldhand(repo) as memory:
+            for n in range(20):
+                for event in work.session(f"big{n}", [edit] * 25):
+                    memory.observe(event)
+            assert "stays due for the model" in memory.reflect().problems[0]
+            assert "bin/test" in memory.observe({"session": "next", **task}).context
+    assert 4_100 <= Spend(home).today() == 4_100 * len(server.requests) <= 50_000
+
+
+def test_the_model_commands_own_hooks_are_not_observed(repo, home, tmp_path, command, monkeypatch):
+    install.install(home)
+    payload = {"session_id": "inner", "hook_event_name": "SessionEnd", "cwd": str(repo)}
+    hooks = [install.command(home, "claude-code"), f"{sys.executable} -m oldhand hook claude-code"]
+    client, calls = tmp_path / "bin" / "claude", tmp_path / "calls"
+    client.parent.mkdir()
+    lines = [f"echo '{json.dumps(payload)}' | OLDHAND_HOME={home} {hook}" for hook in hooks]
+    answer = f'echo \'{{"structured_output": {NOTHING}}}\''
+    client.write_text("\n".join(["#!/bin/sh", f"echo >> {calls}", *lines, answer]))
+    client.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{client.parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("OLDHAND_MODEL", "claude-code")
+    command("ingest", work.save(repo / "events", wrong_runner(name="outer")))
+    asked = calls.read_text()
+    assert asked and "on 0 sessions" in command("reflect")
+    assert {event["session"] for event in work.recorded(home)} == {"outer"}
+    assert not (home / "spool").exists() and not (home / "run").exists()
+
+
+def remember_many(repo, writer, count):
+    with Oldhand(repo) as memory:
+        for n in range(count):
+            print(memory.remember(f"Fact {n}. By writer {writer}").name, flush=True)
+
+
+def test_ten_processes_add_twenty_memories_each(repo, home):
+    writers = [forks.Fork(partial(remember_many, repo, n, 20)) for n in range(10)]
+    assert [writer.wait().status for writer in writers] == [0] * 10
+    files = work.memories(home)
+    listed = b"".join(files.pop(name) for name in list(files) if name.startswith("MEMORY"))
+    assert len(files) == 200 and all(f"({name})".encode() in listed for name in files)
+
+
+def test_a_killed_writer_and_then_noise_lose_no_acknowledged_memory(repo, home, command):
+    writers = [forks.Fork(partial(remember_many, repo, n, 5 if n else 10**6)) for n in range(8)]
+    told = [name for writer in writers[1:] for name in writer.wait().out.split()]
+    while not any(b"writer 0" in content for content in work.memories(home).values()):
+        time.sleep(0.05)
+    os.kill(writers[0].pid, signal.SIGKILL)
+    told += writers[0].wait().out.split()
+    command("list")
+    [index] = home.rglob("text-*.sqlite")
+    noise = ["dd", "if=/dev/urandom", f"of={index}", "bs=4096", "seek=1", "count=1", "conv=notrunc"]
+    subprocess.run(noise, check=True, capture_output=True)
+    found = command("recall", "Fact", "-k", "10000")
+    assert "being rebuilt" in found and all(f" {name}:" in found for name in told)

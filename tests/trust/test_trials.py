@@ -1,0 +1,57 @@
+"""The fault trials at a small size, and what they once found."""
+
+import pytest
+
+from evals.faults import fuzz, kills, limits, made_up, secrets, work
+from evals.faults.options import Options
+from evals.faults.parsers import all_parsers
+from oldhand import Event, Oldhand
+from tests.sessions import note
+
+PARSERS = all_parsers()
+
+
+def test_a_kill_in_each_phase(tmp_path, command):
+    assert kills.run(tmp_path, Options(scale=0.015))["misses"] == []
+
+
+def test_input_past_a_limit_is_refused_with_its_cause(tmp_path, command):
+    assert [m for m in limits.run(tmp_path, Options())["misses"] if not m.endswith(" s")] == []
+
+
+def test_no_secret_is_kept_or_sent(tmp_path, command, monkeypatch):
+    assert secrets.run(tmp_path, Options(only="spool"))["misses"] == []
+    kinds = made_up.made_up(1)
+    events = [Event.parse(event) for kind in kinds for event in secrets.events_with(kind)]
+    assert len({event.session for event in events}) == len(kinds) == 40
+    assert all(Event.parse(event.model_dump()) == event for event in events)
+    assert secrets.found_in(repr(events).encode(), kinds) == []
+    monkeypatch.setattr(secrets, "made_up", lambda _: kinds[::8])
+    assert secrets.run(tmp_path, Options(only="ingest,backfill,remember"))["misses"] == []
+
+
+@pytest.mark.parametrize(
+    "name, data",
+    [
+        ("events", rb'{"session": "\u0000", "kind": "task"}'),
+        ("settings", b'memory_dir = "~no such user"'),
+        ("settings", rb'memory_dir = "~\u0000"'),
+        ("settings", b"a = {" * 2_000),
+        ("jsonc", b"(/*" * 20_000),
+        ("memories", b'---\nname: "' + b"a b\n" * 200_000 + b"---\n"),
+        ("secrets", "迁".encode() + b"s://a:b@" * 120_000),
+    ],
+    ids=range(7),
+)
+def test_what_fuzzing_found(name, data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(fuzz, "_HANG_SECONDS", 0)  # no clock in a test
+    assert fuzz.fault_of(PARSERS[name], data) == ""
+
+
+def test_a_large_stores_table_of_contents_is_whole_once_it_is_closed(repo, team, home):
+    for n in range(301):
+        note(team, f"n{n}", f"Fact {n}")
+    with Oldhand(repo) as memory:
+        names = [memory.remember(f"Mind {work.word(n)}").file.name for n in range(3)]
+    assert all(name.encode() in work.memories(home)["MEMORY.md"] for name in names)
