@@ -20,7 +20,7 @@ Condition = Literal[
 Origin = Literal["built in", "user", "repository", "project"]
 
 FORMAT = 1
-_FRONTMATTER = re.compile(r"\s*(?:#[^\n]*\n\s*)?---[ \t]*\n(.*?)^---[ \t]*$", re.S | re.M)
+_FRONTMATTER = re.compile(r"\s*+(?:#[^\n]*\n\s*+)?---[ \t]*\n(.*?)^---[ \t]*$", re.S | re.M)
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,8 @@ def check_numbers(ours: Any, theirs: Any, place: str = "") -> None:
 def _loaded(head: re.Match[str], origin: Origin) -> Any:
     if origin == "built in":
         return YAML(typ="safe").load(head[1])
-    return frontmatter.load(head[1], "safe", head.string.count("\n", 0, head.start(1)) + 1)
+    line = head.string.count("\n", 0, head.start(1)) + 1
+    return frontmatter.load(head[1].replace("\xa0", " "), "safe", line)
 
 
 def _as_phrases(value: Any) -> Any:

@@ -26,8 +26,13 @@ _DATED = ("updated", "modified", "date", "created", "source")
 _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
 )
-_TITLE_THEN_FENCE = re.compile(r"\s*(?:#[^\n]*\n\s*)?---[ \t]*\n(?=\s*(?:#|---|[\w\"'-]+ *:))")
-_FENCE = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.M)
+_TITLE_THEN_FENCE = re.compile(
+    r"\s*+(?:#[^\n]*\n\s*+)?---[^\S\n]*\n(?=\s*+(?:#|---|[\w\"'-]+[^\S\n]*:))"
+    # Below other words the dashes may underline a heading, so only our own fields count there.
+    r"|\s*+(?:[^\n]++\n\s*+){1,3}?---[^\S\n]*\n(?=\s*+(?:name|description|type) *:)",
+    re.I,
+)
+_FENCE = re.compile(r"^(?:---|\.\.\.)[^\S\n]*$", re.M)
 _ID = re.compile(r"[\w-]{1,64}")
 """Without a colon, so that it cannot be the key of a memory that has no id."""
 _CONFLICT = re.compile(r"^<{7} ", re.M)
@@ -159,7 +164,7 @@ def split(text: str) -> tuple[dict[str, Any], str]:
 
 def _load(head: str, first_line: int) -> dict[str, Any]:
     # People write `description: Build: use make` and `description: see #12`, and mean all of it.
-    quoted = _PROSE_FIELD.sub(_quote_prose, head)
+    quoted = _PROSE_FIELD.sub(_quote_prose, head.replace("\xa0", " "))
     # The base loader keeps every value a string: `no`, `0123` and `3.10` stay as written.
     fields = frontmatter.load(quoted, "base", first_line)
     if fields and not isinstance(fields, Mapping):

@@ -1,0 +1,40 @@
+"""Files as people save them. The other forms are in `store/`, `surfaces/` and `llm/`."""
+
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+from oldhand.errors import OldhandError
+from oldhand.rules import files
+from oldhand.store import memory_file
+
+MEMORY = "---\nname: board\ntype: lesson\nupdated: 2026-03-14\n---\nUse rev2.\n"
+RULE = "---\nsettings:\n  bar: 0.7\n---\nBe brief.\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        MEMORY.replace(": ", ":\xa0"),
+        f"Board notes\n\n{MEMORY}",
+        f"<!-- a licence -->\n# Board\n{MEMORY}",
+        MEMORY.replace("2026-03-14", "14 March 2026").replace("name", "NAME"),
+    ],
+)
+def test_a_memory(text):
+    memory = memory_file.parse(text.encode(), Path("a.md"))
+    assert (memory.name, memory.type, memory.body) == ("board", "lesson", "Use rev2.")
+    assert memory.updated == date(2026, 3, 14)
+
+
+def test_an_underlined_heading_is_no_frontmatter():
+    assert memory_file.parse(b"Board\n---\nNote: use rev2", Path("a.md")).description == "Board"
+
+
+def test_a_rule_is_read_or_its_settings_are_missed_aloud():
+    pasted = files.parse(RULE.replace(" ", "\xa0"), Path("recall.md"), "user")
+    assert pasted.settings == {"bar": 0.7}
+    for text in (f"My rule\n{RULE}", RULE.replace("\n---", "")):
+        with pytest.raises(OldhandError, match="between two lines of `---`"):
+            files.parse(text, Path("recall.md"), "user")
