@@ -80,7 +80,7 @@ class Engine:
         settings, asker = self.settings, self._asker(steps_aside=not self._waits)
         if journal.is_withheld(kept.session):  # a guard takes no tokens, and still holds
             settings, asker = replace(settings, session_tokens=0), None
-        self.store.glance(max_age=0 if kept.kind == "task" else _RESCAN_SECONDS)
+        self.store.glance(max_age=0 if kept.kind in ("task", "session_start") else _RESCAN_SECONDS)
         with self.ruled():
             later = self._recall_agent.observe(
                 kept, number, settings, loaded, asker, can_hold=can_hold

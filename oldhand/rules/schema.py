@@ -114,6 +114,13 @@ class SymptomRule(Rule):
     ran_nothing: Cue
 
 
+class Lead(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    request: Cue
+    step: str
+
+
 class RecallRule(Rule):
     name = "recall"
 
@@ -124,6 +131,7 @@ class RecallRule(Rule):
     tokens_ahead: int
     tokens_priming: int
     note_characters: int
+    learned_characters: int
     attention: dict[str, float]
     least_attention: float
     rounds: int
@@ -140,6 +148,7 @@ class RecallRule(Rule):
     similar_task_asked_for: float
     looks_back: Cue
     asks_for_topic: Cue
+    leads_to: tuple[Lead, ...]
 
 
 class CitationRule(Rule):
@@ -148,6 +157,7 @@ class CitationRule(Rule):
     avoid: Cue
     moment: Cue
     do: Cue
+    subject: Cue
     most_citers: int
     most_paths: int
 
@@ -158,6 +168,7 @@ class LessonRule(Rule):
     look_ahead: int
     recurrences: int
     setup_steps: int
+    longest_fix: int
     symptoms_kept: int
     common_words: Words
     no_such_file: Cue
