@@ -46,7 +46,7 @@ def run(scratch: Path, options: Options) -> Result:
             misses.append(f"{mark}: not one lesson")
         seen = f"{events} {files} {told[mark]}"
         misses += [f"{mark} holds {other}" for other in marks if other != mark and other in seen]
-    misses += [f"{hooks.failures} hooks failed"] * bool(hooks.failures)
+    misses += [f"{hooks.failures} hooks failed"] * bool(hooks.failures) + sorted(hooks.complaints)
     return {
         "sessions_at_once": len(jobs),
         "events": sum(map(len, sent.values())),

@@ -46,7 +46,7 @@ def run(scratch: Path, options: Options) -> Result:
                 done = forks.Fork(partial(_report, surface, project, home, fault)).wait()
                 figures[label], found = json.loads(done.out) if done.out else ("", [done.err])
                 misses += [f"{label}: {miss}" for miss in found]
-                shutil.rmtree(home)
+                shutil.rmtree(home, ignore_errors=True)
     finally:
         if is_mounted:
             subprocess.run(["umount", "-l", small], check=True)
@@ -99,10 +99,13 @@ def _through_hooks(project: Path, home: Path, fault: _Fault) -> tuple[Result, li
                 misses.append(f"{after}: nothing is learned")
     sessions = [event["session"] for event in work.recorded(home)]
     kept = {name: sessions.count(name) for name in names}
-    misses += [f"{n}: {kept[n]} events" for n in names if kept[n] > 8 or "past" in n and kept[n] < 8]
+    misses += [
+        f"{n}: {kept[n]} events" for n in names if kept[n] > 8 or ("past" in n and kept[n] < 8)
+    ]
     misses += [f"{hooks.failures} hooks failed"] * bool(hooks.failures)
     misses += [f"a hook took {hooks.slowest:.2f} s"] * (hooks.slowest > 1)
-    return {"events_kept_of_8": kept, "slowest_hook_seconds": round(hooks.slowest, 2)}, misses
+    figures = {"events_kept_of_8": kept, "slowest_hook_seconds": round(hooks.slowest, 2)}
+    return {**figures, "said": sorted(hooks.complaints)}, misses
 
 
 def _is_summed_up(home: Path, subject: str) -> bool:

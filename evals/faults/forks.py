@@ -57,7 +57,9 @@ class Fork:
             os.dup2(os.open(given or os.devnull, os.O_RDONLY), 0)
             os.dup2(self._out.fileno(), 1)
             os.dup2(self._err.fileno(), 2)
-            sys.stdin, sys.stdout, sys.stderr = os.fdopen(0), os.fdopen(1, "w"), os.fdopen(2, "w")
+            sys.stdin, sys.stdout, sys.stderr = (
+                os.fdopen(number, mode, closefd=False) for number, mode in enumerate("rww")
+            )
             logging.getLogger("oldhand").handlers.clear()
             work()
         except SystemExit as leaving:

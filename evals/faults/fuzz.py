@@ -86,7 +86,8 @@ def _fuzz(parser: Parser, folder: Path, options: Options) -> None:
     (folder / "corpus").mkdir(parents=True)
     os.chdir(folder)
     chance, faults, inputs = random.Random(options.seed), {""}, 0
-    deadline = functools.cache(lambda: time.process_time() + options.seconds)  # from the first input
+    # Counted from the first input.
+    deadline = functools.cache(lambda: time.process_time() + options.seconds)
 
     def change(data: bytes) -> bytes:
         # Fresh samples, half of the time: a corpus fills up with long and slow inputs.

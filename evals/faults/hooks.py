@@ -43,6 +43,7 @@ class Hooks:
     def __init__(self, home: Path) -> None:
         install.install(home)
         self.place, self.slowest, self.failures = Place(home), 0.0, 0
+        self.complaints: set[str] = set()
         # Without the `|| true` and the silencing, which would hide a failure.
         self.command = install.command(home, "claude-code").partition(" 2>")[0]
 
@@ -56,13 +57,16 @@ class Hooks:
         began, sent = time.monotonic(), json.dumps(payload).encode()
         done = subprocess.run(self.command, shell=True, input=sent, capture_output=True, timeout=60)
         self.slowest = max(self.slowest, time.monotonic() - began)
-        self.failures += bool(done.returncode or done.stderr)
+        self.failures += bool(done.returncode)
+        self.complaints.update(done.stderr.decode().splitlines())
         return done.stdout.decode()
 
     def play(self, events: list[Json], project: Path) -> str:
         """A tool's call is recorded with its result."""
         return "".join(
-            self.fire(payload_of(event, project)) for event in events if event["kind"] != "tool_call"
+            self.fire(payload_of(event, project))
+            for event in events
+            if event["kind"] != "tool_call"
         )
 
     def settle(self) -> bool:

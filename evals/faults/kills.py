@@ -53,7 +53,9 @@ def run(scratch: Path, options: Options) -> Result:
             faults += ["the events differ"] * (work.recorded(home) != events)
             faults += ["the memories differ"] * (work.memories(home) != memories)
             faults += [f"{draft.name} is left" for draft in home.rglob("*.tmp")]
-            faults += [f"{f.name} is damaged" for f in home.rglob("*.sqlite") if repair.is_damaged(f)]
+            faults += [
+                f"{f.name} is damaged" for f in home.rglob("*.sqlite") if repair.is_damaged(f)
+            ]
             misses += [f"{phase} at {delay:.3f} s: {fault}" for fault in faults]
     return {"kills": landed, "misses": misses}
 

@@ -12,7 +12,7 @@ _TOKENS = (
     *(b"\\ud800", b"\\U7fffffff", b"\\u0000", b"\xef\xbb\xbf", b"\xff\xfe", b"1e999", b"9" * 30),
     *(text.encode() for text in ("迁", "\u202e", "İ", "²", "\u2028", "0001-01-01", "9999-12-31")),
 )
-_VALUES = (None, True, -1, 2**70, 1e308, "", "\ud800", "\0", "/" * 5_000, [], [[]], [None], {})
+_VALUES: list[Any] = [None, True, -1, 2**70, 1e308, "", "\ud800", "\0", "/" * 5_000, [[]], [], {}]
 
 
 def mutate(chance: random.Random, sample: bytes, others: Sequence[bytes], limit: int) -> bytes:

@@ -44,7 +44,7 @@ def all_parsers() -> dict[str, Parser]:
         [text.encode() for line in lines if (text := json.loads(line).get(field))]
         for field in ("text", "command", "output")
     )
-    lesson = b"---\nname: a\ntype: lesson\ntriggers:\n  commands: [make x]\n  errors: [no x]\n---\nx"
+    lesson = b"---\ntype: lesson\ntriggers:\n  commands: [make x]\n  errors: [no x]\n---\nx"
     memories = [lesson, *_files("evals/data/folders/*/*.md")]
     payloads = [
         b"%s\n%s" % (file.parent.name.encode(), json.dumps(json.loads(line)["payload"]).encode())

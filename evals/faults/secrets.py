@@ -28,7 +28,7 @@ def run(scratch: Path, options: Options) -> Result:
     ways: list[_Way] = [_ingest, _backfill, _remember, _spool, _hooks, _http, _mcp]
     for name, way in ((way.__name__[1:], way) for way in ways if options.wants(way.__name__[1:])):
         home = work.use_home(scratch / name)
-        with ModelServer(_answer) as server:
+        with ModelServer(_answer) as server:  # type: ignore[no-untyped-call]
             os.environ.update(server.variables, OLDHAND_DAILY_TOKENS="100000000")
             try:
                 way(project, home, secrets)

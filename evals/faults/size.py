@@ -56,7 +56,7 @@ def _sessions(project: Path, count: int) -> _Commands:
 
 def _memories(project: Path, count: int) -> _Commands:
     """Index them, then use them."""
-    synthetic.fill(project, count, {"task": 6, "project": 2, "feedback": 1, "lesson": 1})
+    synthetic.fill(project, count)
     events = itertools.chain.from_iterable(work.sessions(10, _TRAPS))
     return [
         ["recall", "how are files opened"],

@@ -64,7 +64,8 @@ def wake(home: str, waiting_hook: int) -> None:
     """Have the sidecar read the spool. If there is none and none is starting, become it."""
     run = private_folder(home, "run")
     starting = _claim(run / "starting.lock")
-    os.close(waiting_hook)  # only now, so that an `oldhand stop` after the hook sees us coming
+    # Only now, so that an `oldhand stop` after the hook sees us coming. The number stays taken.
+    os.dup2(0, waiting_hook, inheritable=False)
     if post(home, "/ping", b"")[0] == 200 or starting is None:
         return
     log = os.open(run / "sidecar.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)

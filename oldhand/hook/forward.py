@@ -87,7 +87,8 @@ def _fall_back(home: str, envelope: bytes, payload: bytes, deadline: float) -> N
     spooled, signal = posix.pipe()
     if posix.fork():
         posix.close(signal)
-        select.select([spooled], [], [], max(deadline - time.monotonic(), 0))
+        if select.select([spooled], [], [], max(deadline - time.monotonic(), 0))[0]:
+            posix.write(2, posix.read(spooled, 1_000))
         return
     try:
         posix.setsid()
@@ -103,6 +104,9 @@ def _fall_back(home: str, envelope: bytes, payload: bytes, deadline: float) -> N
 
         if fallback.spool(home, envelope, payload):
             fallback.wake(home, signal)
+    except OSError as error:
+        cause = f"oldhand: cannot record this call in {home}: {error.strerror}\n"
+        posix.write(signal, cause.encode(errors="replace"))
     finally:
         posix._exit(0)
 

@@ -12,7 +12,9 @@ from typing import Any
 Route = tuple[str | int, ...]
 """The keys and positions that lead from the top to a value."""
 
-_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"?|(//[^\r\n]*|/\*(?s:.*?)\*/|\A\ufeff)|/\*(?s:.*)')
+_STRING_OR_COMMENT = re.compile(
+    r'"(?:[^"\\\n]|\\.)*"?|(//[^\r\n]*|/\*(?s:.*?)\*/|\A\ufeff)|/\*(?s:.*)'
+)
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 _LINE_OPENING = re.compile(r"(\r?\n)?[ \t]*\Z")
 _DECODER = json.JSONDecoder()

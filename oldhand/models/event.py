@@ -86,7 +86,11 @@ class Event(BaseModel):
     @field_validator("command", mode="before")
     @classmethod
     def _argument_list(cls, value: object) -> object:
-        return shlex.join(map(str, value)) if isinstance(value, list) else value
+        if not isinstance(value, list):
+            return value
+        # Quotes would come between a secret and the word that gives it away.
+        plain = clean(" ".join(map(str, value)))
+        return plain if redact(plain) != plain else shlex.join(map(str, value))
 
     @field_validator("files", mode="before")
     @classmethod

@@ -62,7 +62,7 @@ class RuleBook:
             if rule:
                 _validate(rule, [*self.layers[file.name], file])
             for given in (file.settings, file.add) if rule and file.origin == "repository" else ():
-                files.check_numbers(self.layers[file.name][0].settings, given)
+                files.check_numbers(_opened(self.layers[file.name][0].path).settings, given)
         except ValidationError as invalid:
             first = invalid.errors()[0]
             place = ".".join(map(str, first["loc"]))

@@ -65,6 +65,9 @@ class Project:
             del folders["repository"]
         return folders
 
+    def is_teams(self, file: Path | None) -> bool:
+        return bool(file) and str(file).startswith(tuple(f"{f}/" for f in self.team_folders))
+
     def folder_of(self, file: Path) -> Path:
         return next(folder for folder in self.folders if file.is_relative_to(folder))
 

@@ -46,7 +46,7 @@ _PATTERNS = (
     r"\blogin +\S+\s+password +(\S+)",
     r"""(?:"auth"|client-key-data): *"?([\w+/=]{16,})""",
     rf"(?i)<[\w.-]*{_SECRET_WORD}>([^\s<$][^<\n]*)</",
-    rf"""(?i){_SECRET_WORD}\\" *: *\\"([^"\\\n]+)""",
+    rf"""(?i){_SECRET_WORD}\\+" *: *\\+"([^"\\\n]+)""",
     r"://[^\s/:@]*:([^\s/]+)@",
     r"""(?i)\bauthorization["']?\s*[:=]\s*["']?(?:bearer |basic |token )?([\w.~+/=-]{8,})""",
     r"(?i)\bbearer ([\w.~+/=-]{16,})",
@@ -71,7 +71,7 @@ if _WHICH:
 def redact(text: str) -> str:
     """The text must hold no lone surrogates: see `trim.clean`."""
     for index in _worth_trying(text):
-        pattern, pieces, done = _EACH[index], [], 0
+        pattern, pieces, done = _EACH[index], list[str](), 0
         for match in pattern.finditer(text):
             start, end = match.span(pattern.groups)
             if len(pieces) > 2 * _MOST_MATCHES:  # each costs time, and such a text teaches nothing

@@ -86,7 +86,7 @@ def test_codex_hooks_wait_for_trust_and_again_once_changed(tmp_path, environment
     [
         (
             "claude-code",
-            ".claude/CLAUDE.md shop/CLAUDE.md shop/docs/a.md b.md .claude/rules/all.md",
+            ".claude/CLAUDE.md c.md shop/CLAUDE.md shop/docs/a.md .claude/rules/all.md",
         ),
         ("codex", ".codex/AGENTS.override.md shop/AGENTS.md"),
         ("gemini-cli", "shop/AGENTS.md"),
@@ -98,7 +98,8 @@ def test_codex_hooks_wait_for_trust_and_again_once_changed(tmp_path, environment
 )
 def test_loaded_files(tmp_path, environment, client, loaded):
     files = {
-        ".claude/CLAUDE.md": "",
+        ".claude/CLAUDE.md": "@~/c.md",
+        "c.md": "",
         ".claude/rules/all.md": "",
         ".claude/rules/some.md": "---\npaths: api/**\n---\n",
         ".codex/AGENTS.md": "",
@@ -107,7 +108,7 @@ def test_loaded_files(tmp_path, environment, client, loaded):
         "b.md": "@shop/CLAUDE.md",
         "shop/AGENTS.md": "",
         "shop/CLAUDE.md": "See @docs/a.md. Not `@AGENTS.md`, me@AGENTS.md or @gone.",
-        "shop/docs/a.md": "@~/b.md",
+        "shop/docs/a.md": "@~/b.md is outside the checkout",
         "shop/.github/instructions/a.instructions.md": "---\napplyTo: '**'\n---\n",
         "shop/.github/instructions/b.instructions.md": "---\napplyTo: '**/*.py'\n---\n",
     }

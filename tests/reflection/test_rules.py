@@ -50,7 +50,7 @@ def test_a_repositorys_cues_are_phrases_and_hold_only_there(repo, tmp_path, cli)
     [
         ("---\nsettings: {bar: high}\n---\n", "`bar`: input should be a valid number"),
         ("---\nsettings: {barr: 1}\n---\n", "`barr`: extra inputs"),
-        ("---\nsettings: [\n---\n", "recall.md:3: the frontmatter cannot be read"),
+        ("---\nsettings: [\n---\n", "recall.md:3: the frontmatter is not valid YAML"),
         ("---\nadd: {looks_back: ['(']}\n---\n", "not a regular expression"),
         ("---\nbar: 1\n---\n", "values go under `settings`"),
     ],

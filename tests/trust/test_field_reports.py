@@ -2,18 +2,20 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
 from functools import partial
+from pathlib import Path
 
 from evals.faults import forks, work
 from oldhand import Oldhand
 from oldhand.hook import install
 from oldhand.llm.spend import Spend
 from tests.model_server import ModelServer, completion
-from tests.sessions import note, play, wrong_runner
+from tests.sessions import play, wrong_runner
 
 NOTHING = json.dumps({"proposals": [], "look_up": [], "verdicts": [], "items": []})
 
@@ -27,7 +29,8 @@ def test_two_writers_do_not_swell_the_index(repo, team, home, tmp_path):
         with Oldhand(repo) as memory:
             for round in range(50):
                 for n in range(half, 200, 2):
-                    draft = note(tmp_path, f"n{n}", f"Fact {work.word(n)} in round {round}")
+                    draft = tmp_path / f"n{n}.md"
+                    draft.write_text(f"Fact {work.word(n)} in round {round}")
                     draft.replace(team / draft.name)
                 memory.recall("Fact")
 
@@ -43,7 +46,12 @@ def test_two_writers_do_not_swell_the_index(repo, team, home, tmp_path):
 def test_the_daily_cap_holds_through_500_large_edits(repo, home, monkeypatch):
     with Oldhand(repo) as memory:
         play(memory, wrong_runner())
-    edit = {"kind": "tool_result", "tool": "edit", "files": ["big.py"], "output": "x = 1\n" * 34_000}
+    edit = {
+        "kind": "tool_result",
+        "tool": "edit",
+        "files": ["big.py"],
+        "output": "x = 1\n" * 34_000,
+    }
     task = {"kind": "task", "text": "Fix the rounding of order totals"}
     with ModelServer(lambda _: completion(NOTHING, usage=(4_000, 100))) as server:
         for name, value in {**server.variables, "OLDHAND_DAILY_TOKENS": "50000"}.items():
@@ -64,7 +72,7 @@ def test_the_model_commands_own_hooks_are_not_observed(repo, home, tmp_path, com
     client, calls = tmp_path / "bin" / "claude", tmp_path / "calls"
     client.parent.mkdir()
     lines = [f"echo '{json.dumps(payload)}' | OLDHAND_HOME={home} {hook}" for hook in hooks]
-    answer = f'echo \'{{"structured_output": {NOTHING}}}\''
+    answer = f"echo '{{\"structured_output\": {NOTHING}}}'"
     client.write_text("\n".join(["#!/bin/sh", f"echo >> {calls}", *lines, answer]))
     client.chmod(0o755)
     monkeypatch.setenv("PATH", f"{client.parent}:{os.environ['PATH']}")
@@ -103,3 +111,9 @@ def test_a_killed_writer_and_then_noise_lose_no_acknowledged_memory(repo, home, 
     subprocess.run(noise, check=True, capture_output=True)
     found = command("recall", "Fact", "-k", "10000")
     assert "being rebuilt" in found and all(f" {name}:" in found for name in told)
+
+
+def test_the_table_names_tests_that_exist():
+    tests = Path(__file__).parents[1]
+    rows = re.findall(r"\| `(\S+\.py)` \| `(\w+)` \|", (tests / "README.md").read_text())
+    assert rows and all(f"def test_{name}(" in (tests / file).read_text() for file, name in rows)

@@ -109,7 +109,7 @@ def test_git_runs_nothing_that_the_repository_configures(repo, team, outside, co
     assert "old.py" in command("audit", status=1)
     with Oldhand(repo) as memory:
         play(memory, wrong_runner())
-    assert os.listdir(outside) == ["project_theirs.md"]
+    assert not (outside / "ran").exists()
 
 
 def test_a_subfolder_dressed_as_a_repository_is_only_a_subfolder(repo, outside):

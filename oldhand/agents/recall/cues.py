@@ -20,6 +20,8 @@ from oldhand.store.store import Store
 
 _MAX_COMMON = 24
 _MAX_PRIMING = 12
+_MAX_TEAM_HOLDS = 5
+"""In one session. A guard keeps to no budget, and a repository may bring any number."""
 _MAX_COMMANDS_LOOKED_UP = 8
 
 _Placed = list[tuple[Command, str]]
@@ -55,9 +57,14 @@ class Noticer:
         found += _as("always", self._priming() if priming else ())
 
         candidates: dict[str, Candidate] = {}
+        holding = set(focus.held)
         for candidate in found:
             key, cue = candidate.memory.key, candidate.cue
             candidate.can_hold &= can_hold
+            if candidate.can_hold and key not in holding:
+                is_teams = self._store.project.is_teams(candidate.memory.file)
+                candidate.can_hold = not is_teams or len(holding) < _MAX_TEAM_HOLDS
+                holding.update([key] * candidate.can_hold)
             if _is_news(cue, key, focus) or (candidate.can_hold and key not in focus.held):
                 candidates.setdefault(f"{cue} {key}", candidate)
         return Cues(area, failed, list(candidates.values()))
@@ -101,9 +108,10 @@ class Noticer:
                     )
 
     def _priming(self) -> list[Memory]:
-        """What the user marked first, then who the user is."""
+        """The user's own before a repository's, and of each, those that are marked first."""
+        is_teams = self._store.project.is_teams
         always = [memory for memory in self._table.memories if memory.always_applies]
-        return sorted(always, key=lambda memory: not memory.always)[:_MAX_PRIMING]
+        return sorted(always, key=lambda m: (is_teams(m.file), not m.always))[:_MAX_PRIMING]
 
     def _covering(self, area: Area, wanted: _Answers) -> list[Memory]:
         if (area, wanted) not in self._covered:
