@@ -99,9 +99,10 @@ def _through_hooks(project: Path, home: Path, fault: _Fault) -> tuple[Result, li
                 misses.append(f"{after}: nothing is learned")
     sessions = [event["session"] for event in work.recorded(home)]
     kept = {name: sessions.count(name) for name in names}
-    misses += [
-        f"{n}: {kept[n]} events" for n in names if kept[n] > 8 or ("past" in n and kept[n] < 8)
-    ]
+    for name, count in kept.items():
+        # With nowhere to write, a call cannot be kept, and the hook must say so.
+        is_excused = name.startswith("in") and count < 8 and hooks.complaints
+        misses += [f"{name}: {count} events"] * (count != 8 and not is_excused)
     misses += [f"{hooks.failures} hooks failed"] * bool(hooks.failures)
     misses += [f"a hook took {hooks.slowest:.2f} s"] * (hooks.slowest > 1)
     figures = {"events_kept_of_8": kept, "slowest_hook_seconds": round(hooks.slowest, 2)}
