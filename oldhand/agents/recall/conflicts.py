@@ -23,8 +23,11 @@ def newest_first(weighed: Sequence[Weighed], store: Store) -> list[Weighed]:
     for place, (candidate, verdict) in enumerate(weighed):
         if not verdict.applies or candidate.can_hold:
             continue
-        old = candidate.memory
-        newer = {m: w for m, w in _found_with(old, weighed).items() if _day(m) > _day(old)}
+        old, day = candidate.memory, _day(candidate.memory)
+        others = _found_with(old, weighed).items()
+        # Of a searched memory and a lesson that comes with any task, neither replaces the other.
+        is_routine = candidate.cue == "common"
+        newer = {m: w for m, w in others if (m.is_triggered or not is_routine) and _day(m) > day}
         if new := next(_rivals(old, newer, store), None):
             why = f"it is newer than {old.name}, which fitted and disagrees"
             result[place] = Weighed(newer[new].candidate, Verdict(applies=True, why=why))
@@ -64,12 +67,15 @@ def _rivals(memory: Memory, others: Iterable[Memory], store: Store) -> Iterator[
             nearness[other] = near
     for other in sorted(nearness, key=lambda other: -nearness[other])[:_CLOSELY_COMPARED]:
         old, new = sorted((memory, other), key=lambda m: (_day(m), m.key))
-        if in_conflict(old, new, store.index):
+        # Embedding the two would double a hook's time. Reflection does, and has left word.
+        is_embedded = store.index.vectors_of(other) is not None
+        known = nearness[other] if store.index.is_hurried and is_embedded else None
+        if store.ledger.found_in_conflict(old, new) or in_conflict(old, new, store.index, known):
             yield other
 
 
 def _warns_of_fix(lesson: Memory, other: Memory) -> bool:
-    return bool(set(lesson.triggers.commands) & set(other.triggers.unless))
+    return any(command in other.triggers.unless for command in lesson.triggers.commands)
 
 
 def _nearness(one: Memory, other: Memory, store: Store) -> float:
@@ -77,7 +83,7 @@ def _nearness(one: Memory, other: Memory, store: Store) -> float:
         return 0
     ours, theirs = store.index.vectors_of(one), store.index.vectors_of(other)
     if ours is None or theirs is None:
-        return len(shared)
+        return _NEIGHBOURS + len(shared) / 1_000
     return float((ours[:_OPENING_ROWS] @ theirs[:_OPENING_ROWS].T).max())
 
 
@@ -87,9 +93,16 @@ def _subject(description: str) -> frozenset[str]:
 
 
 def _found_with(memory: Memory, weighed: Sequence[Weighed]) -> dict[Memory, Weighed]:
-    others = {w.candidate.memory: w for w in weighed if w.candidate.memory.type != "task"}
-    others.pop(memory, None)
-    return dict(list(others.items())[:_RIVALS_WEIGHED])
+    """Lessons that come with any task say nothing about this one, and must not fill the places."""
+    others: dict[Memory, Weighed] = {}
+    for one in weighed:
+        other, is_routine = one.candidate.memory, one.candidate.cue == "common"
+        is_rival = not is_routine or _warns_of_fix(memory, other)
+        if is_rival and other.key != memory.key and other.type != "task":
+            others[other] = one
+            if len(others) == _RIVALS_WEIGHED:
+                break
+    return others
 
 
 def _day(memory: Memory) -> date:
