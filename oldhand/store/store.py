@@ -23,7 +23,7 @@ from oldhand.store.project import Project, locate
 from oldhand.store.proposals import Proposals
 
 _FEW = 300
-_REST = 20
+_REST = 100
 """A long table of contents rests for so many times the work of writing it."""
 
 
