@@ -214,6 +214,8 @@ def _read(file: Path) -> dict[str, object]:
     except (ValueError, RecursionError) as error:
         raise OldhandError(f"{file}: {error}") from None
     saved = {_plain(name): value for name, value in saved.items()}
+    if nested := [name for name, value in saved.items() if isinstance(value, dict | list)]:
+        raise OldhandError(f"{file}: `{nested[0]}` must be one value, not a table or a list")
     if str(saved.pop("format", FORMAT)) != str(FORMAT):
         raise OldhandError(f"{file} has a format that needs a newer oldhand")
     if unknown := sorted(saved.keys() - _NAMES):

@@ -37,11 +37,12 @@ def test_no_secret_is_kept_or_sent(tmp_path, command, monkeypatch):
         ("settings", b'memory_dir = "~no such user"'),
         ("settings", rb'memory_dir = "~\u0000"'),
         ("settings", b"a = {" * 2_000),
+        ("settings", b"format" + b".a" * 2_000 + b" = 1"),
         ("jsonc", b"(/*" * 20_000),
         ("memories", b'---\nname: "' + b"a b\n" * 200_000 + b"---\n"),
         ("secrets", "迁".encode() + b"s://a:b@" * 120_000),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_what_fuzzing_found(name, data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
