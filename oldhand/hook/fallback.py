@@ -8,7 +8,7 @@ from pathlib import Path
 
 from oldhand.hook.forward import post
 from oldhand.privacy import Privacy
-from oldhand.text.secrets import REDACTED, redact
+from oldhand.text.secrets import REDACTED, redact, redact_name
 from oldhand.text.trim import clean
 
 GRACE_SECONDS = 30
@@ -52,8 +52,11 @@ def spool(home: str, envelope: bytes, payload: bytes) -> bool:
     name = envelope.split(b"\0id=")[1].split(b"\0")[0].decode()
     draft = folder / f".{name}"
     fields = (f for f in envelope.split(b"\0") if not f.startswith(_SECRET_FIELDS))
-    draft.write_bytes(b"\0".join(fields) + json.dumps(safe).encode())
-    draft.replace(folder / name)
+    try:
+        draft.write_bytes(b"\0".join(fields) + json.dumps(safe).encode())
+        draft.replace(folder / name)
+    finally:
+        draft.unlink(missing_ok=True)
     return True
 
 
@@ -61,7 +64,8 @@ def wake(home: str, waiting_hook: int) -> None:
     """Have the sidecar read the spool. If there is none and none is starting, become it."""
     run = private_folder(home, "run")
     starting = _claim(run / "starting.lock")
-    os.close(waiting_hook)  # only now, so that an `oldhand stop` after the hook sees us coming
+    # Only now, so that an `oldhand stop` after the hook sees us coming. The number stays taken.
+    os.dup2(0, waiting_hook, inheritable=False)
     if post(home, "/ping", b"")[0] == 200 or starting is None:
         return
     log = os.open(run / "sidecar.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
@@ -101,9 +105,17 @@ def _claim(path: Path) -> int | None:
 
 def _redacted(value: object, name: str = "") -> object:
     if isinstance(value, dict):
-        return {key: _redacted(inner, key) for key, inner in value.items()}
+        return {redact(clean(key)): _redacted(inner, key) for key, inner in value.items()}
     if isinstance(value, list):
-        return [_redacted(inner, name) for inner in value]
+        items = [_redacted(inner, name) for inner in value]
+        # In a command's words or a file's lines, what gives a secret away is in another item.
+        joined = " ".join(item for item in items if isinstance(item, str))
+        if (safe := redact(joined)) == joined:
+            return items
+        kept = set(safe.split())
+        return [REDACTED if isinstance(i, str) and set(i.split()) - kept else i for i in items]
     if not isinstance(value, str):
         return value
+    if name.endswith(("_id", "Id")):
+        return redact_name(clean(value))
     return REDACTED if REDACTED in redact(f'{clean(name)}="x"') else redact(clean(value))

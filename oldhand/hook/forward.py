@@ -10,12 +10,19 @@ import sys
 import time
 
 ANSWER_SECONDS = 0.6
+MAX_PAYLOAD_BYTES = 16 * 1024 * 1024
 _SPOOLED_SECONDS = 0.85
 
 
 def forward(home: str, client: str, hook: str = "", project: str = "") -> None:
     started = time.monotonic()
-    payload = sys.stdin.buffer.read()
+    payload = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
+    if len(payload) > MAX_PAYLOAD_BYTES:
+        posix.write(2, b"oldhand: the hook's input is larger than 16 MiB, and is left out\n")
+        # A client may take a closed pipe for a failed hook.
+        while time.monotonic() < started + ANSWER_SECONDS and sys.stdin.buffer.read(1 << 20):
+            pass
+        return
     envelope = _envelope(client, hook, project)
     status, answer = post(home, "/hook", envelope + payload)
     if status == 200:
@@ -80,7 +87,8 @@ def _fall_back(home: str, envelope: bytes, payload: bytes, deadline: float) -> N
     spooled, signal = posix.pipe()
     if posix.fork():
         posix.close(signal)
-        select.select([spooled], [], [], max(deadline - time.monotonic(), 0))
+        if select.select([spooled], [], [], max(deadline - time.monotonic(), 0))[0]:
+            posix.write(2, posix.read(spooled, 1_000))
         return
     try:
         posix.setsid()
@@ -96,6 +104,9 @@ def _fall_back(home: str, envelope: bytes, payload: bytes, deadline: float) -> N
 
         if fallback.spool(home, envelope, payload):
             fallback.wake(home, signal)
+    except OSError as error:
+        cause = f"oldhand: cannot record this call in {home}: {error.strerror}\n"
+        posix.write(signal, cause.encode(errors="replace"))
     finally:
         posix._exit(0)
 
