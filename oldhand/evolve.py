@@ -13,7 +13,8 @@ from oldhand.models.review import Proposal, Step
 from oldhand.replay import scratch_engine
 from oldhand.rules import files, loader
 from oldhand.rules.reflection_schema import EvolutionRule
-from oldhand.rules.schema import RecallRule, StatementRule
+from oldhand.rules.schema import RecallRule
+from oldhand.rules.talk_schema import StatementRule
 from oldhand.store.store import Store
 from oldhand.text.trim import count_tokens, one_line
 from oldhand.tools.update import Editor, editing

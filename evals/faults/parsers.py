@@ -20,7 +20,7 @@ from oldhand.llm import fence, reply
 from oldhand.models import injection
 from oldhand.models.event import MAX_TEXT_CHARACTERS
 from oldhand.rules import files, loader
-from oldhand.rules.schema import VoiceRule
+from oldhand.rules.talk_schema import VoiceRule
 from oldhand.settings import Settings, save_settings
 from oldhand.sidecar import calls
 from oldhand.store import memory_file, pieces

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from oldhand.errors import OldhandError
 from oldhand.llm.fence import fenced
-from oldhand.rules import check_schema, files, reflection_schema  # noqa: F401 (they add rules)
+from oldhand.rules import check_schema, files, reflection_schema, talk_schema  # noqa: F401 (they add rules)
 from oldhand.rules.files import Condition as Condition
 from oldhand.rules.files import Origin, RuleFile
 from oldhand.rules.schema import Rule

@@ -39,6 +39,7 @@ class Eraser:
                 _blank(journal, name)
             if old:
                 journal.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._remove_damaged_copies(before=time.time() - days * _SECONDS_PER_DAY)
 
     def sessions_quoting(self, phrases: Iterable[str]) -> set[str]:
         query = "SELECT DISTINCT session FROM events WHERE instr(event, ?)"
@@ -80,6 +81,7 @@ class Eraser:
 
     def compact(self) -> None:
         """Deleted text lingers in free pages, write-ahead logs and full-text segments."""
+        self._remove_damaged_copies(before=time.time())
         for path in [*self._state.glob("*.sqlite"), *self._state.glob("index/text-*.sqlite")]:
             with closing(connect(path)) as database:
                 tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
@@ -90,6 +92,12 @@ class Eraser:
                     database.execute(query)
                 database.execute("VACUUM")
                 database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _remove_damaged_copies(self, before: float) -> None:
+        """`repair` sets them aside, and nothing can be erased from them in part."""
+        for file in self._state.glob("*.sqlite.damaged*"):
+            if file.stat().st_mtime <= before:
+                file.unlink(missing_ok=True)
 
     def _journal(self) -> AbstractContextManager[sqlite3.Connection]:
         return _overwriting(self._state / "journal.sqlite", schema.JOURNAL)

@@ -13,7 +13,7 @@ from oldhand.agents.judges.local.talk.statements import Statements
 from oldhand.agents.judges.local.talk.voice import absolute_dates
 from oldhand.models.event import Event
 from oldhand.rules.loader import load
-from oldhand.rules.schema import DecisionRule, PairRule, StatementRule, VoiceRule
+from oldhand.rules.talk_schema import DecisionRule, PairRule, StatementRule, VoiceRule
 from oldhand.store.embeddings import load_embedder
 
 MONDAY = date(2026, 3, 2)

@@ -69,6 +69,7 @@ def test_forget_everywhere_erases_every_copy(embeddings, cli, memory, home):
     assert play(memory, session(task="Write public commit messages for the codename work"))
     [rule] = [found for found in notes(memory) if found.type == "feedback"]
     assert len(set(holding("kingfish", home))) > 3
+    (next(home.glob("projects/*/")) / "journal.sqlite.damaged").write_text(RULE)
     assert "Erased 1 session" in cli("forget", rule.name, "--everywhere").stderr
     assert holding("kingfish", home) == [] and len(lessons(memory)) == 1
 

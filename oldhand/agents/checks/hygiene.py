@@ -12,7 +12,7 @@ from oldhand.errors import BadMemoryFile
 from oldhand.models.memory import Memory
 from oldhand.rules.check_schema import AuditRule
 from oldhand.rules.loader import load
-from oldhand.rules.schema import VoiceRule
+from oldhand.rules.talk_schema import VoiceRule
 from oldhand.store import memory_file
 from oldhand.text.dates import dates_in
 from oldhand.text.terms import terms

@@ -106,9 +106,9 @@ def _found_with(memory: Memory, weighed: Sequence[Weighed]) -> dict[Memory, Weig
 
 
 def _day(memory: Memory) -> date:
-    """As it says, or else when its file was written."""
+    """As it says, or else when its file was written. A date to come would win every time."""
     if memory.updated or not memory.file:
-        return memory.updated or date.min
+        return min(memory.updated or date.min, date.today())
     try:
         return date.fromtimestamp(memory.file.stat().st_mtime)
     except OSError:

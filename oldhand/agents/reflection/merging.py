@@ -4,7 +4,7 @@ import re
 
 from oldhand.models.memory import Memory, Triggers
 from oldhand.rules.loader import load
-from oldhand.rules.schema import VoiceRule
+from oldhand.rules.talk_schema import VoiceRule
 from oldhand.text.stems import stems
 from oldhand.text.trim import sentences
 

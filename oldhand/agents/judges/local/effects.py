@@ -14,7 +14,8 @@ from oldhand.models.evidence import Assessment
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.reflection_schema import VerdictRule
-from oldhand.rules.schema import CitationRule, SymptomRule, VoiceRule
+from oldhand.rules.schema import CitationRule, SymptomRule
+from oldhand.rules.talk_schema import VoiceRule
 from oldhand.store import pieces
 from oldhand.store.index import Index
 from oldhand.text.stems import stems

@@ -10,7 +10,7 @@ from oldhand.agents.reading.session import Session
 from oldhand.models.evidence import Saying
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
-from oldhand.rules.schema import DecisionRule, StatementRule, VoiceRule
+from oldhand.rules.talk_schema import DecisionRule, StatementRule, VoiceRule
 from oldhand.store.index import Index
 from oldhand.text.terms import slug
 from oldhand.text.trim import one_line

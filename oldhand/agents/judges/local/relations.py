@@ -8,7 +8,7 @@ from oldhand.agents.reading import symptoms
 from oldhand.errors import EmbeddingFailed
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
-from oldhand.rules.schema import PairRule, VoiceRule
+from oldhand.rules.talk_schema import PairRule, VoiceRule
 from oldhand.store.embeddings import Vector
 from oldhand.store.index import Index
 from oldhand.text.trim import shorten

@@ -19,7 +19,8 @@ from oldhand.models.event import Event
 from oldhand.models.evidence import Assessment, Relation, Saying
 from oldhand.models.memory import Memory
 from oldhand.rules import loader
-from oldhand.rules.schema import AnomalyRule, VoiceRule
+from oldhand.rules.schema import AnomalyRule
+from oldhand.rules.talk_schema import VoiceRule
 from oldhand.store.ranking import Hit
 from oldhand.store.store import Store
 from oldhand.text.terms import slug

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from oldhand.agents.judges.local.talk.words import stems
-from oldhand.rules.schema import PairRule, VoiceRule
+from oldhand.rules.talk_schema import PairRule, VoiceRule
 
 WORD = re.compile(r"[\w'%@]+(?:[./-]\w+)*")
 _CLAUSE_END = re.compile(r"[.;:!](?:\s|$)|,\s|\n|[。；，]")

@@ -8,7 +8,7 @@ from datetime import date
 from oldhand.agents.judges.local.talk.voice import absolute_dates, own_sentences, unquoted
 from oldhand.agents.judges.local.talk.words import figures, stems, symbols
 from oldhand.models.event import Event
-from oldhand.rules.schema import DecisionRule, VoiceRule
+from oldhand.rules.talk_schema import DecisionRule, VoiceRule
 from oldhand.text.trim import one_line, sentences
 
 _CLAUSE_END = re.compile(r"(?<=[.;!])\s+|(?<=[。；])")

@@ -8,7 +8,7 @@ from typing import Literal
 
 from oldhand.agents.judges.local.talk.voice import absolute_dates, own_sentences, unquoted
 from oldhand.models.memory import MemoryType
-from oldhand.rules.schema import StatementRule, VoiceRule
+from oldhand.rules.talk_schema import StatementRule, VoiceRule
 from oldhand.text.terms import terms
 from oldhand.text.trim import one_line, sentences
 

@@ -3,7 +3,7 @@
 import re
 from datetime import date, timedelta
 
-from oldhand.rules.schema import VoiceRule
+from oldhand.rules.talk_schema import VoiceRule
 from oldhand.text.trim import sentences
 
 _BLOCK = re.compile(
