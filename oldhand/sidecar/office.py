@@ -19,6 +19,7 @@ from oldhand.sidecar.calls import Call, NewerFormat, unpack
 from oldhand.sidecar.desk import Desk
 from oldhand.sidecar.place import Place
 from oldhand.store.disk import explain
+from oldhand.store.folders import stamp_of
 from oldhand.store.project import find_checkout, is_folder
 
 STORE_FAULTS = (OSError, sqlite3.Error, OldhandError)
@@ -42,6 +43,7 @@ class Office:
         self._sessions: LRUCache[tuple[str, str, Settings], Desk] = LRUCache(2_000)
         self._last_calls: LRUCache[str, tuple[int | None, float, str]] = LRUCache(2_000)
         self._told: LRUCache[str, list[str]] = LRUCache(2_000)
+        self._checkouts: TTLCache[tuple[Path, str], tuple[Path, Path]] = TTLCache(200, 60)
         self._taken: TTLCache[Path, None] = TTLCache(100_000, _RETRY_SPOOLED_SECONDS)
 
     @property
@@ -49,7 +51,11 @@ class Office:
         return list(self._desks.values())
 
     def desk_at(self, folder: Path, settings: Settings) -> Desk:
-        checkout = find_checkout(folder)
+        # Asking git takes as long as the rest of a hook. The stamp changes with `git init`.
+        key = (folder, stamp_of(str(folder)))
+        if key not in self._checkouts:
+            self._checkouts[key] = find_checkout(folder)
+        checkout = self._checkouts[key]
         if (checkout, settings) not in self._desks:
             self._desks[checkout, settings] = Desk(checkout[0], settings)
         return self._desks[checkout, settings]

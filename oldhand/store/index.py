@@ -13,7 +13,7 @@ from oldhand.store.catalog import Catalog, Problem
 from oldhand.store.disk import connect, make_private_folder
 from oldhand.store.embeddings import Vector
 from oldhand.store.meaning import FEW, Meaning, finish
-from oldhand.store.pieces import EMBEDDED_CHARACTERS, QUERY_CHARACTERS
+from oldhand.store.pieces import EMBEDDED_CHARACTERS, QUERY_CHARACTERS, sections_of
 from oldhand.store.project import Project
 from oldhand.store.ranking import Hit, Ranker, shares_of
 from oldhand.store.topics import Topic
@@ -22,7 +22,7 @@ from oldhand.store.vectors import Vectors
 # In the file's name, so that raising it starts a new index. Raise it when parsing changes too.
 _FORMAT = 2
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-_TASK_SHORTLIST, _SHORTLIST, _WIDE_SHORTLIST = 5, 10, 30
+_TASK_SHORTLIST, _SHORTLIST, _WIDE_SHORTLIST = 5, 8, 30
 _EFFORT_PER_RESULT = 60
 
 _log = logging.getLogger(__name__)
@@ -80,25 +80,18 @@ class Index:
             self._topics = Topic((), self.catalog.memories)
         return self._topics
 
-    def search(self, query: str, limit: int, tasks: bool, *, wide: bool = False) -> list[Hit]:
-        """Among the task summaries, or among the rest."""
-        width = max(limit, _WIDE_SHORTLIST if wide else _TASK_SHORTLIST if tasks else _SHORTLIST)
-        return self.rank(query, self.shortlist(query[:QUERY_CHARACTERS], width, tasks))[:limit]
+    def search(
+        self, query: str, limit: int, tasks: bool | None, *, wide: bool = False
+    ) -> list[Hit]:
+        """Among the task summaries, among the rest, or with None among both."""
+        usual = {True: _TASK_SHORTLIST, False: _SHORTLIST}
+        shelves = (False, True) if tasks is None else (tasks,)
+        widths = {s: max(limit, _WIDE_SHORTLIST if wide else usual[s]) for s in shelves}
+        return self.rank(query, self._shortlists(query[:QUERY_CHARACTERS], widths))[:limit]
 
     def shortlist(self, query: str, width: int, tasks: bool) -> list[Memory]:
         """The best by words, and the best by meaning."""
-
-        def work() -> list[Memory]:
-            text, documents = self.catalog.text, self.catalog.documents
-            holders = text.holders(shares_of(query), tasks)
-            if not holders or not query.strip():
-                return []
-            found = text.match(holders, tasks, documents, width, _EFFORT_PER_RESULT * width)
-            if (asked := self._embedded(query, tasks)) is not None and self._vectors:
-                found += sorted(self._vectors.nearest(asked, tasks, width))
-            return [documents[number] for number in dict.fromkeys(found)]
-
-        return self._mending(work)
+        return self._shortlists(query, {tasks: width})
 
     def rank(self, query: str, memories: Sequence[Memory]) -> list[Hit]:
         """Best fit first."""
@@ -175,6 +168,27 @@ class Index:
     @property
     def _vectors(self) -> Vectors | None:
         return self._meaning.vectors if self._meaning else None
+
+    def _shortlists(self, query: str, widths: dict[bool, int]) -> list[Memory]:
+        def work() -> list[Memory]:
+            text, documents, shares = self.catalog.text, self.catalog.documents, shares_of(query)
+            holders = {tasks: held for tasks in widths if (held := text.holders(shares, tasks))}
+            if not holders or not query.strip():
+                return []
+            if self._meaning:
+                self._meaning.begin_embedding(query[:EMBEDDED_CHARACTERS])
+            found = []
+            for tasks, held in holders.items():
+                effort = _EFFORT_PER_RESULT * widths[tasks]
+                found += text.match(held, tasks, documents, widths[tasks], effort)
+            for number in found:  # ranking needs these, and the embedding is still under way
+                sections_of(documents[number])
+            for tasks in holders:
+                if (asked := self._embedded(query, tasks)) is not None and self._vectors:
+                    found += sorted(self._vectors.nearest(asked, tasks, widths[tasks]))
+            return [documents[number] for number in dict.fromkeys(found)]
+
+        return self._mending(work)
 
     def _embedded(self, query: str, tasks: bool) -> Vector | None:
         return self._meaning.embed(query[:EMBEDDED_CHARACTERS], tasks) if self._meaning else None

@@ -60,6 +60,10 @@ class Meaning:
             self._rest(error)
             return None
 
+    def begin_embedding(self, text: str) -> None:
+        if self.vectors and time.monotonic() >= self._resting_until:
+            self.vectors.begin_embedding(text)
+
     def catch_up(self) -> Iterator[None]:
         """Pauses every few milliseconds."""
         is_wanted = self._catalog.documents and time.monotonic() > self._resting_until

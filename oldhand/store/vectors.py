@@ -10,6 +10,7 @@ import logging
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -58,6 +59,8 @@ class Vectors:
         self._loose = {False: _Loose(), True: _Loose()}
         self._gone: set[int] = set()
         self._queries: LRUCache[str, Vector] = LRUCache(32)
+        self._helper = ThreadPoolExecutor(1)
+        self._begun: dict[str, Future[Vector]] = {}
         self._centre: Vector | None = None
         database.execute(
             """CREATE TABLE IF NOT EXISTS vectors (
@@ -67,9 +70,15 @@ class Vectors:
         database.execute("DELETE FROM vectors WHERE document NOT IN (SELECT document FROM files)")
         catalog.changed.update(catalog.documents)
 
+    def begin_embedding(self, text: str) -> None:
+        """On another thread, while this one searches by words."""
+        if text not in self._queries:
+            self._begun = {text: self._helper.submit(self._embedder.embed, text)}
+
     def embed(self, text: str) -> Vector:
         if text not in self._queries:  # one query is put to both shelves, and asked again later
-            self._queries[text] = self._embedder.embed(text)
+            begun, self._begun = self._begun.get(text), {}
+            self._queries[text] = begun.result() if begun else self._embedder.embed(text)
         return self._queries[text]
 
     def rows(self, document: int) -> Vector | None:

@@ -49,8 +49,7 @@ def direct(store: Store, title: str, limit: int) -> list[Hit]:
 
 def shallow(store: Store, query: str, limit: int, *, past_tasks: bool = True) -> list[Hit]:
     """One search, by words and by meaning."""
-    hits = [hit for tasks in {False, past_tasks} for hit in store.index.search(query, limit, tasks)]
-    return sorted(hits, key=lambda hit: -hit.fit)[:limit]
+    return store.index.search(query, limit, None if past_tasks else False)
 
 
 def by_topic(store: Store, query: str, limit: int) -> list[Hit]:

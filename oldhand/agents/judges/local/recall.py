@@ -52,20 +52,17 @@ class LocalRecallJudge:
         """A named memory, then one search; the slow tools only where the event calls for them."""
         rule, is_request = load(RecallRule), situation.event.kind == "task"
         has_notes = bool(self._store.index.catalog.searched[False])
-        plans = []
+        plans: list[Search] = []
         for item in progress.attention:
             text = item.recall
             if is_request:
                 plans += [Search(tool="direct", query=name) for name in self._named(text)]
-            is_searched = any(
-                done.tool == "shallow" and done.query == text for done in progress.tried
-            )
-            if not is_searched:
-                # Only a request that is all but repeated brings a past task unasked.
-                tasks = is_request and self._store.index.likest_task(text) >= rule.similar_task
-                plans += [Search(tool="shallow", query=text, past_tasks=tasks)] * (
-                    has_notes or tasks
-                )
+            notes_only = Search(tool="shallow", query=text, past_tasks=False)
+            if has_notes and notes_only not in progress.tried:
+                return next((plan for plan in plans if plan not in progress.tried), notes_only)
+            # Only a request that is all but repeated brings a past task unasked.
+            if is_request and self._store.index.likest_task(text) >= rule.similar_task:
+                plans.append(Search(tool="shallow", query=text))
             if is_request and has_notes and (asked := rule.asks_for_topic.search(text[:300])):
                 plans.append(Search(tool="topics", query=text[:300].replace(asked[0], " ")))
             is_unread = len(text) > EMBEDDED_CHARACTERS or situation.event.kind == "task_failed"
