@@ -1,8 +1,13 @@
 """The fault trials at a small size, and what they once found."""
 
+import json
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
-from evals.faults import fuzz, kills, limits, made_up, secrets, work
+from evals.faults import fuzz, kills, made_up, secrets, work
 from evals.faults.options import Options
 from evals.faults.parsers import all_parsers
 from oldhand import Event, Oldhand
@@ -15,8 +20,11 @@ def test_a_kill_in_each_phase(tmp_path, command):
     assert kills.run(tmp_path, Options(scale=0.015))["misses"] == []
 
 
-def test_input_past_a_limit_is_refused_with_its_cause(tmp_path, command):
-    assert [m for m in limits.run(tmp_path, Options())["misses"] if not m.endswith(" s")] == []
+def test_input_past_a_limit_is_refused_with_its_cause():
+    # In a new interpreter: a fork of this one may be over the memory cap before it begins.
+    trial = [sys.executable, "-m", "evals.faults", "limits"]
+    done = subprocess.run(trial, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE)
+    assert [miss for miss in json.loads(done.stdout)["misses"] if not miss.endswith(" s")] == []
 
 
 def test_no_secret_is_kept_or_sent(tmp_path, command, monkeypatch):
