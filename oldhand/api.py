@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
+from oldhand import library
 from oldhand.engine import Engine
 from oldhand.errors import BadEvent, OldhandError
 from oldhand.models.event import Event
@@ -12,7 +13,7 @@ from oldhand.models.injection import Injection
 from oldhand.models.memory import Memory
 from oldhand.models.reflection import Reflection
 from oldhand.settings import Settings
-from oldhand.tools import curate, recall
+from oldhand.tools import recall
 
 __all__ = ["BadEvent", "Event", "Injection", "Memory", "Oldhand", "OldhandError", "Reflection"]
 
@@ -55,20 +56,20 @@ class Oldhand:
         """Search by hand, best match first. Nothing is judged or marked as known."""
         with self._turn:
             self._engine.store.glance()
-            return [hit.memory for hit in recall.at_depth(depth, self._engine.store, query, limit)]
+            return [hit.memory for hit in library.search(self._engine, query, limit, depth)]
 
     def memories(self) -> list[Memory]:
         with self._turn:
             self._engine.store.refresh()
-            return list(self._engine.store.memories)
+            return library.memories(self._engine)
 
     def remember(self, text: str, *, type: str = "project") -> Memory:
         with self._turn:
-            return curate.remember(self._engine.store, text, type)
+            return library.remember(self._engine, text, type)
 
     def forget(self, name: str, *, everywhere: bool = False) -> None:
         with self._turn:
-            self._engine.forget([name], everywhere=everywhere)
+            library.forget(self._engine, [name], everywhere)
 
     def close(self) -> None:
         with self._turn:

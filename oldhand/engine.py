@@ -21,8 +21,9 @@ from oldhand.models.trace import Trace
 from oldhand.rules import loader
 from oldhand.screening import is_off, screened
 from oldhand.settings import Settings
-from oldhand.store.erasure import Eraser
-from oldhand.store.project import locate
+from oldhand.store.embedded import EmbeddedStore
+from oldhand.store.folders import stamp_of
+from oldhand.store.project import CONNECTION, locate
 from oldhand.store.store import Store
 from oldhand.tools.forget import Forgotten, forget
 from oldhand.tools.review import diff
@@ -30,10 +31,11 @@ from oldhand.tools.update import editing
 
 if TYPE_CHECKING:
     from oldhand.agents.judges.model.asking import Asker
-    from oldhand.agents.recall.agent import RecallAgent
+    from oldhand.agents.recall.agent import LaterPass, RecallAgent
     from oldhand.agents.recall.state import Loaded
     from oldhand.agents.reflection.agent import Edit, Progress, ReflectionAgent
     from oldhand.agents.reflection.audit import Problem
+    from oldhand.team.relay import Relay
 
 _RESCAN_SECONDS = 1.0
 
@@ -53,14 +55,32 @@ class Engine:
         hurried: bool = False,
         waits: bool = False,
         rules: loader.RuleBook | None = None,
+        store: Store | None = None,
     ) -> None:
         self.settings = settings
         self.turn = threading.Lock()
-        self.store = Store(locate(directory, settings), settings, hurried=hurried)
+        self.store = store or EmbeddedStore(locate(directory, settings), settings, hurried=hurried)
         self._hurried, self._waits = hurried, waits
+        self._relay: tuple[str, Relay | None] = ("", None)
         self._fixed_rules = rules
         self._rules: tuple[float, loader.RuleBook] | None = None
         self._later = LaterPasses(self.turn)
+
+    @property
+    def relay(self) -> "Relay | None":
+        """The way to the team's server, while the project is connected to one."""
+        is_wanted = not (self.settings.local or self.store.is_on_server)
+        stamp = stamp_of(f"{self.store.project.state}/{CONNECTION}") if is_wanted else ""
+        if stamp != self._relay[0]:
+            from oldhand.team import connection, link, relay
+
+            if self._relay[1]:
+                self._relay[1].close()
+            self._relay = ("", None)
+            found = connection.Connection.load(self.store.project.state) if stamp else None
+            self._relay = (stamp, relay.Relay(found, self.store) if found else None)
+            self.store.left_to_server = link.Copies(self.store) if found else ()
+        return self._relay[1]
 
     def observe(self, event: Event) -> Injection:
         self.take_in(event, can_hold=True)
@@ -68,36 +88,78 @@ class Engine:
 
     def take_in(self, event: Event, loaded: "Loaded" = tuple, *, can_hold: bool = False) -> None:
         """Record the event, and let the recall agent see it. Its notes wait for `deliver`."""
-        home, root, journal = self.settings.home, self.store.project.root, self.store.journal
+        home, root = self.settings.home, self.store.project.root
         kept = None if is_off(home, root) else screened(event, home, root)
-        number = journal.append(kept) if kept else None
+        number = self.record(kept) if kept else None
         if kept is None or number is None:
             return
-        if number == 1 and self.settings.holdout:
+        relay, copies = self.relay, self.store.left_to_server
+        notes = relay and relay.exchange(kept.session, number, can_hold=can_hold, waits=self._waits)
+        # While the server is away, the copies that were pushed or pulled stand in for it.
+        self.store.left_to_server = () if notes is None else copies
+        try:
+            later = self.recall(kept, number, loaded, can_hold=can_hold, hurried=self._hurried)
+        finally:
+            self.store.left_to_server = copies
+        if relay and notes:
+            from oldhand.team.checkout import admit
+
+            with self.ruled():
+                admit(notes, kept, loaded, self.store, relay)
+        self.go_on(kept.session, later, waits=self._waits)
+
+    def record(self, event: Event, withheld: bool | None = None) -> int | None:
+        """Returns its number, if it is new. `withheld` is a draw that was made elsewhere."""
+        journal = self.store.journal
+        number = journal.append(event)
+        if number == 1 and withheld is None and self.settings.holdout:
             drawn = random.random() < self.settings.holdout
-            withheld = journal.is_withheld(kept.parent) if kept.parent else drawn
-            journal.enrol(kept.session, withheld=withheld)
+            withheld = bool(journal.is_withheld(event.parent)) if event.parent else drawn
+        if number == 1 and withheld is not None:
+            journal.enrol(event.session, withheld=withheld)
+        return number
+
+    def recall(
+        self, event: Event, number: int, loaded: "Loaded", *, can_hold: bool, hurried: bool
+    ) -> "LaterPass | None":
+        """The recall agent's first pass over a recorded event. Give the result to `go_on`."""
         settings, asker = self.settings, self._asker(steps_aside=not self._waits)
-        if journal.is_withheld(kept.session):  # a guard takes no tokens, and still holds
+        if self.store.journal.is_withheld(event.session):  # a guard takes no tokens, and holds
             settings, asker = replace(settings, session_tokens=0), None
-        self.store.glance(max_age=0 if kept.kind in ("task", "session_start") else _RESCAN_SECONDS)
+        is_opening = event.kind in ("task", "session_start")
+        self.store.glance(max_age=0 if is_opening else _RESCAN_SECONDS)
         with self.ruled():
             later = self._recall_agent.observe(
-                kept, number, settings, loaded, asker, can_hold=can_hold
+                event, number, settings, loaded, asker, can_hold=can_hold, hurried=hurried
             )
-            if later and self._waits:
-                later()
-            elif later:
-                self._later.add(event.session, functools.partial(copy_context().run, later))
+            return later and functools.partial(copy_context().run, later)
+
+    def go_on(self, session: str, later: "LaterPass | None", *, waits: bool) -> None:
+        if later and waits:
+            later()
+        elif later:
+            self._later.add(session, later)
 
     def deliver(self, session: str) -> Injection:
         if is_off(self.settings.home, self.store.project.root):
             return Injection(session)
-        by_key, injections = self.store.index.catalog.by_key, self.store.injections
-        hold = injections.is_holding(session)
-        notes = {key: note for key, note in injections.deliver(session) if key in by_key}
-        memories, context = tuple(by_key[key] for key in notes), delimit(list(notes.values()))
-        return Injection(session, memories, as_refusal(context) if hold else context, hold)
+        hold = self.store.injections.is_holding(session)
+        waiting = dict(self.store.injections.deliver(session))
+        notes = {memory: waiting[key] for key in waiting if (memory := self.memory_of(key))}
+        context = delimit(list(notes.values()))
+        return Injection(session, tuple(notes), as_refusal(context) if hold else context, hold)
+
+    def memory_of(self, key: str) -> Memory | None:
+        """One of this store's, or one that the team's server has told us."""
+        relay = self.relay
+        return self.store.index.catalog.by_key.get(key) or (
+            relay.outbox.told(key) if relay else None
+        )
+
+    def keep_up(self) -> float | None:
+        """Do a little of what was put off. Returns the seconds until there is more, if any."""
+        wait = relay.catch_up() if (relay := self.relay) else None
+        return 0 if self.store.index.upkeep() else wait
 
     def explain(self, request: str) -> list[Trace]:
         with self.ruled():
@@ -117,12 +179,15 @@ class Engine:
         *,
         check_store: bool = False,
         may_go_on: bool = False,
+        awaits_server: bool = False,
         progress: "Progress" = iter,
     ) -> Reflection:
         """Each session commits by itself; one that fails stays due, and the rest go on."""
         journal = self.store.journal
         with self.ruled():
-            agent, done = self._reflection_agent(functools.partial(editing, self.store)), []
+            # A worker's jobs share the engine, and the model is then asked outside any run.
+            edit, done = functools.partial(editing, self.store), []
+            agent = self._reflection_agent(edit, steps_aside=self.store.is_on_server)
             for name in sessions:
                 journal.mark_attempt(name)
                 done += [name] * agent.try_to_reflect(name, may_go_on=may_go_on)
@@ -133,8 +198,22 @@ class Engine:
             if check_store:
                 agent.check_store(progress)
                 self.store.update_contents()
-        Eraser(self.store.project.state).expire(self.settings.retention_days)
-        return agent.account.report(done)
+        report = agent.account.report(done)
+        if relay := self.relay:
+            from oldhand.team.link import hand_over
+
+            with self.ruled():
+                there = hand_over(
+                    self.store, relay, done, waits=awaits_server, thorough=check_store
+                )
+            problems, held_back = (
+                report.problems + there.problems,
+                report.held_back + there.held_back,
+            )
+            report = replace(report, problems=problems, held_back=held_back)
+        if check_store or not self.store.is_on_server:
+            self.store.eraser.expire(self.settings.retention_days)
+        return report
 
     def rehearse(self, sessions: Iterable[str], *, again: bool = False) -> Reflection:
         """A dry run. All sessions share one editor, so later ones see what earlier ones taught."""
@@ -186,6 +265,8 @@ class Engine:
 
     def close(self) -> None:
         self._later.cancel()
+        if self._relay[1]:
+            self._relay[1].close()
         self.store.close()
 
     def _asker(self, *, steps_aside: bool) -> "Asker | None":
@@ -203,9 +284,9 @@ class Engine:
     def _recall_agent(self) -> "RecallAgent":
         from oldhand.agents.recall.agent import RecallAgent
 
-        return RecallAgent(self.store, hurried=self._hurried)
+        return RecallAgent(self.store)
 
-    def _reflection_agent(self, edit: "Edit") -> "ReflectionAgent":
+    def _reflection_agent(self, edit: "Edit", steps_aside: bool = False) -> "ReflectionAgent":
         from oldhand.agents.reflection.agent import ReflectionAgent
 
-        return ReflectionAgent(self.store, self._asker(steps_aside=False), edit)
+        return ReflectionAgent(self.store, self._asker(steps_aside=steps_aside), edit)

@@ -9,6 +9,10 @@ class BadEvent(OldhandError, ValueError):
     """An event does not follow the contract."""
 
 
+class ServerAway(OldhandError):
+    """The team's server gave no answer."""
+
+
 class EmbeddingFailed(OldhandError):
     """A text could not be embedded just now."""
 

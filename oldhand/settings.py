@@ -16,6 +16,7 @@ from oldhand.errors import OldhandError
 
 FORMAT = 1
 MAX_BYTES = 100_000
+LOCAL = "OLDHAND_LOCAL"
 _PREFIX = "OLDHAND_"
 _NAMES = frozenset(
     {"embeddings", "embeddings_key", "memory_dir", "idle_seconds", "depth", "session_tokens"}
@@ -68,6 +69,8 @@ class Settings:
     """For how long a session's events stay in the journal."""
     holdout: float = 0
     """The share of sessions that get no memories, so that `stats` can compare."""
+    local: bool = False
+    """Leave a team's server out of it for now."""
     model: ModelSettings | None = field(default=None, compare=False)
     model_declined: bool = field(default=False, compare=False)
     """The user said `off`, as opposed to nothing."""
@@ -91,6 +94,7 @@ class Settings:
             session_tokens=given.whole_number("session_tokens", cls.session_tokens),
             retention_days=given.number("retention_days", cls.retention_days),
             holdout=given.share("holdout"),
+            local=own.get(LOCAL, "0") != "0",
             model=_model(given) if given.text("model") and not declined else None,
             model_declined=declined,
             variables=own,
@@ -117,7 +121,7 @@ def save_settings(home: Path, **values: str | int | float) -> Path:
     lines += [f"{name} = {value}" for name, value in written.items() if name not in present]
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        _write_privately(file.resolve(), newline.join([*lines, ""]).encode())
+        write_privately(file.resolve(), newline.join([*lines, ""]).encode())
     except OSError as error:
         raise OldhandError(f"cannot write {file}: {error.strerror}") from None
     return file
@@ -241,7 +245,7 @@ def _plain(name: str) -> str:
     return name.lower().replace("-", "_").removeprefix("oldhand_")
 
 
-def _write_privately(file: Path, content: bytes) -> None:
+def write_privately(file: Path, content: bytes) -> None:
     """The draft has mode 0600 from its first byte, since it may hold a key."""
     descriptor, draft = tempfile.mkstemp(prefix=f".{file.name}.", dir=file.parent)
     try:

@@ -9,6 +9,8 @@ from oldhand import Oldhand
 from oldhand.store.embeddings import load_embedder
 from tests.commands import run_forked, run_fresh
 
+pytest_plugins = ["tests.stacks"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -1,6 +1,7 @@
 """The commands and their flags. Each imports its work only when run, so `--help` is instant."""
 
 import logging
+import os
 import sqlite3
 import sys
 from enum import StrEnum
@@ -9,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from oldhand.cli import client_app, curation_app, insight_app, privacy_app, terminal
+from oldhand.cli import client_app, curation_app, insight_app, privacy_app, team_app, terminal
 from oldhand.cli.flags import AsJson, Names, Yes
 from oldhand.errors import OldhandError
 
@@ -24,6 +25,7 @@ app.add_typer(client_app.app)
 app.add_typer(curation_app.app)
 app.add_typer(insight_app.app)
 app.add_typer(privacy_app.app)
+app.add_typer(team_app.app)
 
 
 class Depth(StrEnum):
@@ -64,12 +66,17 @@ def oldhand(
             help="The project. Default: the working directory.",
         ),
     ] = None,
+    local: Annotated[
+        bool, typer.Option("--local", help="Use only this machine's store, though it is connected.")
+    ] = False,
     _: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
     """Memory for coding agents: learns from their sessions, and warns the next one in time."""
     context.obj = directory
+    if local:
+        os.environ["OLDHAND_LOCAL"] = "1"
 
 
 @app.command()
@@ -144,7 +151,7 @@ def recall(
     """Search the memories."""
     from oldhand.cli import memories
 
-    memories.recall(context.obj, " ".join(query), limit, depth, as_json)
+    memories.recall(context.obj, " ".join(query), limit, depth.value, as_json)
 
 
 @app.command()
@@ -266,8 +273,11 @@ def main() -> None:
 
 
 def _project_first(arguments: list[str]) -> list[str]:
-    """Let `-C DIR` follow the command's name too."""
+    """Let `-C DIR` and `--local` follow the command's name too."""
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    if "--local" in options:
+        at = options.index("--local")
+        return ["--local", *_project_first([*arguments[:at], *arguments[at + 1 :]])]
     if "-C" not in options[:-1]:
         return arguments
     at = options.index("-C")

@@ -86,12 +86,20 @@ def serve(
         int | None, typer.Option(min=0, max=65535, help="Also serve HTTP on TCP, with a token.")
     ] = None,
     host: Annotated[str, typer.Option(help="The address for --port.")] = "127.0.0.1",
+    fleet: Annotated[
+        bool, typer.Option("--fleet", help="Be a replica of a team's server, by default on 8750.")
+    ] = False,
     for_hooks: Annotated[int | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Run the sidecar in the foreground. Hooks start one by themselves."""
-    from oldhand.cli import sidecar
+    if fleet:
+        from oldhand.cli.fleet import serve
 
-    sidecar.serve(context.obj, host, port, for_hooks)
+        serve(host, 8750 if port is None else port)
+    else:
+        from oldhand.cli import sidecar
+
+        sidecar.serve(context.obj, host, port, for_hooks)
 
 
 @app.command()

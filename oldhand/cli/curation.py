@@ -2,15 +2,16 @@
 
 import logging
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 
+from oldhand import library, operations
 from oldhand.cli.output import comparing, count, print_json
 from oldhand.cli.projects import instruction_files, opened
+from oldhand.engine import Engine
 from oldhand.errors import OldhandError
-from oldhand.store.changelog import LoggedRun
-from oldhand.tools import review as reviewing
+from oldhand.models.review import State
 from oldhand.tools import skills
-from oldhand.tools.recall import named
 
 _log = logging.getLogger(__name__)
 
@@ -19,15 +20,19 @@ def audit(directory: Path | None, fix: bool, as_json: bool) -> int:
     """With `fix`, what is listed is what remains."""
     with opened(directory) as engine:
         instructions = instruction_files(engine.store.project.root)
-        problems, done = engine.audit(instructions, fix=fix, progress=comparing)
-        waiting = len(engine.store.proposals.in_state("open"))
+        found = operations.Audit.of(
+            engine, *engine.audit(instructions, fix=fix, progress=comparing)
+        )
+        if engine.relay:
+            found = _add_servers(engine, fix, found)
+    problems, changed, waiting = found.problems, found.changed, found.proposals
     if as_json:
-        print_json([problem._asdict() for problem in problems])
+        print_json([{"problem": p, "memories": names, "detail": d} for p, names, d in problems])
     else:
         for kind, names, detail in problems:
             print(f"{kind}: {', '.join(names)}{': ' * bool(names)}{detail}")
         print(f"{count(len(problems), 'problem')}{' left' * fix}.")
-    if changed := len(done.created) + len(done.revised) + len(done.retired):
+    if changed:
         _log.info("changed %s; `oldhand undo` reverses that", count(changed, "memory", "memories"))
     if fix and waiting:
         _log.info("%s for `oldhand review`", count(waiting, "proposal waits", "proposals wait"))
@@ -38,11 +43,10 @@ def review(
     directory: Path | None, accept: list[int], reject: list[int], waiting: bool, as_json: bool
 ) -> None:
     with opened(directory) as engine:
-        decided = [("accepted", reviewing.accept(engine.store, number)) for number in accept]
-        decided += [("rejected", reviewing.reject(engine.store, number)) for number in reject]
-        listed = (
-            [] if decided else reviewing.pending(engine.store, "waiting" if waiting else "open")
-        )
+        decided = [("accepted", library.ask(engine, operations.decide, n, True)) for n in accept]
+        decided += [("rejected", library.ask(engine, operations.decide, n, False)) for n in reject]
+        wanted: State = "waiting" if waiting else "open"
+        listed = [] if decided else library.ask(engine, operations.proposals, wanted)
     if as_json:
         shown = {"id", "kind", "summary", "time"}
         print_json(
@@ -63,30 +67,27 @@ def review(
 
 def log(directory: Path | None, number: int | None, limit: int, as_json: bool) -> None:
     with opened(directory) as engine:
-        changes = engine.store.changes
-        runs = changes.runs(limit) if number is None else list(filter(None, [changes.run(number)]))
-    if number is not None and not runs:
-        raise OldhandError(f"there is no run {number}")
+        runs = library.ask(engine, operations.runs, number, limit)
     if as_json:
         print_json([_run_fields(run, with_diff=number is not None) for run in runs])
         return
     for run in runs:
         print(f"{run.id}  {run.time.astimezone():%Y-%m-%d %H:%M}  {run.cause}")
-        print("\n".join(f"    {action} {file}" for action, file in _summary(run)))
+        print("\n".join(f"    {action} {file}" for action, file in run.changes))
         if number is not None:
-            print(reviewing.diff(run.changes))
+            print(run.diff)
     if not runs:
         print("Nothing has been changed yet.")
 
 
 def undo(directory: Path | None, number: int | None, as_json: bool) -> None:
     with opened(directory) as engine:
-        run = reviewing.undo(engine.store, number)
+        run = library.ask(engine, operations.undo, number)
     if as_json:
         print_json(_run_fields(run, with_diff=False))
     else:
         print(f"Undid run {run.id} ({run.cause}):")
-        print("\n".join(f"    {action} {file}" for action, file in _summary(run)))
+        print("\n".join(f"    {action} {file}" for action, file in run.changes))
 
 
 def rules(directory: Path | None, name: str, as_json: bool) -> int:
@@ -117,16 +118,29 @@ def skill(directory: Path | None, name: str, folder: Path | None) -> None:
         default = engine.store.project.root / ".agents" / "skills"
         if folder is None and not default.resolve().is_relative_to(engine.store.project.root):
             raise OldhandError(f"{default} leads out of the repository; name a folder with --to")
-        print(f"Wrote {skills.export(named(engine.store, name), folder or default)}")
+        print(f"Wrote {skills.export(library.details(engine, name).memory, folder or default)}")
 
 
-def _summary(run: LoggedRun) -> list[tuple[str, str]]:
-    """A file that one run wrote several times is listed once."""
-    first = {change.file: change.action for change in reversed(run.changes)}
-    return [(action, file.name) for file, action in reversed(first.items())]
+def _add_servers(engine: Engine, fix: bool, ours: operations.Audit) -> operations.Audit:
+    from oldhand.team import checkout
+
+    assert engine.relay
+    with engine.ruled():
+        stale = checkout.check(engine.store, engine.relay)
+    problems = [*ours.problems, *(("stale", [memory.name], why) for memory, why in stale)]
+    if not (fix or engine.relay.client.progress().can_write):
+        return replace(ours, problems=_once(problems))
+    theirs = library.ask(engine, operations.audit, fix)
+    problems = _once([*problems, *theirs.problems])
+    return operations.Audit(problems, ours.changed + theirs.changed, theirs.proposals)
 
 
-def _run_fields(run: LoggedRun, *, with_diff: bool) -> dict[str, object]:
-    changes = [{"action": action, "file": file} for action, file in _summary(run)]
+def _once(problems: list[tuple[str, list[str], str]]) -> list[tuple[str, list[str], str]]:
+    """A memory that was pulled is found in both places."""
+    return list({repr(problem): problem for problem in problems}.values())
+
+
+def _run_fields(run: operations.RunSummary, *, with_diff: bool) -> dict[str, object]:
+    changes = [{"action": action, "file": file} for action, file in run.changes]
     fields = {"id": run.id, "time": run.time.isoformat(), "cause": run.cause, "changes": changes}
-    return {**fields, "diff": reviewing.diff(run.changes)} if with_diff else fields
+    return {**fields, "diff": run.diff} if with_diff else fields

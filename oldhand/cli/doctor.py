@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from importlib.metadata import version
@@ -47,6 +48,7 @@ def run(directory: Path | None, as_json: bool) -> int:
         "search": lambda: _search(settings),
         "judge": lambda: _model(settings),
         "project": lambda: _project(directory),
+        "server": lambda: _server(directory),
     }
     findings: list[Finding] = []
     for part, check in checks.items():
@@ -172,6 +174,27 @@ def _project(directory: Path | None) -> Iterator[Finding]:
                 tries = count(session.attempts, "time")
                 detail = f"session {session.name} failed {tries}: {cause}"
                 yield Finding("reflection", detail, "`oldhand reflect` tries again.")
+
+
+def _server(directory: Path | None) -> Iterator[Finding]:
+    with suppress(OldhandError, OSError, sqlite3.Error), opened(directory) as engine:
+        if not (relay := engine.relay):
+            return
+        try:
+            relay.flush()
+            progress, connection = relay.client.progress(), relay.client.connection
+        except OldhandError as error:
+            waiting = count(sum(relay.unsent().values()), "event waits", "events wait")
+            yield Finding(
+                "server", str(error), f"{waiting} here. A new token needs `oldhand connect`."
+            )
+            return
+        access = "reads and writes" if progress.can_write else "reads"
+        yield Finding("server", f"this machine {access} {connection.project} at {connection.url}")
+        if not progress.workers:
+            yield Finding(
+                "server", "it has no worker, and learns nothing", "Start `oldhand worker`."
+            )
 
 
 def _last_words(place: Place) -> str:

@@ -1,5 +1,6 @@
 """`backfill` and `init`."""
 
+import logging
 import os
 import sys
 from dataclasses import replace
@@ -10,11 +11,19 @@ import typer
 from oldhand import backfill as past
 from oldhand.cli.model import confirm_spend, estimate
 from oldhand.cli.output import count, fields, print_json, with_progress
-from oldhand.cli.projects import client_environment, instruction_files, opened, take_in_spool
+from oldhand.cli.projects import (
+    client_environment,
+    hand_in,
+    instruction_files,
+    opened,
+    take_in_spool,
+)
 from oldhand.store import contents
 
 _NICENESS = 10
 _MEMORY_LISTS = ("learned", "imported")
+
+_log = logging.getLogger(__name__)
 
 
 def backfill(directory: Path | None, paths: list[Path], yes: bool, as_json: bool) -> int:
@@ -67,6 +76,8 @@ def _learn(directory: Path | None, found: past.History, yes: bool, as_json: bool
                 engine.settings = replace(engine.settings, model=None)
         files = with_progress(found.oldest_first(), "transcripts", len(found.transcripts))
         result = past.backfill(engine, found, files)
+        if engine.relay and hand_in(engine):
+            _log.info("the team's server has the sessions; `oldhand log` shows what it learns")
     if as_json:
         memories = {name: list(map(fields, getattr(result, name))) for name in _MEMORY_LISTS}
         print_json({"transcripts": len(found.transcripts), **vars(result), **memories})

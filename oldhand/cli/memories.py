@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from oldhand import library, operations
 from oldhand.cli.output import count, fields, print_json
 from oldhand.cli.projects import opened, take_in_spool
 from oldhand.errors import BadMemoryFile, OldhandError
@@ -15,13 +16,16 @@ from oldhand.tools import recall as search
 from oldhand.tools.curate import Wishes as Wishes
 
 _FINDINGS_SHOWN = 5
+_ON_SERVER = "on the team's server"
 
 _log = logging.getLogger(__name__)
 
 
-def recall(directory: Path | None, query: str, limit: int, depth: str, as_json: bool) -> None:
+def recall(
+    directory: Path | None, query: str, limit: int, depth: search.Depth, as_json: bool
+) -> None:
     with opened(directory) as engine:
-        hits = search.at_depth(depth, engine.store, query, limit)
+        hits = library.search(engine, query, limit, depth)
     if as_json:
         print_json([{**fields(hit.memory), "score": round(hit.score, 4)} for hit in hits])
         return
@@ -33,15 +37,12 @@ def recall(directory: Path | None, query: str, limit: int, depth: str, as_json: 
 
 def topics(directory: Path | None, name: str, as_json: bool) -> None:
     with opened(directory) as engine:
-        topic = engine.store.index.topics.find(name)
-    if topic is None:
-        raise OldhandError(f"there is no topic {name!r}; `oldhand topics` lists the top ones")
-    sizes = {child.name: len(child.members) for child in topic.children}
+        topic = library.ask(engine, operations.branch, name)
     if as_json:
-        print_json({"topics": sizes, "memories": list(map(fields, topic.memories))})
+        print_json({"topics": topic.sizes, "memories": list(map(fields, topic.memories))})
     else:
         lines = [
-            *(f"{name}/ ({size})" for name, size in sizes.items()),
+            *(f"{name}/ ({size})" for name, size in topic.sizes.items()),
             *map(_line, topic.memories),
         ]
         print("\n".join(lines) or "No memories yet.")
@@ -49,7 +50,7 @@ def topics(directory: Path | None, name: str, as_json: bool) -> None:
 
 def list_all(directory: Path | None, kind: str | None, as_json: bool) -> None:
     with opened(directory) as engine:
-        memories = [memory for memory in engine.store.memories if kind in (None, memory.type)]
+        memories = [memory for memory in library.memories(engine) if kind in (None, memory.type)]
     memories.sort(key=lambda memory: (MEMORY_TYPES.index(memory.type), memory.name))
     if as_json:
         print_json(list(map(fields, memories)))
@@ -59,13 +60,10 @@ def list_all(directory: Path | None, kind: str | None, as_json: bool) -> None:
 
 def show(directory: Path | None, name: str, as_json: bool) -> None:
     with opened(directory) as engine:
-        memory = search.named(engine.store, name)
-        findings = engine.store.evidence.findings(memory.key)
-        record = engine.store.evidence.record(memory.key)
-        told = engine.store.injections.sessions_told(memory.key)
-        sayings = engine.store.evidence.sayings(memory.key)
-        verdicts = engine.store.evidence.assessments(memory.key)
-        held = engine.store.ledger.why_held(memory)
+        found = library.details(engine, name)
+        held = found.held or engine.store.ledger.why_held(found.memory)
+    memory, findings, sayings = found.memory, found.findings, found.sayings
+    verdicts, record, told = found.verdicts, found.record, found.sessions_told
     if as_json:
         evidence = [
             f.model_dump(mode="json", include={"session", "events", "day"}) for f in findings
@@ -81,7 +79,7 @@ def show(directory: Path | None, name: str, as_json: bool) -> None:
         print_json({**fields(memory), "evidence": evidence, **counts})
         return
     print(f"{memory.name} ({memory.type}): {memory.description}\n\n{memory.body}\n")
-    print(f"File: {memory.file}")
+    print(f"File: {memory.file or _ON_SERVER}")
     if memory.source:
         print(f"Source: {memory.source}")
     print(f"Injected in {count(told, 'session')}.")
@@ -109,17 +107,17 @@ def remember(directory: Path | None, text: str, kind: str, wishes: Wishes, as_js
         except BadMemoryFile as error:
             raise OldhandError(f"<stdin>:{error.line}: {error}") from None
     with opened(directory) as engine:
-        memory = curate.remember(engine.store, text, kind, wishes)
+        memory = library.remember(engine, text, kind, wishes)
     if as_json:
         print_json(fields(memory))
     else:
-        print(f"Remembered {memory.name} in {memory.file}")
+        print(f"Remembered {memory.name} {f'in {memory.file}' if memory.file else _ON_SERVER}")
 
 
 def forget(directory: Path | None, names: list[str], everywhere: bool, as_json: bool) -> None:
     take_in_spool()
     with opened(directory) as engine:
-        done, root = engine.forget(names, everywhere=everywhere), engine.store.project.root
+        done, root = library.forget(engine, names, everywhere), engine.store.project.root
     _print_done("Forgot {name}, and removed {file}", done.memories, as_json)
     if everywhere:
         _log.info("Erased %s from the journal.", count(len(done.sessions), "session"))
@@ -131,6 +129,8 @@ def forget(directory: Path | None, names: list[str], everywhere: bool, as_json: 
 
 def share(directory: Path | None, names: list[str], force: bool, as_json: bool) -> None:
     with opened(directory) as engine:
+        if engine.relay:
+            raise OldhandError("this project is connected: use `oldhand push` and `oldhand pull`")
         shared = curate.share(engine.store, names, force=force)
     _print_done("Shared {name} as {file}; commit it for your team", shared, as_json)
 
@@ -139,7 +139,11 @@ def _print_done(template: str, memories: Sequence[Memory], as_json: bool) -> Non
     if as_json:
         print_json(list(map(fields, memories)))
     else:
-        print("\n".join(template.format(name=m.name, file=m.file) for m in memories))
+        print(
+            "\n".join(
+                template.format(name=m.name, file=m.file or f"it {_ON_SERVER}") for m in memories
+            )
+        )
 
 
 def _line(memory: Memory) -> str:

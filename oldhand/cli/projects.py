@@ -1,14 +1,19 @@
 """Open the project that a command, or an event, is about."""
 
+import logging
 import os
 from contextlib import closing
 from pathlib import Path
 
+from oldhand.cli.output import count
 from oldhand.engine import Engine
+from oldhand.errors import OldhandError
 from oldhand.models.event import Event
 from oldhand.settings import Settings
 from oldhand.sidecar.place import Place
 from oldhand.store.project import find_checkout, is_folder
+
+_log = logging.getLogger(__name__)
 
 
 def opened(directory: Path | None) -> closing[Engine]:
@@ -37,6 +42,18 @@ def take_in_spool() -> None:
         settle(place)
 
 
+def hand_in(engine: Engine) -> bool:
+    """Send the server what still waits, before a machine that may vanish ends its work."""
+    if relay := engine.relay:
+        try:
+            relay.flush()
+        except OldhandError as error:
+            waiting = count(sum(relay.unsent().values()), "event")
+            _log.warning("%s not sent: %s. `oldhand reflect` tries again", waiting, error)
+            return False
+    return True
+
+
 class Router:
     """`-C` outranks an event's `cwd`. A session stays in the first project that it names."""
 
@@ -45,6 +62,10 @@ class Router:
         self._engines: dict[Path, Engine] = {}
         self._sessions: dict[str, Engine] = {}
         self._default: Engine | None = None
+
+    @property
+    def engines(self) -> list[Engine]:
+        return list(self._engines.values())
 
     def engine_for(self, event: Event) -> Engine:
         if engine := self._sessions.get(event.session):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from oldhand import stream
 from oldhand.cli.output import comparing, count, fields, print_json, with_progress
-from oldhand.cli.projects import Router, opened, take_in_spool
+from oldhand.cli.projects import Router, hand_in, opened, take_in_spool
 from oldhand.engine import Engine
 from oldhand.errors import OldhandError
 from oldhand.evolve import propose_rules
@@ -38,8 +38,9 @@ def ingest(directory: Path | None, paths: list[Path], reflect_at_end: bool) -> i
             if reflect_at_end and item.kind == "session_end":
                 due = [name for name in engine.due() if name == item.session]
                 # A model that fails has been warned of, and the local judge has stood in.
-                status |= len(engine.reflect(due).sessions) < len(due)
+                status |= len(engine.reflect(due, awaits_server=True).sessions) < len(due)
             _answer(_reply(injection))
+        status |= not all([hand_in(engine) for engine in router.engines])  # noqa: C419 - each one
     return status
 
 
@@ -60,12 +61,15 @@ def reflect(directory: Path | None, dry_run: bool, again: bool, yes: bool, as_js
             if proposed := propose_rules(engine):
                 rules = (*report.rules, EvolutionRule.name)
                 report = replace(report, proposed=(*report.proposed, *proposed), rules=rules)
+        is_connected = engine.relay is not None
         unfinished = len(set(engine.due(also_under_way=True)) - set(due))
     if as_json:
         changes = {name: list(map(fields, getattr(report, name))) for name in _CHANGES.values()}
         print_json({"dry_run": dry_run, **vars(report), **changes})
     else:
         _print_reflection(report, dry_run, unfinished)
+        if is_connected:
+            print("That is on this machine. For what the team's server learned: oldhand log")
     return 1 if report.problems else 0
 
 
@@ -102,7 +106,9 @@ def _print_reflection(report: Reflection, dry_run: bool, unfinished: int) -> Non
 
 
 def _reply(injection: Injection) -> dict[str, object]:
-    memories = [{"name": m.name, "type": m.type, "file": str(m.file)} for m in injection.memories]
+    memories = [
+        {"name": m.name, "type": m.type, "file": m.file and str(m.file)} for m in injection.memories
+    ]
     reply = {"session": injection.session, "memories": memories, "context": injection.context}
     return {**reply, "hold": True} if injection.hold else dict(reply)
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from oldhand import library, operations
 from oldhand.cli.output import count, print_json
 from oldhand.cli.projects import opened, take_in_spool
 from oldhand.stats.holdout import Comparison, Holdout
-from oldhand.stats.report import Counts, Report, report
+from oldhand.stats.report import Counts, Report
 
 _COLUMNS = {
     "sessions": "Sessions",
@@ -22,7 +23,7 @@ _COLUMNS = {
 def run(directory: Path | None, days: int | None, as_json: bool) -> None:
     take_in_spool()
     with opened(directory) as engine:
-        found = report(engine, days)
+        found = library.ask(engine, operations.figures, days)
     if as_json:
         print_json(asdict(found))
     elif found.totals.sessions:

@@ -6,32 +6,34 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from langchain_core.tools import BaseTool
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
+from oldhand import library, operations
 from oldhand.engine import Engine
 from oldhand.errors import OldhandError
 from oldhand.settings import Settings
-from oldhand.store.store import Store
-from oldhand.tools import curate, recall, toolbox
+from oldhand.tools import recall, toolbox
 
 _READ_ONLY = ToolAnnotations(read_only_hint=True)
 
 
 def serve(directory: Path) -> None:
     with closing(Engine(directory, Settings.from_environment())) as engine:
-        _build(engine.store).run()
+        _build(engine).run()
 
 
-def _build(store: Store) -> MCPServer:
+def _build(engine: Engine) -> MCPServer:
+    store = engine.store
+    overview = "The team's server holds them." if engine.relay else recall.overview(store)
     server = MCPServer(
         "oldhand",
         version=version("oldhand"),
-        instructions=f"Notes from earlier sessions; they may be wrong.\n{recall.overview(store)}",
+        instructions=f"Notes from earlier sessions; they may be wrong.\n{overview}",
     )
     lock = threading.Lock()
 
@@ -44,15 +46,20 @@ def _build(store: Store) -> MCPServer:
         except (OldhandError, OSError, sqlite3.Error) as error:
             raise ToolError(str(error)) from None
 
-    def offer(tool: BaseTool) -> None:
+    def offer(depth: recall.Depth, tool: BaseTool) -> None:
         def search(query: str = "", limit: toolbox.Limit = 5) -> str:
             with turn():
-                return toolbox.call(tool, query, limit)[0]
+                found = [toolbox.call(tool, query, limit)[0]]
+                if engine.relay:
+                    asked = library.safe(query)
+                    found.insert(0, library.ask(engine, operations.use_tool, depth, asked, limit))
+                return "\n\n".join(text for text in found if text != toolbox.NOTHING) or found[0]
 
         server.add_tool(search, tool.name, description=tool.description, annotations=_READ_ONLY)
 
-    for tool in toolbox.recall_tools(store).values():
-        offer(tool)
+    tools = toolbox.recall_tools(store)
+    for depth in get_args(recall.Depth):
+        offer(depth, tools[depth])
 
     @server.tool()
     def remember(
@@ -61,6 +68,6 @@ def _build(store: Store) -> MCPServer:
     ) -> str:
         """Save something that later sessions will need and cannot read in the code. Say why."""
         with turn():
-            return f"Remembered as {curate.remember(store, text, type).name}."
+            return f"Remembered as {library.remember(engine, text, type).name}."
 
     return server

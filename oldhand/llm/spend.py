@@ -11,7 +11,8 @@ from typing import Any
 
 from oldhand.errors import OldhandError
 from oldhand.llm.errors import OverBudget
-from oldhand.store.disk import make_private_folder, transaction
+from oldhand.store.database import transaction
+from oldhand.store.disk import make_private_folder
 from oldhand.store.schema import open_database
 
 _STEPS = (

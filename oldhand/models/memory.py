@@ -6,12 +6,15 @@ from datetime import date
 from pathlib import Path
 from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, SerializationInfo, field_serializer
 
 MemoryType = Literal["user", "feedback", "project", "reference", "lesson", "skill", "task"]
 MEMORY_TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
 IMPORTED = "import-"
 """Begins the id of a memory that another tool wrote."""
+
+FOR_ANOTHER_MACHINE = "for another machine"
+"""As the context of a dump, it leaves out this machine's paths."""
 
 _MACHINE_PATH = re.compile(r"(?<![\w.:/>-])(?:~|/(?:home|Users|root|opt|usr|nix|mnt|var))/[\w./-]+")
 
@@ -62,6 +65,11 @@ class Memory(BaseModel):
     id: str = ""
     """On learned and imported memories: ties the file to its evidence, wherever it moves."""
     file: Path | None = None
+    """None if a team's server holds it."""
+
+    @field_serializer("file", when_used="json")
+    def _file(self, file: Path | None, info: SerializationInfo) -> Path | None:
+        return None if info.context == FOR_ANOTHER_MACHINE else file
 
     @property
     def is_triggered(self) -> bool:

@@ -72,7 +72,8 @@ class Desk:
         try:
             if self._engine and not is_long:
                 with self._engine.turn:
-                    return 0 if self._engine.store.index.upkeep() else _CLOSE_AFTER_SECONDS
+                    wait = self._engine.keep_up()
+                return _CLOSE_AFTER_SECONDS if wait is None else wait
         except Exception as error:
             _log.warning("cannot keep up the index of %s: %r", self.root, error)
         with contextlib.suppress(Exception):

@@ -19,7 +19,8 @@ from oldhand.settings import Settings
 from oldhand.sidecar.desk import Desk
 from oldhand.store import schema
 from oldhand.store.journal import MAX_ATTEMPTS, Journal
-from oldhand.store.project import known_projects
+from oldhand.store.project import CONNECTION, known_projects
+from oldhand.team.outbox import Outbox
 
 _LINGER_SECONDS = 10
 
@@ -141,8 +142,16 @@ def _with_unread_sessions(settings: Settings) -> list[Path]:
         try:
             with closing(schema.open_database(state / "journal.sqlite", schema.JOURNAL)) as opened:
                 unread = Journal(opened).unread(by_model=settings.model is not None)
-                if any(session.attempts < MAX_ATTEMPTS for session in unread):
+                is_due = any(session.attempts < MAX_ATTEMPTS for session in unread)
+                if is_due or _has_unsent(state, Journal(opened)):
                     roots.append(root)
         except OldhandError as error:
             _log.warning("%s", error)
     return roots
+
+
+def _has_unsent(state: Path, journal: Journal) -> bool:
+    if not (state / CONNECTION).exists():
+        return False
+    with closing(Outbox(state)) as outbox:
+        return bool(outbox.unsent(journal.lengths()))

@@ -11,7 +11,7 @@ from fastapi import FastAPI, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
-from oldhand import stream
+from oldhand import library, stream
 from oldhand.engine import Engine
 from oldhand.errors import OldhandError
 from oldhand.models.event import Event
@@ -80,7 +80,7 @@ def build(
 
         def find(engine: Engine) -> list[Found]:
             engine.store.glance()
-            hits = search.at_depth(depth, engine.store, query, k)
+            hits = library.search(engine, query, k, depth)
             return [Found(**hit.memory.model_dump(), score=round(hit.score, 4)) for hit in hits]
 
         folder = chosen or _checked(project) or default

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from oldhand import telemetry
 from oldhand.engine import Engine
+from oldhand.errors import OldhandError
 from oldhand.evolve import propose_rules
 from oldhand.settings import Settings
 from oldhand.store.journal import MAX_ATTEMPTS, Unread
@@ -69,6 +70,9 @@ class Jobs:
             if due:
                 propose_rules(engine)
             engine.store.catch_up()
+            if engine.relay:
+                with contextlib.suppress(OldhandError):  # the sidecar tries too, and logs it
+                    engine.relay.flush(finished=())
             left = _unread(engine)
         # One that waits only for a model that is away is tried again with the next.
         left = [s for s in left if not s.only_for_model or s.last_seen + idle > began]

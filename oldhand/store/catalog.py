@@ -15,9 +15,9 @@ from pathlib import Path
 
 from oldhand.errors import BadMemoryFile
 from oldhand.models.memory import Memory
-from oldhand.store import contents, memory_file
-from oldhand.store.disk import transaction
-from oldhand.store.folders import Folder, stamp_of
+from oldhand.store import memory_file
+from oldhand.store.database import transaction
+from oldhand.store.folders import Folder, is_passed_over, stamp_of
 from oldhand.store.fulltext import FullText
 
 _TABLES = """
@@ -95,7 +95,7 @@ class Catalog:
             yield
 
     def reread(self, files: Iterable[Path]) -> None:
-        for path in (str(file) for file in files if not contents.is_contents(file.name)):
+        for path in (str(file) for file in files if not is_passed_over(file.name)):
             for folder in self.folders:
                 stamp = stamp_of(path) if path.startswith(f"{folder.path}/") else None
                 if stamp is not None and folder.stamps.get(path, "") != stamp:

@@ -1,7 +1,6 @@
 """Every write to a memory file, logged before it is made so that a crash can finish it."""
 
 import logging
-import sqlite3
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from oldhand.models.memory import Memory
+from oldhand.store.database import Database
 from oldhand.store.disk import write_atomically
 
 Action = Literal["create", "revise", "amend", "retire", "share", "forget", "rule", "undo"]
@@ -52,18 +52,19 @@ class LoggedRun:
 
 
 class ChangeLog:
-    def __init__(self, database: sqlite3.Connection, state: Path) -> None:
+    def __init__(self, database: Database, state: Path) -> None:
         self._database = database
         self._state = state
 
     def record(self, cause: str, changes: Sequence[Change]) -> None:
         if not changes:
             return
-        run = self._database.execute(
-            "INSERT INTO runs (time, cause) VALUES (?, ?)", (time.time(), cause)
-        ).lastrowid
+        [(run,)] = self._database.execute(
+            "INSERT INTO runs (time, cause) VALUES (?, ?) RETURNING id", (time.time(), cause)
+        )
         self._database.executemany(
-            "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, 0)",
+            """INSERT INTO changes (run, action, memory, file, before, after)
+               VALUES (?, ?, ?, ?, ?, ?)""",
             [
                 (
                     run,
@@ -83,13 +84,13 @@ class ChangeLog:
     def apply_pending(self) -> list[Path]:
         """Make the logged writes that are not yet made. The caller holds the write lock."""
         pending = self._database.execute(
-            """SELECT rowid, run, action, memory, file, before, after FROM changes
-               WHERE NOT applied ORDER BY run, rowid"""
+            """SELECT id, run, action, memory, file, before, after FROM changes
+               WHERE NOT applied ORDER BY run, id"""
         ).fetchall()
         for row, run, action, memory, stored, before, after in pending:
             file = self._state / stored
             try:
-                _write(file, before, after)
+                self._write(file, before, after)
             except OSError:
                 # Our own folder is tried again at the next start. A checkout may stay read-only.
                 if not file.is_relative_to(self._state):
@@ -97,7 +98,7 @@ class ChangeLog:
                         "DELETE FROM changes WHERE run = ? AND NOT applied", (run,)
                     )
                 raise
-            self._database.execute("UPDATE changes SET applied = 1 WHERE rowid = ?", (row,))
+            self._database.execute("UPDATE changes SET applied = TRUE WHERE id = ?", (row,))
             if action == "forget":
                 self._database.execute(
                     "UPDATE changes SET before = NULL, after = NULL WHERE memory = ?", (memory,)
@@ -124,6 +125,11 @@ class ChangeLog:
         query = "SELECT action, after FROM changes WHERE memory = ? ORDER BY id DESC LIMIT 1"
         action, after = self._database.execute(query, (memory,)).fetchone() or ("", None)
         return after if action in ("create", "revise") else None
+
+    def versions(self, memory: str) -> list[bytes | None]:
+        """Oldest first; None where it was removed."""
+        query = "SELECT after FROM changes WHERE memory = ? ORDER BY id"
+        return [after for (after,) in self._database.execute(query, (memory,))]
 
     def was_written(self, memory: str) -> bool:
         query = "SELECT 1 FROM changes WHERE memory = ?"
@@ -157,12 +163,11 @@ class ChangeLog:
     def _stored(self, file: Path) -> str:
         return str(file.relative_to(self._state) if file.is_relative_to(self._state) else file)
 
-
-def _write(file: Path, before: bytes | None, after: bytes | None) -> None:
-    present = file.read_bytes() if file.is_file() else None
-    if present not in (before, after):
-        _log.warning("%s was changed meanwhile, and is left as it is", file)
-    elif after is None:
-        file.unlink(missing_ok=True)
-    else:
-        write_atomically(file, after)
+    def _write(self, file: Path, before: bytes | None, after: bytes | None) -> None:
+        present = file.read_bytes() if file.is_file() else None
+        if present not in (before, after):
+            _log.warning("%s was changed meanwhile, and is left as it is", file)
+        elif after is None:
+            file.unlink(missing_ok=True)
+        else:
+            write_atomically(file, after)

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
@@ -10,7 +11,8 @@ from pathlib import Path
 from oldhand.models.evidence import Recap
 from oldhand.store import schema
 from oldhand.store.changelog import FORGOTTEN
-from oldhand.store.disk import connect, transaction
+from oldhand.store.database import Database, transaction
+from oldhand.store.disk import connect
 
 _SECONDS_PER_DAY = 86_400
 _QUOTING = (
@@ -21,14 +23,9 @@ _QUOTING = (
 )
 
 
-class Eraser:
-    """It has connections of its own, which overwrite what they delete."""
-
-    def __init__(self, state: Path) -> None:
-        self._state = state
-
-    def expire(self, days: float) -> None:
-        """Only sessions that reflection is done with."""
+class Eraser(ABC):
+    def expire(self, days: float) -> int:
+        """Only sessions that reflection is done with. Returns their number."""
         with self._journal() as journal:
             old = journal.execute(
                 """SELECT name FROM sessions WHERE erased < events AND last_seen < ?
@@ -37,12 +34,10 @@ class Eraser:
             ).fetchall()
             for (name,) in old:
                 _blank(journal, name)
-            if old:
-                journal.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        self._remove_damaged_copies(before=time.time() - days * _SECONDS_PER_DAY)
+        return len(old)
 
     def sessions_quoting(self, phrases: Iterable[str]) -> set[str]:
-        query = "SELECT DISTINCT session FROM events WHERE instr(event, ?)"
+        query = "SELECT DISTINCT session FROM events WHERE instr(event, ?) > 0"
         with self._journal() as journal:
             return {name for p in phrases for (name,) in journal.execute(query, (_escaped(p),))}
 
@@ -64,23 +59,48 @@ class Eraser:
         with self._journal() as journal:
             journal.execute("DELETE FROM injections WHERE memory = ?", (key,))
             for phrase in (*phrases, key):
-                journal.execute("DELETE FROM traces WHERE instr(trace, ?)", (_escaped(phrase),))
+                query = "DELETE FROM traces WHERE instr(trace, ?) > 0"
+                journal.execute(query, (_escaped(phrase),))
         with self._evidence() as evidence:
             for table, column in _QUOTING:
-                query = f"DELETE FROM {table} WHERE instr({column}, ?1) OR instr({column}, ?2)"
-                evidence.executemany(query, [(phrase, _escaped(phrase)) for phrase in phrases])
+                query = f"DELETE FROM {table} WHERE instr({column}, ?) > 0"
+                evidence.executemany(query, [(t,) for p in phrases for t in {p, _escaped(p)}])
             # A file's name, and a hand-written memory's key, are made of its words.
             query = "UPDATE changes SET file = ?1, memory = ?1 WHERE memory = ?2 AND applied"
             evidence.execute(query, (FORGOTTEN, key))
+            query = """SELECT id, memory FROM changes
+                       WHERE applied AND (instr(before, ?1) > 0 OR instr(after, ?1) > 0)"""
+            quoting = [row for p in phrases for row in evidence.execute(query, (p.encode(),))]
             evidence.executemany(
-                """UPDATE changes SET before = NULL, after = NULL
-                   WHERE applied AND memory NOT IN (SELECT value FROM json_each(?2))
-                   AND (instr(before, ?1) OR instr(after, ?1))""",
-                [(phrase.encode(), json.dumps(list(active))) for phrase in phrases],
+                "UPDATE changes SET before = NULL, after = NULL WHERE id = ?",
+                [(change,) for change, memory in quoting if memory not in active],
             )
 
+    @abstractmethod
     def compact(self) -> None:
         """Deleted text lingers in free pages, write-ahead logs and full-text segments."""
+
+    @abstractmethod
+    def _journal(self) -> AbstractContextManager[Database]: ...
+
+    @abstractmethod
+    def _evidence(self) -> AbstractContextManager[Database]: ...
+
+
+class SqliteEraser(Eraser):
+    """It has connections of its own, which overwrite what they delete."""
+
+    def __init__(self, state: Path) -> None:
+        self._state = state
+
+    def expire(self, days: float) -> int:
+        if expired := super().expire(days):
+            with self._journal() as journal:
+                journal.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._remove_damaged_copies(before=time.time() - days * _SECONDS_PER_DAY)
+        return expired
+
+    def compact(self) -> None:
         self._remove_damaged_copies(before=time.time())
         for path in [*self._state.glob("*.sqlite"), *self._state.glob("index/text-*.sqlite")]:
             with closing(connect(path)) as database:
@@ -113,14 +133,14 @@ def _overwriting(path: Path, steps: tuple[str, ...]) -> Iterator[sqlite3.Connect
         yield database
 
 
-def _blank(journal: sqlite3.Connection, session: str) -> None:
+def _blank(journal: Database, session: str) -> None:
     """Each event keeps its number, kind, time and id, so that figures hold and it counts once."""
     with transaction(journal):
-        journal.execute(
-            """UPDATE events SET event = json_object('session', session,
-                   'kind', json_extract(event, '$.kind'), 'time', json_extract(event, '$.time'))
-               WHERE session = ?""",
-            (session,),
+        query = "SELECT number, event FROM events WHERE session = ?"
+        events = journal.execute(query, (session,)).fetchall()
+        journal.executemany(
+            "UPDATE events SET event = ?3 WHERE session = ?1 AND number = ?2",
+            [(session, number, outline(event)) for number, event in events],
         )
         journal.execute("DELETE FROM traces WHERE session = ?", (session,))
         row = journal.execute("SELECT recap FROM sessions WHERE name = ?", (session,)).fetchone()
@@ -131,6 +151,13 @@ def _blank(journal: sqlite3.Connection, session: str) -> None:
                WHERE name = ?""",
             (Recap.model_validate(counts).model_dump_json() if counts else None, session),
         )
+
+
+def outline(event: str) -> str:
+    """A stored event without its words."""
+    fields = json.loads(event)
+    kept = {name: fields.get(name) for name in ("session", "kind", "time")}
+    return json.dumps(kept, ensure_ascii=False, separators=(",", ":"))
 
 
 def _escaped(phrase: str) -> str:

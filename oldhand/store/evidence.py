@@ -1,48 +1,56 @@
 """The evidence for each memory. It lives in a database so that use never rewrites a file."""
 
 import hashlib
-import sqlite3
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import get_args
 
 from oldhand.models.evidence import Assessment, Effect, Finding, Outcome, Record, Saying
+from oldhand.store.database import Database
 
 
 class Evidence:
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
+    def __init__(self, database: Database, version: Callable[[], object]) -> None:
+        """`version` changes whenever any process has changed the evidence."""
+        self._database, self._version = database, version
         self._shares: tuple[object, dict[str, float]] = (None, {})
 
     def add(self, finding: Finding, memory: str | None) -> None:
         """With no memory, the finding waits out of sight until it recurs."""
         self._database.execute(
             """INSERT INTO findings VALUES (?1, ?2, ?3, ?4)
-               ON CONFLICT DO UPDATE SET memory = ?3, finding = ?4""",
+               ON CONFLICT (session, number) DO UPDATE SET memory = ?3, finding = ?4""",
             (finding.session, finding.events[0], memory, finding.model_dump_json()),
         )
 
     def findings(self, memory: str | None, limit: int = 200) -> list[Finding]:
         """The latest findings behind a memory, or the latest that are waiting; oldest first."""
+        whose = "IS NULL" if memory is None else "= ?2"
         rows = self._database.execute(
-            "SELECT finding FROM findings WHERE memory IS ? ORDER BY rowid DESC LIMIT ?",
-            (memory, limit),
+            f"SELECT finding FROM findings WHERE memory {whose} ORDER BY rowid DESC LIMIT ?1",
+            (limit,) if memory is None else (limit, memory),
         ).fetchall()
         return [Finding.model_validate_json(finding) for (finding,) in reversed(rows)]
 
     def lessons_with_fix(self, signature: str) -> list[str]:
         rows = self._database.execute(
             """SELECT DISTINCT memory FROM findings
-               WHERE memory IS NOT NULL AND json_extract(finding, '$.fix.signature') = ?""",
+               WHERE memory IS NOT NULL AND json_extract(finding, '$.fix.signature') = ?
+               ORDER BY memory""",
             (signature,),
         )
         return [memory for (memory,) in rows]
 
     def move(self, source: str, target: str) -> None:
-        for table in ("findings", "outcomes", "verdicts", "sayings"):
+        """What the target has of its own from the same place stands."""
+        self._database.execute("UPDATE findings SET memory = ? WHERE memory = ?", (target, source))
+        places = {"outcomes": "session", "verdicts": "session", "sayings": "session, number"}
+        for table, place in places.items():
             self._database.execute(
-                f"UPDATE OR IGNORE {table} SET memory = ? WHERE memory = ?", (target, source)
+                f"""UPDATE {table} SET memory = ?1 WHERE memory = ?2
+                    AND ({place}) NOT IN (SELECT {place} FROM {table} WHERE memory = ?1)""",
+                (target, source),
             )
 
     def set_outcome(self, memory: str, session: str, outcome: Outcome, window: int) -> None:
@@ -50,30 +58,33 @@ class Evidence:
         query = "SELECT outcome FROM outcomes WHERE memory = ? AND session = ?"
         earlier = self._database.execute(query, (memory, session)).fetchone() or ()
         self._database.execute(
-            "INSERT INTO outcomes VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET outcome = ?3",
+            """INSERT INTO outcomes VALUES (?1, ?2, ?3)
+               ON CONFLICT (memory, session) DO UPDATE SET outcome = ?3""",
             (memory, session, min([outcome, *earlier], key=get_args(Outcome).index)),
         )
         record = self.record(memory, window)
         share = (record.hit + record.heeded) / record.sessions
-        self._database.execute("INSERT OR REPLACE INTO shares VALUES (?, ?)", (memory, share))
+        self._database.execute(
+            "INSERT INTO shares VALUES (?1, ?2) ON CONFLICT (memory) DO UPDATE SET share = ?2",
+            (memory, share),
+        )
+
+    def outcomes(self, memory: str, last: int) -> dict[str, Outcome]:
+        """By session, oldest first."""
+        query = "SELECT session, outcome FROM outcomes WHERE memory = ? ORDER BY rowid DESC LIMIT ?"
+        return dict(self._database.execute(query, (memory, last)).fetchall()[::-1])
 
     def shares(self) -> dict[str, float]:
         """For each lesson, the share of recent sessions that met its trap.
 
         It is a new dictionary only after the evidence has changed.
         """
-        [by_others] = self._database.execute("PRAGMA data_version").fetchone()
-        version = (by_others, self._database.total_changes)
-        if version != self._shares[0]:
+        if (version := self._version()) != self._shares[0]:
             self._shares = (version, dict(self._database.execute("SELECT * FROM shares")))
         return self._shares[1]
 
     def record(self, memory: str, last: int = -1) -> Record:
-        rows = self._database.execute(
-            "SELECT outcome FROM outcomes WHERE memory = ? ORDER BY rowid DESC LIMIT ?",
-            (memory, last),
-        )
-        counts = Counter(outcome for (outcome,) in rows)
+        counts = Counter(self.outcomes(memory, last).values())
         return Record(
             sessions=counts.total(),
             hit=counts["hit"],
@@ -83,7 +94,11 @@ class Evidence:
 
     def add_saying(self, memory: str, saying: Saying) -> None:
         row = (memory, saying.session, saying.events[0], saying.model_dump_json())
-        self._database.execute("INSERT OR REPLACE INTO sayings VALUES (?, ?, ?, ?)", row)
+        self._database.execute(
+            """INSERT INTO sayings VALUES (?1, ?2, ?3, ?4)
+               ON CONFLICT (memory, session, number) DO UPDATE SET saying = ?4""",
+            row,
+        )
 
     def sayings(self, memory: str) -> list[Saying]:
         """Oldest first."""
@@ -112,7 +127,8 @@ class Evidence:
             """SELECT count(*) FROM (
                    SELECT session FROM findings WHERE memory = ?1
                    UNION SELECT session FROM sayings WHERE memory = ?1
-                   UNION SELECT session FROM verdicts WHERE memory = ?1 AND effect = 'helped')""",
+                   UNION SELECT session FROM verdicts WHERE memory = ?1 AND effect = 'helped'
+               ) AS backers""",
             (memory,),
         )
         return int(sessions)
@@ -121,7 +137,8 @@ class Evidence:
         """That a later part of the session did not use it undoes no verdict on an earlier part."""
         self._database.execute(
             """INSERT INTO verdicts VALUES (?1, ?2, ?3, ?4, ?5)
-               ON CONFLICT DO UPDATE SET effect = ?3, verdict = ?4 WHERE ?3 != 'unused'""",
+               ON CONFLICT (memory, session) DO UPDATE SET effect = ?3, verdict = ?4
+               WHERE ?3 != 'unused'""",
             (memory, found.session, found.effect, found.model_dump_json(), time.time()),
         )
 
@@ -145,7 +162,7 @@ class Evidence:
     def add_noise(self, lines: Iterable[str]) -> None:
         """Alarming lines that a good run printed."""
         rows = [(_digest(line),) for line in lines]
-        self._database.executemany("INSERT OR IGNORE INTO noise VALUES (?)", rows)
+        self._database.executemany("INSERT INTO noise VALUES (?) ON CONFLICT DO NOTHING", rows)
 
     def is_noise(self, line: str) -> bool:
         query = "SELECT 1 FROM noise WHERE line = ?"
@@ -156,7 +173,7 @@ class Evidence:
         for table in ("findings", "outcomes", "verdicts", "sayings", "shares"):
             self._database.execute(f"DELETE FROM {table} WHERE memory = ?", (memory,))
         rows = [(_digest(mark),) for mark in marks]
-        self._database.executemany("INSERT OR IGNORE INTO forgotten VALUES (?)", rows)
+        self._database.executemany("INSERT INTO forgotten VALUES (?) ON CONFLICT DO NOTHING", rows)
 
     def was_forgotten(self, mark: str) -> bool:
         query = "SELECT 1 FROM forgotten WHERE mark = ?"

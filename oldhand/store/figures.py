@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,13 +9,15 @@ from typing import Any
 
 from oldhand.models.injection import as_refusal, delimit
 from oldhand.models.trace import Trace
+from oldhand.store.database import Database
 
 # Only the opening events are looked at, so that a long session costs no more than a short one.
 _SESSIONS = """
     SELECT name, events, erased, reflected = events, arm,
-           ifnull(json_extract(recap, '$.steps'), 0),
-           (SELECT json_extract(event, '$.time') AS time FROM events
-            WHERE session = name AND number <= 10 AND time NOT NULL ORDER BY number),
+           coalesce(CAST(json_extract(recap, '$.steps') AS INTEGER), 0),
+           (SELECT json_extract(event, '$.time') FROM events
+            WHERE session = name AND number <= 10 AND json_extract(event, '$.time') IS NOT NULL
+            ORDER BY number LIMIT 1),
            live_since, json_extract(recap, '$.day'), last_seen
     FROM sessions"""
 
@@ -57,7 +58,7 @@ class Delivery:
 
 
 class Figures:
-    def __init__(self, journal: sqlite3.Connection, evidence: sqlite3.Connection) -> None:
+    def __init__(self, journal: Database, evidence: Database) -> None:
         self._journal, self._evidence = journal, evidence
 
     def sessions(self) -> list[SessionRow]:
@@ -78,7 +79,7 @@ class Figures:
             """SELECT coalesce(
                    (SELECT json_extract(event, '$.text') FROM events
                     WHERE session = ?1 AND number <= 50 AND json_extract(event, '$.kind') = 'task'
-                    ORDER BY number),
+                    ORDER BY number LIMIT 1),
                    (SELECT json_extract(recap, '$.opening') FROM sessions WHERE name = ?1), '')""",
             (session,),
         )
@@ -97,18 +98,19 @@ class Figures:
     def traces(self, session: str, numbers: list[int]) -> list[Trace]:
         rows = self._journal.execute(
             """SELECT trace FROM traces WHERE session = ?
-               AND json_extract(trace, '$.number') IN (SELECT value FROM json_each(?))
+               AND CAST(json_extract(trace, '$.number') AS INTEGER) BETWEEN ? AND ?
                ORDER BY rowid""",
-            (session, json.dumps(numbers)),
+            (session, min(numbers, default=1), max(numbers, default=0)),
         )
-        return [Trace.model_validate_json(trace) for (trace,) in rows]
+        found = (Trace.model_validate_json(trace) for (trace,) in rows)
+        return [trace for trace in found if trace.number in numbers]
 
     def deliveries(self, session: str | None = None) -> Iterator[Delivery]:
         """Into one session, or into all."""
         only = () if session is None else (session,)
         rows = self._journal.execute(
             f"""SELECT session, number, memory, why, note, holds FROM injections
-                WHERE number NOT NULL {"AND session = ?" * len(only)}
+                WHERE number IS NOT NULL {"AND session = ?" * len(only)}
                 ORDER BY session, number, rowid""",
             only,
         )
@@ -121,10 +123,9 @@ class Figures:
         """Each time a session hit a lesson's trap: the lesson, that session, and the session
         that first taught the lesson."""
         return self._evidence.execute(
-            """SELECT memory, outcomes.session, first.session FROM outcomes
-               JOIN (SELECT memory, session, min(rowid) FROM findings
-                     WHERE memory NOT NULL GROUP BY memory) AS first USING (memory)
-               WHERE outcome = 'hit'"""
+            """SELECT memory, outcomes.session, findings.session
+               FROM outcomes JOIN findings USING (memory) WHERE outcome = 'hit'
+               AND findings.rowid IN (SELECT min(rowid) FROM findings GROUP BY memory)"""
         ).fetchall()
 
     def verdicts(self) -> list[tuple[str, str]]:

@@ -43,6 +43,11 @@ class Folder:
         self._listed, self._work = time.monotonic(), min(time.thread_time() - started, 1)
 
 
+def is_passed_over(name: str) -> bool:
+    """Whether a file or folder of this name, in a memory folder, holds no memory."""
+    return name.startswith(".") or name.lower() == "readme.md" or contents.is_contents(name)
+
+
 def stamp_of(path: str) -> str:
     """Empty if nothing is there."""
     try:
@@ -62,7 +67,7 @@ def _walk(folder: str, depth: int) -> Iterator[tuple[str, str]]:
     with entries:
         for entry in entries:
             name = entry.name.lower()
-            if name.startswith(".") or name == "readme.md" or contents.is_contents(name):
+            if is_passed_over(name):
                 continue
             if entry.is_dir(follow_symlinks=False):
                 yield from _walk(entry.path, depth - 1) if depth else ()

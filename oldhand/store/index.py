@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from oldhand.models.memory import MEMORY_TYPES, Memory
 from oldhand.store.catalog import Catalog, Problem
+from oldhand.store.chroma import EmbeddedHome, VectorHome
 from oldhand.store.disk import connect, make_private_folder
 from oldhand.store.embeddings import Vector
 from oldhand.store.meaning import FEW, Meaning, finish
@@ -30,11 +31,19 @@ T = TypeVar("T")
 
 
 class Index:
-    def __init__(self, project: Project, embeddings: str, *, hurried: bool = False) -> None:
+    def __init__(
+        self,
+        project: Project,
+        embeddings: str,
+        *,
+        hurried: bool = False,
+        vectors: VectorHome | None = None,
+    ) -> None:
         self._project = project
         self._embeddings = embeddings
         self.is_hurried = hurried
         self._folder = project.state / "index"
+        self._home = vectors or EmbeddedHome(self._folder)
         self._file = self._folder / f"text-{_FORMAT}.sqlite"
         self._database: sqlite3.Connection | None = None
         self._meaning: Meaning | None = None
@@ -48,6 +57,9 @@ class Index:
 
     def rescan(self) -> None:
         self._mending(self._scan_all)
+
+    def reread(self, written: Sequence[Path]) -> None:
+        self._mending(lambda: self.catalog.reread(written))
 
     def glance(self, written: Sequence[Path], max_age: float) -> None:
         """Read the files that oldhand wrote, and the small folders not listed within `max_age`.
@@ -205,7 +217,7 @@ class Index:
         self._database = connect(self._file)
         self.catalog = Catalog(self._database, self._project.folders)
         self._meaning = Meaning(
-            self._database, self._folder, self.catalog, self._embeddings, hurried=self.is_hurried
+            self._database, self._home, self.catalog, self._embeddings, hurried=self.is_hurried
         )
         self._scan_all()
         self.catalog.sweep()

@@ -1,15 +1,14 @@
 """What was injected into each session, and what waits for an event that can carry it."""
 
-import sqlite3
 from collections.abc import Iterable
 
 from oldhand.models.trace import Trace
-from oldhand.store.disk import transaction
+from oldhand.store.database import Database, transaction
 from oldhand.text.trim import clean
 
 
 class Injections:
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
 
     def queue(self, session: str, memory: str, why: str, note: str, holds: bool) -> None:
@@ -50,10 +49,23 @@ class Injections:
     def take_back(self, session: str, memories: Iterable[str]) -> None:
         """The answer never reached the agent, so these wait again."""
         self._database.executemany(
-            """UPDATE injections SET number = NULL, holds = 0 WHERE rowid =
+            """UPDATE injections SET number = NULL, holds = FALSE WHERE rowid =
                (SELECT max(rowid) FROM injections WHERE session = ? AND memory = ?)""",
             [(session, memory) for memory in memories],
         )
+
+    def strike(self, session: str, memories: Iterable[str]) -> None:
+        """These were never shown to the agent, and will not be."""
+        query = "DELETE FROM injections WHERE session = ? AND memory = ?"
+        self._database.executemany(query, [(session, memory) for memory in memories])
+
+    def since(self, session: str, number: int) -> list[tuple[str, str, str, bool]]:
+        """What rode on that event or a later one: memory, reason, note, and whether it holds."""
+        return self._database.execute(
+            """SELECT memory, why, note, holds FROM injections
+               WHERE session = ? AND number >= ? ORDER BY rowid""",
+            (session, number),
+        ).fetchall()
 
     def drop_waiting(self, session: str) -> None:
         query = "DELETE FROM injections WHERE session = ? AND number IS NULL"
@@ -64,7 +76,7 @@ class Injections:
         return dict(
             self._database.execute(
                 """SELECT memory, min(number) FROM injections
-                   WHERE session = ? AND number IS NOT NULL GROUP BY memory""",
+                   WHERE session = ? AND number IS NOT NULL GROUP BY memory ORDER BY memory""",
                 (session,),
             )
         )

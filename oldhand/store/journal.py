@@ -1,16 +1,15 @@
 """What happened in each session, and how far reflection has read it."""
 
 import os
-import sqlite3
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from oldhand.models.event import Event
 from oldhand.models.evidence import Area, Recap
-from oldhand.store.disk import transaction
+from oldhand.store.database import Database, transaction
 
 MAX_ATTEMPTS = 3
 """After so many failures in a row, a session is reflected on only when a command asks."""
@@ -38,16 +37,28 @@ class Unread:
 
 
 class Journal:
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
 
     def append(self, event: Event) -> int | None:
         """Returns the event's number in its session, from 1; None if it was already there."""
         with transaction(self._database):
-            seen = "SELECT 1 FROM events WHERE identity = ? AND session = ?"
-            if self._database.execute(seen, (_identity(event), event.session)).fetchone():
+            if self.number_of(event):
                 return None
             return self._add(event, event.time.timestamp() if event.time else time.time())
+
+    def number_of(self, event: Event) -> int | None:
+        """None if it is new, or has no id to be known by."""
+        query = "SELECT number FROM events WHERE identity = ? AND session = ?"
+        row = self._database.execute(query, (_identity(event), event.session)).fetchone()
+        return int(row[0]) if row else None
+
+    def lengths(self) -> dict[str, int]:
+        """How many events each session has, oldest first."""
+        return dict(self._database.execute("SELECT name, events FROM sessions ORDER BY rowid"))
+
+    def last_seen(self, session: str) -> float:
+        return float(self._field(session, "last_seen") or 0)
 
     def append_past(self, events: Iterable[Event]) -> int:
         """Add a transcript's events, and count them. A resumed session repeats its forerunner's
@@ -62,8 +73,10 @@ class Journal:
         since: float | None = self._field(session, "live_since")
         return since
 
-    def is_withheld(self, session: str) -> bool:
-        return bool(self._field(session, "arm") == "withheld")
+    def is_withheld(self, session: str) -> bool | None:
+        """None outside a holdout."""
+        arm = self._field(session, "arm")
+        return None if arm is None else bool(arm == "withheld")
 
     def enrol(self, session: str, *, withheld: bool) -> None:
         arm = "withheld" if withheld else "memory"
@@ -85,13 +98,15 @@ class Journal:
         )
         return [Event.model_validate_json(event) for (event,) in rows]
 
-    def unread(self, *, by_model: bool = False) -> list[Unread]:
+    def unread(self, *, by_model: bool = False, only: Sequence[str] | None = None) -> list[Unread]:
         """Oldest first. `by_model` adds those that only a model has yet to read."""
+        among = "" if only is None else f"AND name IN (NULL{', ?' * len(only)})"
         rows = self._database.execute(
-            """SELECT name, events, last_kind, live_since IS NULL, last_seen, attempts,
+            f"""SELECT name, events, last_kind, live_since IS NULL, last_seen, attempts,
                       ifnull(problem, ''), reflected = events
                FROM sessions WHERE min(reflected, ifnull(modelled, events)) < events
-               ORDER BY last_seen"""
+               {among} ORDER BY last_seen""",
+            only or (),
         )
         return [unread for row in rows if by_model or not row[-1] for unread in [Unread(*row)]]
 
@@ -121,7 +136,7 @@ class Journal:
 
     def recent_recaps(self, limit: int, besides: str) -> list[Recap]:
         rows = self._database.execute(
-            """SELECT recap FROM sessions WHERE recap NOT NULL AND name != ?
+            """SELECT recap FROM sessions WHERE recap IS NOT NULL AND name != ?
                ORDER BY rowid DESC LIMIT ?""",
             (besides, limit),
         )
@@ -188,8 +203,8 @@ class Journal:
         [(number,)] = self._database.execute(
             """INSERT INTO sessions (name, events, last_kind, last_seen, live_since)
                VALUES (?1, 1, ?2, ?3, ?4)
-               ON CONFLICT DO UPDATE SET events = events + 1, last_kind = ?2, last_seen = ?3,
-                                         live_since = coalesce(live_since, ?4)
+               ON CONFLICT (name) DO UPDATE SET events = sessions.events + 1, last_kind = ?2,
+                   last_seen = ?3, live_since = coalesce(sessions.live_since, ?4)
                RETURNING events""",
             (event.session, event.kind, time.time(), live_at),
         )

@@ -1,19 +1,19 @@
 """What checking the memories has found: which are held back, and which clash or repeat."""
 
 import json
-import sqlite3
 from collections.abc import Collection, Iterable
 from typing import Literal
 
 from oldhand.models.evidence import Relation
 from oldhand.models.memory import Memory
+from oldhand.store.database import Database
 from oldhand.text.stems import stems
 
 HoldKind = Literal["stale", "wrong", "superseded", "misdirected"]
 
 
 class Ledger:
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
 
     def hold(self, memory: Memory, kind: HoldKind, why: str, terms: Collection[str] = ()) -> bool:
@@ -21,11 +21,15 @@ class Ledger:
 
         A misdirected memory is held only where these `terms` are all that brings it up.
         """
-        is_new = kind not in self._holds(memory)
+        is_new = kind not in self.holds(memory)
         # A task summary is rewritten as its session goes on, and holds the old rule all the same.
         digest = None if memory.type == "task" else memory.digest
         row = (memory.key, kind, digest, why, json.dumps(sorted(terms)))
-        self._database.execute("INSERT OR REPLACE INTO holds VALUES (?, ?, ?, ?, ?)", row)
+        self._database.execute(
+            """INSERT INTO holds VALUES (?1, ?2, ?3, ?4, ?5)
+               ON CONFLICT (memory, kind) DO UPDATE SET digest = ?3, why = ?4, terms = ?5""",
+            row,
+        )
         return is_new
 
     def release(self, memory: str, kind: HoldKind) -> None:
@@ -37,10 +41,10 @@ class Ledger:
 
     def why_held(self, memory: Memory, occasion: str | None = None) -> str:
         """Empty if it may be injected on this occasion; with None, on any."""
-        for kind, (why, terms) in self._holds(memory).items():
+        for kind, (why, terms) in self.holds(memory).items():
             if kind != "misdirected" or occasion is None:
                 return why
-            if shared_terms(memory, occasion) <= set(json.loads(terms)):
+            if shared_terms(memory, occasion) <= set(terms):
                 return why
         return ""
 
@@ -54,7 +58,8 @@ class Ledger:
     def mark_checked(self, memory: Memory, found: Iterable[tuple[Memory, Relation]]) -> None:
         self._database.execute("DELETE FROM relations WHERE one = ?", (memory.key,))
         self._database.executemany(
-            "INSERT OR REPLACE INTO relations VALUES (?, ?, ?, ?)",
+            """INSERT INTO relations VALUES (?1, ?2, ?3, ?4)
+               ON CONFLICT (one, other) DO UPDATE SET digests = ?3, relation = ?4""",
             [
                 (memory.key, other.key, memory.digest + other.digest, relation.model_dump_json())
                 for other, relation in found
@@ -62,7 +67,8 @@ class Ledger:
             ],
         )
         self._database.execute(
-            "INSERT INTO checks VALUES (?1, ?2, '[]') ON CONFLICT DO UPDATE SET digest = ?2",
+            """INSERT INTO checks VALUES (?1, ?2, '[]')
+               ON CONFLICT (memory) DO UPDATE SET digest = ?2""",
             (memory.key, memory.digest),
         )
 
@@ -71,7 +77,8 @@ class Ledger:
 
     def relations(self) -> list[tuple[str, str, str, Relation]]:
         """Two keys, their digests as they were judged, and the verdict."""
-        rows = self._database.execute("SELECT * FROM relations ORDER BY rowid")
+        query = "SELECT one, other, digests, relation FROM relations ORDER BY rowid"
+        rows = self._database.execute(query)
         return [(a, b, digests, Relation.model_validate_json(r)) for a, b, digests, r in rows]
 
     def found_in_conflict(self, one: Memory, other: Memory) -> bool:
@@ -91,7 +98,8 @@ class Ledger:
     def note_citations(self, memory: str, present: Collection[str]) -> None:
         if new := set(present) - set(seen := self.citations_seen(memory)):
             self._database.execute(
-                "INSERT INTO checks VALUES (?1, '', ?2) ON CONFLICT DO UPDATE SET citations = ?2",
+                """INSERT INTO checks VALUES (?1, '', ?2)
+                   ON CONFLICT (memory) DO UPDATE SET citations = ?2""",
                 (memory, json.dumps([*seen, *sorted(new)])),
             )
 
@@ -100,10 +108,15 @@ class Ledger:
         for table in ("holds", "checks"):
             self._database.execute(f"DELETE FROM {table} WHERE memory = ?", (memory,))
 
-    def _holds(self, memory: Memory) -> dict[str, tuple[str, str]]:
+    def holds(self, memory: Memory) -> dict[HoldKind, tuple[str, list[str]]]:
+        """Each with its reason and its terms."""
         query = "SELECT kind, digest, why, terms FROM holds WHERE memory = ? ORDER BY kind DESC"
         rows = self._database.execute(query, (memory.key,))
-        return {kind: (why, t) for kind, digest, why, t in rows if digest in (None, memory.digest)}
+        return {
+            kind: (why, json.loads(terms))
+            for kind, digest, why, terms in rows
+            if digest in (None, memory.digest)
+        }
 
 
 def shared_terms(memory: Memory, occasion: str) -> set[str]:

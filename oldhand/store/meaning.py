@@ -6,7 +6,6 @@ import sqlite3
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from oldhand.errors import EmbeddingFailed
 from oldhand.store import chroma
@@ -31,13 +30,13 @@ class Meaning:
     def __init__(
         self,
         database: sqlite3.Connection,
-        folder: Path,
+        home: chroma.VectorHome,
         catalog: Catalog,
         setting: str,
         *,
         hurried: bool,
     ) -> None:
-        self._database, self._folder, self._catalog = database, folder, catalog
+        self._database, self._home, self._catalog = database, home, catalog
         self._setting, self._hurried = setting, hurried
         self._resting_until = 0.0
         self.vectors: Vectors | None = None
@@ -94,7 +93,7 @@ class Meaning:
             else:
                 embedder = load_embedder(self._setting)
             if embedder:
-                self.vectors = Vectors(self._database, self._folder, embedder, self._catalog)
+                self.vectors = Vectors(self._database, self._home, embedder, self._catalog)
         return self.vectors
 
 

@@ -18,6 +18,7 @@ from oldhand.text.terms import slug
 
 _FORMAT = 1
 _SHARING_MARK = "share-by-default"
+CONNECTION = "server.json"
 _TEAM_FOLDERS = (".oldhand/memory", ".github/memory")
 
 
@@ -41,6 +42,11 @@ class Project:
     @property
     def sharing_folder(self) -> Path:
         return next((f for f in self.team_folders if f.is_dir()), self.team_folders[0])
+
+    @property
+    def is_connected(self) -> bool:
+        """Whether a team's server holds its memories."""
+        return (self.state / CONNECTION).exists()
 
     @property
     def shares_by_default(self) -> bool:

@@ -1,27 +1,32 @@
 """Changes that wait for the user, and how the user has reacted to what was learned."""
 
 import hashlib
-import sqlite3
+import json
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from oldhand.models.review import Proposal, State
+from oldhand.store.database import Database
 
 
 class Proposals:
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
 
     def add(self, proposal: Proposal) -> bool:
         """False if the same was proposed before, whatever became of it."""
         row = (time.time(), proposal.state, _mark(proposal), proposal.model_dump_json())
-        query = "INSERT OR IGNORE INTO proposals VALUES (NULL, ?, ?, ?, ?)"
+        query = """INSERT INTO proposals (time, state, mark, proposal) VALUES (?, ?, ?, ?)
+                   ON CONFLICT DO NOTHING"""
         return bool(self._database.execute(query, row).rowcount)
 
     def was_made(self, proposal: Proposal) -> bool:
-        query = "SELECT 1 FROM proposals WHERE mark = ?"
-        return bool(self._database.execute(query, (_mark(proposal),)).fetchone())
+        return self.like(proposal) is not None
+
+    def like(self, proposal: Proposal) -> Proposal | None:
+        """The same one, as it was proposed before."""
+        return next(iter(self._select("mark = ?", _mark(proposal))), None)
 
     def in_state(self, state: State, limit: int = -1) -> list[Proposal]:
         """Newest first."""
@@ -44,12 +49,17 @@ class Proposals:
         return float(self._database.execute(query, (name,)).fetchone()[0] or 0)
 
     def erase(self, memory: str) -> None:
-        for proposal in self._select("instr(proposal, json_quote(?))", memory):
+        quoted = json.dumps(memory, ensure_ascii=False)
+        for proposal in self._select("instr(proposal, ?) > 0", quoted):
             self._database.execute("DELETE FROM proposals WHERE id = ?", (proposal.id,))
 
     def react(self, memory: str, signs: Sequence[str], liked: bool, example: str = "") -> None:
         row = (memory, "".join(signs[:1]), liked, example, time.time())
-        self._database.execute("INSERT OR REPLACE INTO reactions VALUES (?, ?, ?, ?, ?)", row)
+        self._database.execute(
+            """INSERT INTO reactions VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (memory)
+               DO UPDATE SET sign = ?2, liked = ?3, example = ?4, time = ?5""",
+            row,
+        )
 
     def reactions(self, since: float) -> list[tuple[str, bool, str]]:
         """The sign that produced each memory, whether it was liked, and an example for a model."""

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from oldhand.store import schema
-from oldhand.store.disk import is_damage, transaction
+from oldhand.store.database import transaction
+from oldhand.store.disk import is_damage
 
 DATABASES = {"journal.sqlite": schema.JOURNAL, "evidence.sqlite": schema.EVIDENCE}
 

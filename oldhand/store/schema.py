@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from oldhand.errors import OldhandError
-from oldhand.store.disk import connect, explain, transaction
+from oldhand.store.database import transaction
+from oldhand.store.disk import connect, explain
 
 JOURNAL = (
     """

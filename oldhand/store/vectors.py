@@ -7,21 +7,18 @@ process owns Chroma or after it has failed. So nothing ever waits for it.
 import functools
 import itertools
 import logging
-import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 from cachetools import LRUCache
-from filelock import FileLock, Timeout
 
 from oldhand.models.memory import Memory
 from oldhand.store import pieces
 from oldhand.store.catalog import Catalog
-from oldhand.store.chroma import Chroma
+from oldhand.store.chroma import Chroma, VectorHome
 from oldhand.store.embeddings import Embedder, Vector
 from oldhand.store.fulltext import is_task
 
@@ -46,15 +43,13 @@ T = TypeVar("T")
 
 class Vectors:
     def __init__(
-        self, database: sqlite3.Connection, folder: Path, embedder: Embedder, catalog: Catalog
+        self, database: sqlite3.Connection, home: VectorHome, embedder: Embedder, catalog: Catalog
     ) -> None:
         self._database = database
-        self._folder = folder / "chroma"
+        self._home = home
         self._embedder = embedder
         self._catalog = catalog
-        self._lock = FileLock(folder.parent / "chroma.lock", thread_local=False)
         self._chroma: Chroma | None = None
-        self._chroma_failed = False
         self._missing: dict[bool, set[int]] = {False: set(), True: set()}
         self._loose = {False: _Loose(), True: _Loose()}
         self._gone: set[int] = set()
@@ -118,24 +113,23 @@ class Vectors:
                 return
             document = next(iter(missing))
             if memory := self._catalog.documents.get(document):
-                texts, vectors = pieces.to_embed(memory), []
-                for start in range(0, len(texts), _TEXTS_PER_SLICE):
-                    yield
-                    vectors += self._embedder.embed_many(texts[start : start + _TEXTS_PER_SLICE])
-                self._keep(document, np.array(vectors, dtype=np.float32))
+                if (rows := self._home.fetch(document, self._embedder.name)) is None:
+                    texts, vectors = pieces.to_embed(memory), []
+                    for at in range(0, len(texts), _TEXTS_PER_SLICE):
+                        yield
+                        vectors += self._embedder.embed_many(texts[at : at + _TEXTS_PER_SLICE])
+                    rows = np.array(vectors, dtype=np.float32)
+                    self._home.keep(document, self._embedder.name, rows)
+                self._keep(document, rows)
             missing.discard(document)
             if done % _REPORT_EVERY == 0:
                 _log.info("indexing: %d memories embedded, %d to go", done, len(missing))
 
     def open_chroma(self) -> None:
         """Unless another process has it."""
-        if self._chroma or self._chroma_failed:
+        if self._chroma:
             return
-        try:
-            self._lock.acquire(blocking=False)
-        except Timeout:
-            return
-        self._chroma = self._guarded(lambda: Chroma(self._folder, self._embedder.name))
+        self._chroma = self._guarded(lambda: self._home.open(self._embedder.name))
         if self._chroma:
             self._gone = self._chroma.held - self._catalog.documents.keys()
             for loose in self._loose.values():
@@ -157,7 +151,7 @@ class Vectors:
         if self._chroma:
             self._chroma.close()
             self._chroma = None
-        self._lock.release(force=True)
+        self._home.release()
 
     def _take_note(self) -> None:
         held = self._chroma.held if self._chroma else set()
@@ -166,10 +160,11 @@ class Vectors:
             if document not in self._catalog.documents:
                 self._loose[is_task(document)].discard(document)
                 self._gone |= {document} & held
+            elif (rows := self.rows(document)) is None:
+                self._gone.discard(document)
+                self._missing[is_task(document)].add(document)
             elif document in held:
                 self._gone.discard(document)
-            elif (rows := self.rows(document)) is None:
-                self._missing[is_task(document)].add(document)
             else:
                 whole = _whole(self._catalog.documents[document], rows)
                 self._loose[is_task(document)].add(document, whole)
@@ -197,9 +192,7 @@ class Vectors:
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # a panic in Chroma's Rust core is not an Exception
-            _log.warning("the vector index is damaged and will be rebuilt (%s)", error)
-            self._chroma_failed = True
-            shutil.rmtree(self._folder, ignore_errors=True)
+            self._home.give_up(error)
             self.close()
             self._catalog.changed.update(self._catalog.documents)
             return None

@@ -38,6 +38,7 @@ _PATTERNS = (
     rf"{_START}([sr]k_(?:live|test)_\w{{16,}}|(?:xox[abeprs]|xapp)-[\w-]{{10,}})",
     rf"{_START}(AIza[\w-]{{35}}|SG\.[\w-]{{16,}}\.[\w-]{{16,}}|(?:SK|dapi|key-)[0-9a-f]{{32}}\b)",
     rf"{_START}(eyJ[\w-]{{8,}}\.[\w-]{{8,}}\.[\w-]{{8,}})",
+    r"(oldhand_[a-z0-9-]*_[0-9a-f]{48})",
     r"\d{8,10}:(AA[\w-]{33})",
     r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]+)",
     r"(?i)[?&](?:sig|signature|x-amz-signature)=([\w%+/=-]{16,})",

@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from oldhand.models.memory import Memory
-from oldhand.store.erasure import Eraser
-from oldhand.store.project import known_projects
 from oldhand.store.store import Store
 from oldhand.text.trim import sentences, without_emphasis
 from oldhand.tools.recall import named
@@ -27,7 +25,7 @@ def forget(
     store: Store, names: Sequence[str], marks_of: Callable[[Memory], list[str]], everywhere: bool
 ) -> Forgotten:
     """With `everywhere`, also the sessions that taught or quote them, and their summaries."""
-    eraser, evidence, sessions = Eraser(store.project.state), store.evidence, set[str]()
+    eraser, evidence, sessions = store.eraser, store.evidence, set[str]()
     with editing(store, "forget") as editor:
         memories = list(dict.fromkeys(named(store, name) for name in names))
         phrases = {memory.key: _phrases(memory, store) for memory in memories}
@@ -51,14 +49,23 @@ def forget(
     return Forgotten(memories, sessions, same)
 
 
+def forget_mentions(store: Store, forgotten: Forgotten, everywhere: bool) -> None:
+    """Of what a team's server has forgotten, this machine has the notes and the sessions."""
+    eraser, sessions = store.eraser, set(forgotten.sessions)
+    for memory in forgotten.memories:
+        phrases = _phrases(memory, store)
+        sessions |= eraser.sessions_quoting(phrases if everywhere else ())
+        eraser.erase_mentions(memory.key, phrases, store.index.catalog.by_key)
+    eraser.erase_sessions(sessions)
+    eraser.compact()
+
+
 def _in_other_projects(
     store: Store, memories: Sequence[Memory], phrases: dict[str, list[str]], everywhere: bool
 ) -> None:
     """Every project has indexed the user's memories, and one of them learned each."""
-    for state, root in known_projects(store.project.user_folder.parent).items():
-        if state == store.project.state:
-            continue
-        other, eraser = store.sibling(root), Eraser(state)
+    for other in store.siblings():
+        eraser = other.eraser
         try:
             with editing(other, "forget") as editor:
                 taught = {s.session for m in memories for s in other.evidence.sayings(m.key)}

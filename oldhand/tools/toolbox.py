@@ -18,6 +18,8 @@ from oldhand.tools.deep import deep
 Limit = Annotated[int, Field(ge=1, le=50)]
 _Found = tuple[str, list[Hit]]
 
+NOTHING = "No memory matches."
+
 _WHOLE_CHARACTERS = 1_500
 _WHOLE_BY_TITLE = 20_000
 
@@ -69,9 +71,9 @@ def describe(hit: Hit, limit: int = _WHOLE_CHARACTERS) -> str:
     memory = hit.memory
     is_long = len(memory.body) > limit
     body = shorten(hit.passage or memory.body, limit) if is_long else memory.body
-    more = f"\n(more in {memory.file})" if is_long else ""
+    more = f"\n(more in {memory.file or memory.name})" if is_long else ""
     return f"## {memory.name} ({memory.type}): {memory.description}\n{body}{more}"
 
 
 def _found(hits: Sequence[Hit], limit: int = _WHOLE_CHARACTERS) -> _Found:
-    return "\n\n".join(describe(hit, limit) for hit in hits) or "No memory matches.", list(hits)
+    return "\n\n".join(describe(hit, limit) for hit in hits) or NOTHING, list(hits)

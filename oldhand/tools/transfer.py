@@ -3,14 +3,17 @@
 import base64
 import re
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ValidationError
 
 from oldhand.errors import BadMemoryFile, OldhandError
-from oldhand.models.evidence import Assessment, Finding, Saying
+from oldhand.models.evidence import Assessment, Finding, Outcome, Saying
 from oldhand.models.memory import Memory
+from oldhand.rules.loader import load
+from oldhand.rules.schema import RecallRule
 from oldhand.store import contents, memory_file
+from oldhand.store.ledger import HoldKind
 from oldhand.store.store import Store
 from oldhand.text.secrets import redact
 from oldhand.tools.update import Editor, editing
@@ -25,6 +28,19 @@ class Packed(BaseModel):
     findings: list[Finding] = []
     sayings: list[Saying] = []
     verdicts: list[Assessment] = []
+    outcomes: dict[str, Outcome] = {}
+    holds: dict[HoldKind, tuple[str, list[str]]] = {}
+    """Why it is not injected. What is stale is found anew in each checkout."""
+
+    @classmethod
+    def of(cls, file: str, content: bytes) -> Self:
+        if (text := content.decode(errors="replace")).encode() == content:
+            return cls(file=file, text=text)
+        return cls(file=file, text=base64.b64encode(content).decode(), is_base64=True)
+
+    @property
+    def content(self) -> bytes:
+        return redacted(base64.b64decode(self.text) if self.is_base64 else self.text.encode())
 
 
 class Bundle(BaseModel):
@@ -33,24 +49,48 @@ class Bundle(BaseModel):
 
 
 def pack(store: Store) -> Bundle:
-    packed, evidence = [], store.evidence
     with editing(store, "export", dry=True) as editor:
-        for memory in editor.memories:
-            content = editor.content_of(memory) or b""
-            text = content.decode(errors="replace")
-            is_plain = text.encode() == content
-            packed.append(
-                Packed(
-                    file=memory.file.name if memory.file else "",
-                    text=text if is_plain else base64.b64encode(content).decode(),
-                    is_base64=not is_plain,
-                    is_edited=not editor.is_ours(memory),
-                    findings=evidence.findings(memory.key, limit=-1),
-                    sayings=evidence.sayings(memory.key),
-                    verdicts=evidence.assessments(memory.key, limit=-1)[::-1],
-                )
-            )
+        plain = {
+            memory: Packed.of(memory.file.name, editor.content_of(memory) or b"")
+            for memory in editor.memories
+            if memory.file
+        }
+        packed = [with_evidence(p, memory, store, editor) for memory, p in plain.items()]
     return Bundle(format=1, memories=packed)
+
+
+def with_evidence(
+    packed: Packed, memory: Memory, store: Store, editor: Editor, limit: int = -1
+) -> Packed:
+    evidence, holds = store.evidence, store.ledger.holds(memory)
+    fields = {
+        "is_edited": not editor.is_ours(memory),
+        "findings": evidence.findings(memory.key, limit),
+        "sayings": evidence.sayings(memory.key)[-limit if limit > 0 else 0 :],
+        "verdicts": evidence.assessments(memory.key, limit)[::-1],
+        "outcomes": evidence.outcomes(memory.key, limit),
+        "holds": {kind: hold for kind, hold in holds.items() if kind != "stale"},
+    }
+    return packed.model_copy(update=fields)
+
+
+def add_evidence(packed: Packed, memory: Memory, store: Store) -> None:
+    for finding in packed.findings:
+        store.evidence.add(finding, memory.key)
+    for saying in packed.sayings:
+        store.evidence.add_saying(memory.key, saying)
+    for verdict in packed.verdicts:
+        store.evidence.add_assessment(memory.key, verdict)
+    for session, outcome in packed.outcomes.items():
+        store.evidence.set_outcome(memory.key, session, outcome, load(RecallRule).window)
+    for kind, (why, terms) in packed.holds.items():
+        store.ledger.hold(memory, kind, why, terms)
+
+
+def redacted(content: bytes) -> bytes:
+    """The same bytes, unless they hold a secret."""
+    text = memory_file.decode(content)
+    return content if (safe := redact(text)) == text else safe.encode()
 
 
 def unpack(store: Store, content: bytes, source: Path) -> tuple[list[Memory], list[str]]:
@@ -80,21 +120,12 @@ def _add(packed: Packed, store: Store, editor: Editor) -> list[Memory]:
     name = re.sub(r"[^\w.-]+", "_", packed.file).lstrip(".")[:120]
     if not name.lower().endswith(".md") or contents.is_contents(name):
         raise OldhandError("not a memory's file name")
-    content = base64.b64decode(packed.text) if packed.is_base64 else packed.text.encode()
-    if (safe := redact(memory_file.decode(content))) != memory_file.decode(content):
-        content = safe.encode()
+    content = packed.content
     memory, project = memory_file.parse(content, Path(name)), store.project
     if present := editor.find(memory.key):
         if present.digest != memory.digest:
             raise OldhandError(f"{present.file} is the same memory in other words, and is kept")
         return []
     file = (project.user_folder if memory.type == "user" else project.private_folder) / name
-    if editor.content_of(memory.model_copy(update={"file": file})) is not None:
-        file = file.with_stem(f"{file.stem}_{memory.digest[:6]}")
-    for finding in packed.findings:
-        store.evidence.add(finding, memory.key)
-    for saying in packed.sayings:
-        store.evidence.add_saying(memory.key, saying)
-    for verdict in packed.verdicts:
-        store.evidence.add_assessment(memory.key, verdict)
-    return [editor.write("amend" if packed.is_edited else "create", file, content)]
+    add_evidence(packed, memory, store)
+    return [editor.create_as(file, content, is_edited=packed.is_edited)]

@@ -1,5 +1,6 @@
 """Ways to change memories. A judge only proposes; this checks each change and logs it."""
 
+import base64
 import hashlib
 import itertools
 import os
@@ -99,6 +100,15 @@ class Editor:
         draft = memory_file.render(memory.model_copy(update={"name": name}))
         return self.write("create", file, memory_file.render(memory_file.parse(draft, file)))
 
+    def create_as(self, file: Path, content: bytes, *, is_edited: bool) -> Memory:
+        """Byte for byte; under a longer file name if this one is taken."""
+        if not self._is_free(file):
+            key = memory_file.parse(content, file).key
+            taken, file = file, file.with_stem(f"{file.stem}_{stable_id(content)[:6]}")
+            if not self._is_free(file) or memory_file.parse(content, file).key != key:
+                raise OldhandError(f"{taken} is another memory; rename one of the two")
+        return self.write("amend" if is_edited else "create", file, content)
+
     def revise(self, old: Memory, new: Memory, *, approved: bool = False) -> Memory:
         """Keeps the name, which people and logs refer to. A person's file needs approval, and
         keeps the fields and comments that the change does not touch."""
@@ -144,11 +154,9 @@ class Editor:
         """False once a memory that it is about has changed or gone."""
         for step in (step for step in proposal.steps if step.action not in ("create", "rule")):
             target = self.find(step.target)
-            if (
-                not target
-                or target.digest != step.digest
-                or (step.into and not self.find(step.into))
-            ):
+            if (target.digest if target else "") != step.digest:
+                return False
+            if step.into and not self.find(step.into):
                 return False
         return True
 
@@ -162,6 +170,11 @@ class Editor:
             elif step.action == "rule":
                 file = self._store.project.rule_folders["project"] / f"{step.target}.md"
                 self.write_other("rule", file, step.text.encode())
+            elif step.action == "write" and target:
+                self.write("amend", _file_of(target), base64.b64decode(step.text))
+            elif step.action == "write" and step.memory:
+                file = self._store.project.private_folder / _file_of(step.memory).name
+                self.create_as(file, base64.b64decode(step.text), is_edited=True)
             elif target and step.memory:
                 self.revise(target, step.memory, approved=True)
             elif target and into:
@@ -192,6 +205,8 @@ class Editor:
 
     def write(self, action: Action, file: Path, content: bytes) -> Memory:
         memory = memory_file.parse(content, file)
+        if memory.type == "user" and self._store.is_on_server:
+            raise OldhandError("a memory about a user stays on that user's machine")
         self.changes.append(Change(action, memory, file, self._content(file), content))
         return memory
 

@@ -47,7 +47,7 @@ def details(store: Store, ref: str) -> dict[str, object]:
         **_summary(store, memory),
         **memory.model_dump(mode="json", include={"body", "source", "scope", "use_case"}),
         "file": str(memory.file),
-        "is_shared": store.project.folder_of(memory.file) in store.project.team_folders,
+        "is_shared": store.is_on_server or store.project.is_teams(memory.file),
         "text": memory_file.decode(content).replace("\r\n", "\n"),
         "version": refs.version_of(content),
         "told": store.injections.sessions_told(key),

@@ -9,11 +9,12 @@ from typing import Annotated
 
 from fastapi import Body, FastAPI, HTTPException, Query, Response
 
+from oldhand import operations
 from oldhand.engine import Engine
 from oldhand.errors import OldhandError
-from oldhand.stats.report import MAX_DAYS, report
-from oldhand.tools import review
-from oldhand.ui import changes, editing, memories, sessions
+from oldhand.library import ask, safe
+from oldhand.stats.report import MAX_DAYS
+from oldhand.ui import views
 
 _MEDIA_TYPES = {
     ".html": "text/html",
@@ -42,66 +43,69 @@ def build(engine: Engine) -> FastAPI:
         except (OSError, sqlite3.Error) as error:
             raise HTTPException(503, f"cannot use the store: {error}") from None
 
+    def leaving(text: str) -> str:
+        return safe(text) if engine.relay else text
+
     @app.get("/api/project")
     def project() -> Response:
         name = store.project.root.name
-        return answer(lambda: {"name": name, "proposals": len(store.proposals.in_state("open"))})
+        return answer(lambda: {"name": name, "proposals": ask(engine, views.page_open_proposals)})
 
     @app.get("/api/memories")
     def list_memories(query: str = "", topic: str = "", limit: Number = 100) -> Response:
-        return answer(lambda: memories.listing(store, query, topic, limit))
+        return answer(lambda: ask(engine, views.page_memories, leaving(query), topic, limit))
 
     @app.get("/api/topics")
     def list_topics(topic: str = "") -> Response:
-        return answer(lambda: memories.subtopics(store, topic))
+        return answer(lambda: ask(engine, views.page_topics, topic))
 
     @app.get("/api/memory")
     def show_memory(ref: str) -> Response:
-        return answer(lambda: memories.details(store, ref))
+        return answer(lambda: ask(engine, views.page_memory, ref))
 
     @app.post("/api/memory/save")
     def save_memory(ref: Field, version: Field, text: Field) -> Response:
-        return answer(lambda: editing.save(store, ref, version, text))
+        return answer(lambda: ask(engine, views.page_save, ref, version, leaving(text)))
 
     @app.post("/api/memory/retire")
     def retire_memory(ref: Field, version: Field) -> Response:
-        return answer(lambda: editing.retire(store, ref, version))
+        return answer(lambda: ask(engine, views.page_retire, ref, version))
 
     @app.get("/api/sessions")
     def list_sessions(limit: Number = 50) -> Response:
-        return answer(lambda: sessions.listing(store, limit))
+        return answer(lambda: ask(engine, views.page_sessions, limit))
 
     @app.get("/api/timeline")
     def show_timeline(name: str, start: Number = 0, injections: bool = False) -> Response:
-        return answer(lambda: sessions.timeline(store, name, start, only_injections=injections))
+        return answer(lambda: ask(engine, views.page_timeline, name, start, injections))
 
     @app.get("/api/event")
     def show_event(name: str, number: Number) -> Response:
-        return answer(lambda: store.figures.event(name, number))
+        return answer(lambda: ask(engine, views.page_event, name, number))
 
     @app.get("/api/review")
     def list_changes(limit: Number = 20) -> Response:
-        return answer(lambda: changes.to_review(store, limit))
+        return answer(lambda: ask(engine, views.page_review, limit))
 
     @app.get("/api/run")
     def show_run(number: Number) -> Response:
-        return answer(lambda: changes.diff_of(store, number))
+        return answer(lambda: ask(engine, views.page_run, number))
 
     @app.post("/api/accept")
     def accept(number: Number) -> Response:
-        return answer(lambda: review.accept(store, number).id)
+        return answer(lambda: ask(engine, operations.decide, number, True).id)
 
     @app.post("/api/reject")
     def reject(number: Number) -> Response:
-        return answer(lambda: review.reject(store, number).id)
+        return answer(lambda: ask(engine, operations.decide, number, False).id)
 
     @app.post("/api/undo")
     def undo(number: Number) -> Response:
-        return answer(lambda: review.undo(store, number).id)
+        return answer(lambda: ask(engine, operations.undo, number).id)
 
     @app.get("/api/stats")
     def stats(days: Annotated[int, Query(ge=0, le=MAX_DAYS)] = 0) -> Response:
-        return answer(lambda: asdict(report(engine, days or None)))
+        return answer(lambda: asdict(ask(engine, operations.figures, days or None)))
 
     @app.get("/{name:path}")
     def static_file(name: str) -> Response:

@@ -19,11 +19,15 @@ LAYERS = [
     {"store", "harnesses"},
     {"tools", "rules", "llm"},
     {"agents"},
+    {"team"},
     {"engine", "screening", "stream", "installer"},
-    {"api", "replay", "backfill", "stats"},
-    {"evolve"},
+    {"replay", "backfill", "stats"},
+    {"evolve", "operations"},
+    {"library"},
+    {"api"},
     {"sidecar"},
     {"integrations", "ui"},
+    {"fleet"},
     {"cli", "__init__", "__main__"},
 ]
 

@@ -16,7 +16,6 @@ from oldhand.models.evidence import Finding, Fix, Recap
 from oldhand.settings import Settings
 from oldhand.stats.holdout import compare
 from oldhand.stats.report import report
-from oldhand.store.erasure import Eraser
 from tests.sessions import play, run, session, wrong_runner
 
 
@@ -87,7 +86,7 @@ def test_both_arms_count_alike_and_outlive_the_events(repo, engine, journal, mon
     repeats, steps = before.holdout.repeated_failures, before.holdout.steps
     assert before.holdout.sessions == {"memory": 1, "withheld": 1}
     assert (repeats.memory, repeats.withheld, steps.memory, steps.withheld) == (1, 1, 3, 3)
-    Eraser(engine.store.project.state).expire(days=0)
+    engine.store.eraser.expire(days=0)
     assert report(engine) == before
     journal.executescript("DELETE FROM events; DELETE FROM traces")
     assert report(engine) == before

@@ -27,8 +27,8 @@ LaterPass = Callable[[], object]
 class RecallAgent:
     """What it decides to inject waits in the store, for an event that can carry it."""
 
-    def __init__(self, store: Store, *, hurried: bool) -> None:
-        self._store, self._hurried = store, hurried
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._local = LocalRecallJudge(store)
         self._tools = recall_tools(store)
         self._noticer = Noticer(store)
@@ -42,6 +42,7 @@ class RecallAgent:
         asker: Asker | None,
         *,
         can_hold: bool,
+        hurried: bool,
     ) -> LaterPass | None:
         """Returns the slow work that the event calls for, if any."""
         focus, is_new = self._focus(event, number)
@@ -53,7 +54,7 @@ class RecallAgent:
         # Most events bring nothing, and starting the graph costs more than finding that out.
         if not (cues.candidates or cues.failed or event.kind in _CAN_RAISE_ATTENTION):
             return None
-        context = self._context(settings, loaded)
+        context = self._context(settings, loaded, hurried)
         first = graph.run({"event": event, "number": number, "focus": focus, "cues": cues}, context)
         if first["progress"].attention and (asker or first.get("put_off")):
             return functools.partial(self._go_on, first, context, asker)
@@ -63,7 +64,7 @@ class RecallAgent:
         """What a new session that opens with this request would be told. Nothing is recorded."""
         event, focus = Event(session="(why)", kind="task", text=request), Focus()
         cues = self._noticer.notice(event, focus, priming=True, can_hold=False)
-        context = replace(self._context(settings, tuple), is_hurried=False, is_dry=True)
+        context = replace(self._context(settings, tuple, False), is_dry=True)
         first = graph.run({"event": event, "number": 1, "focus": focus, "cues": cues}, context)
         later = self._go_on(first, context, asker) if asker else None
         return [state["trace"] for state in (first, later) if state]
@@ -86,9 +87,9 @@ class RecallAgent:
             state["progress"] = first["progress"]
         return graph.run(state, context)
 
-    def _context(self, settings: Settings, loaded: Loaded) -> RecallContext:
+    def _context(self, settings: Settings, loaded: Loaded, hurried: bool) -> RecallContext:
         # The first search of a store also builds its index, so only a hurried pass is timed.
-        seconds = load(RecallRule).local_seconds if self._hurried else float("inf")
+        seconds = load(RecallRule).local_seconds if hurried else float("inf")
         return RecallContext(
             store=self._store,
             settings=settings,
@@ -96,7 +97,7 @@ class RecallAgent:
             judge=self._local,
             loaded=loaded,
             deadline=time.monotonic() + seconds,
-            is_hurried=self._hurried,
+            is_hurried=hurried,
         )
 
     def _focus(self, event: Event, number: int) -> tuple[Focus, bool]:

@@ -39,7 +39,7 @@ class Noticer:
 
     def notice(self, event: Event, focus: Focus, *, priming: bool, can_hold: bool) -> Cues:
         self._follow_store()
-        roots = (str(self._store.project.root), focus.root)
+        roots = (self._store.root_of(event.session), focus.root)
         failed = event.kind in ("tool_result", "tool_failure") and has_failed(event)
         if event.kind.startswith("tool_"):
             start = areas.relative(event.cwd, roots)

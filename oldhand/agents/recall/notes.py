@@ -10,7 +10,7 @@ _FOR_THE_FAILURE = ("**Why:**", "**Also worked:**")
 _GLOSS = ("**Why", "**How to apply", "Why:", "How to apply:")
 
 
-def note_for(candidate: Candidate) -> str:
+def note_for(candidate: Candidate, whereabouts: str) -> str:
     """Always from the file's own text, so that a hand edit changes what is said."""
     memory, rule = candidate.memory, load(RecallRule)
     # What oldhand wrote down of a decision is already as short as it can be with all its facts.
@@ -25,7 +25,7 @@ def note_for(candidate: Candidate) -> str:
         said_twice = memory.description.rstrip("…") in " ".join(memory.body.split())
         text = "\n".join(paragraphs if said_twice else [memory.description, *paragraphs])
     if len(text) > limit:
-        origin = f"more in {memory.file}"
+        origin = whereabouts
         passage = candidate.passage.strip()
         if passage and not memory.is_triggered and not _is_in_opening(passage, text, limit):
             # A reason is no use without the rule, which a memory states first.

@@ -50,8 +50,10 @@ def select(
     final = []
     for candidate, verdict in conflicts.newest_first(weighed, context.store):
         memory = candidate.memory
-        if verdict.applies and memory.key not in chosen:
-            text = note_for(candidate)
+        if verdict.applies and memory.key in context.store.left_to_server:
+            verdict = Verdict(applies=False, why="the team's server speaks for it")
+        elif verdict.applies and memory.key not in chosen:
+            text = note_for(candidate, context.store.whereabouts(memory))
             holds = candidate.can_hold and memory.key not in focus.held
             why_not = "" if holds else objection(candidate, count_tokens(text))
             if not why_not:

@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 
 from oldhand.agents.judges.local.reflection import LocalReflectionJudge
@@ -27,6 +27,7 @@ _OVERLAP = 80
 """Events read again before the new ones: a failure's fix may come in the next turn."""
 _MODEL_OVERLAP_TOKENS = 400
 _WORTH_A_QUESTION_TOKENS = 5_000
+_TRIES = 4
 _COMMANDS, _TALK, _BOTH = (True, False), (False, True), (True, True)
 
 _log = logging.getLogger(__name__)
@@ -34,6 +35,10 @@ _log = logging.getLogger(__name__)
 Edit = Callable[[str], AbstractContextManager[Editor]]
 """Opens a run with this cause."""
 Progress = Callable[[list[Memory]], Iterator[Memory]]
+
+
+class _Unanswered(Exception):
+    pass
 
 
 class ReflectionAgent:
@@ -67,19 +72,25 @@ class ReflectionAgent:
             model_at = earlier.events
         for session, whole in self._parts(name, earlier):
             with self.run(f"session {name}") as editor:
+                if journal.recap(name).events >= whole.events:
+                    return  # another process has read it meanwhile
                 self._invoke(
                     session, whole, editor, self._local, _COMMANDS if self._model else _BOTH
                 )
                 editor.afterwards.append(partial(journal.mark_reflected, name, whole, model_at))
             earlier = whole
         if self._model and model_at is not None:
-            self._with_model(name, earlier.model_copy(update={"events": model_at}), may_go_on)
+            self._with_model(
+                name, earlier.model_copy(update={"events": model_at}), may_go_on, again
+            )
 
     def check_store(self, progress: Progress) -> None:
-        with self.run("check of the store") as editor:
+        def check(editor: Editor) -> None:
             found = self.survey(editor, progress)
             anomalies.repair(found, self.context(editor))
-        self.account.rules.update(loader.applicable(["anomaly"]) if any(found) else ())
+            self.account.rules.update(loader.applicable(["anomaly"]) if any(found) else ())
+
+        self._commit("check of the store", check)
         self.account.problems += [
             *map(str, self._store.index.problems),
             *loader.in_force().problems,
@@ -93,12 +104,12 @@ class ReflectionAgent:
         if self._model and self._model.problem and not self._outage:
             self.account.problems.append(self._model.problem)
         pairs = anomalies.known_pairs(context)
-        return Anomalies(lessons.with_same_fix(context), pairs, anomalies.stale(notes, context))
+        return Anomalies(lessons.with_same_fix(context), pairs, anomalies.stale(notes, self._store))
 
     def context(self, editor: Editor) -> ReflectionContext:
         return ReflectionContext(self._store, editor, self._model or self._local)
 
-    def _with_model(self, name: str, earlier: Recap, may_go_on: bool) -> None:
+    def _with_model(self, name: str, earlier: Recap, may_go_on: bool, again: bool) -> None:
         judge, journal = self._model, self._store.journal
         assert judge
         unread = journal.events(name, earlier.events + 1, _PART)
@@ -115,21 +126,52 @@ class ReflectionAgent:
                 failure = error
                 self.account.problems.append(f"{error}; session {name} stays due for the model")
                 _log.warning("%s", self.account.problems[-1])
-            with self.run(f"session {name}") as editor:
-                self._invoke(session, earlier, editor, self._local if failure else judge, _TALK)
-                if failure is None:
-                    editor.afterwards.append(
-                        partial(journal.mark_read_by_model, name, session.last)
-                    )
+            talk = partial(self._keep_talk, session, earlier, None if failure else judge, again)
+            self._commit(f"session {name}", talk)
         # A bad reply may be this session's fault. Anything else would meet the next one too.
         if isinstance(failure, BadReply):
             self.account.failed[name] = str(failure)
         elif failure:
             self._outage, judge.problem = failure, str(failure)
 
+    def _keep_talk(
+        self,
+        session: Session,
+        earlier: Recap,
+        judge: ModelReflectionJudge | None,
+        again: bool,
+        editor: Editor,
+    ) -> None:
+        journal = self._store.journal
+        if not again and (journal.read_by_model(session.name) or 0) >= session.last:
+            return  # another process has read it meanwhile
+        self._invoke(session, earlier, editor, judge or self._local, _TALK)
+        if judge:
+            editor.afterwards.append(
+                partial(journal.mark_read_by_model, session.name, session.last)
+            )
+
+    def _commit(self, cause: str, work: Callable[[Editor], None]) -> None:
+        """On a server no run waits for the model, since all the project's workers would.
+
+        A run that has questions is rolled back, and tried again once they are answered.
+        """
+        if not (self._store.is_on_server and (judge := self._model)):
+            with self.run(cause) as editor:
+                return work(editor)
+        for tries_left in reversed(range(_TRIES)):
+            with suppress(_Unanswered), self.run(cause) as editor, judge.putting_off() as questions:
+                work(editor)
+                if questions and tries_left:
+                    raise _Unanswered
+                break
+            for question in questions:
+                judge.relate(*question)
+        return None
+
     def _model_parts(self, name: str, earlier: Recap, room: float) -> Iterator[Session]:
         """As much as fits a question, opening with a little of what came before."""
-        root, journal = str(self._store.project.root), self._store.journal
+        root, journal = self._store.root_of(name), self._store.journal
         while new := journal.events(name, earlier.events + 1, _PART):
             before = journal.events(name, max(earlier.events - 3, 1), min(earlier.events, 4))
             while before and tokens_of(before) > _MODEL_OVERLAP_TOKENS:
@@ -142,7 +184,7 @@ class ReflectionAgent:
             earlier = earlier.model_copy(update={"events": earlier.events + taken})
 
     def _parts(self, name: str, earlier: Recap) -> Iterator[tuple[Session, Recap]]:
-        root, journal = str(self._store.project.root), self._store.journal
+        root, journal = self._store.root_of(name), self._store.journal
         while journal.events(name, earlier.events + 1, 1):
             first = max(earlier.events + 1 - _OVERLAP, 1)
             session = Session(name, journal.events(name, first, _PART), root, first, earlier)

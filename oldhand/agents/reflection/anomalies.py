@@ -12,6 +12,7 @@ from oldhand.models.memory import Memory
 from oldhand.models.review import merging, retiring, revising
 from oldhand.rules.loader import load
 from oldhand.rules.schema import AnomalyRule
+from oldhand.store.store import Store
 from oldhand.text.stems import stems
 from oldhand.text.trim import code
 
@@ -27,7 +28,7 @@ def detect(
     pairs = [p for p in known_pairs(context) if {p.old.key, p.new.key} & keys] if keys else []
     same_fix = lessons.with_same_fix(context) if any(m.is_triggered for m in notes) else []
     held = filter(None, map(context.editor.find, context.store.ledger.held("stale")))
-    return Anomalies(same_fix, pairs, stale([*notes, *cited, *held], context))
+    return Anomalies(same_fix, pairs, stale([*notes, *cited, *held], context.store))
 
 
 def compare(unchecked: Iterable[Memory], context: ReflectionContext) -> None:
@@ -58,17 +59,15 @@ def known_pairs(context: ReflectionContext) -> list[Pair]:
     return list(pairs.values())
 
 
-def stale(
-    memories: Sequence[Memory], context: ReflectionContext
-) -> list[tuple[Memory, tuple[Gone, ...]]]:
-    ledger = context.store.ledger
+def stale(memories: Sequence[Memory], store: Store) -> list[tuple[Memory, tuple[Gone, ...]]]:
+    ledger = store.ledger
+    if store.is_on_server:
+        return []  # each connected machine checks against its own checkout
     # A task summary is history, and a memory about the user belongs to no one checkout.
     checked = {m.key: m for m in memories if m.type not in ("task", "user")}
     seen = {key: ledger.citations_seen(key) for key in checked}
     found = []
-    for key, report in (
-        Checkout(context.store.project.root).check([*checked.values()], seen).items()
-    ):
+    for key, report in Checkout(store.project.root).check([*checked.values()], seen).items():
         ledger.note_citations(key, report.present)
         if report.gone:
             found.append((checked[key], report.gone))

@@ -64,7 +64,7 @@ def _flaws(
 
 def _folders(context: ReflectionContext) -> Iterator[tuple[Path, list[Memory]]]:
     memories = context.editor.memories
-    for folder in context.store.project.folders:
+    for folder in () if context.store.is_on_server else context.store.project.folders:
         if folder.is_dir():
             yield folder, [m for m in memories if str(m.file).startswith(f"{folder}/")]
 

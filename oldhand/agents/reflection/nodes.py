@@ -26,7 +26,8 @@ def evaluate(state: ReflectionState, runtime: Run) -> None:
 
 def extract_lessons(state: ReflectionState, runtime: Run) -> None:
     session, context = state["session"], runtime.context
-    if context.reads_commands and LessonRule.name in state["rules"]:
+    is_wanted = context.store.learns("lesson") and LessonRule.name in state["rules"]
+    if context.reads_commands and is_wanted:
         for finding in context.judge.find_traps(session):
             if finding.events[1] > session.earlier.events:
                 lessons.learn(finding, context)
@@ -34,7 +35,8 @@ def extract_lessons(state: ReflectionState, runtime: Run) -> None:
 
 def summarise_task(state: ReflectionState, runtime: Run) -> None:
     session, context = state["session"], runtime.context
-    if not context.reads_commands or SummaryRule.name not in state["rules"]:
+    is_wanted = context.store.learns("task") and SummaryRule.name in state["rules"]
+    if not (context.reads_commands and is_wanted):
         return
     summary = context.judge.summarise(session, state["recap"])
     identity = stable_id("task", session.name)

@@ -23,7 +23,7 @@ def keep(draft: Draft, context: ReflectionContext) -> None:
         if replaced:
             _supersede(replaced, f"the user withdrew it: {draft.saying.quote}", draft, context)
         return
-    if any(map(evidence.was_forgotten, marks_of(memory))):
+    if not context.store.learns(memory.type) or any(map(evidence.was_forgotten, marks_of(memory))):
         return
     stored = editor.find(memory.key)
     if stored is None and context.store.changes.was_written(memory.key):

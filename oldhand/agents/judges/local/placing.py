@@ -2,6 +2,7 @@
 
 import functools
 from collections import Counter
+from pathlib import Path
 
 from oldhand.agents.reading import areas
 from oldhand.models.evidence import Area
@@ -54,11 +55,15 @@ class Placer:
         return votes > 0
 
     def _share_of_others(self, stacks: set[str]) -> float:
-        others = sum(count for stack, count in self._census.items() if stack not in stacks)
-        return others / self._census.total() if stacks and self._census else 0.0
+        census = self._store.reported_stacks() if self._store.is_on_server else self._census
+        others = sum(count for stack, count in census.items() if stack not in stacks)
+        return others / sum(census.values()) if stacks and others else 0.0
 
     @functools.cached_property
     def _census(self) -> Counter[str]:
-        """How many of the checkout's files each stack has."""
-        files = tracked_files(self._store.project.root)
-        return Counter(filter(None, map(areas.stack_of_file, files)))
+        return census_of(self._store.project.root)
+
+
+def census_of(root: Path) -> Counter[str]:
+    """How many of the checkout's files each stack has."""
+    return Counter(filter(None, map(areas.stack_of_file, tracked_files(root))))

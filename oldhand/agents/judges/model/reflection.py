@@ -7,6 +7,7 @@ proposes is checked against the session before it becomes a draft.
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from oldhand.agents.judges.local.reflection import LocalReflectionJudge
 from oldhand.agents.judges.local.talk.voice import own_sentences
@@ -37,6 +38,8 @@ _ROOM_FOR_SESSION = 0.55
 
 _log = logging.getLogger(__name__)
 
+Comparison = tuple[Memory, Sequence[Memory]]
+
 
 def line_for(event: Event, number: int) -> str:
     """Empty for an event that teaches nothing. Output is kept mostly where a command failed."""
@@ -61,6 +64,8 @@ class ModelReflectionJudge(LocalReflectionJudge):
         self._asker = asker
         self._drafts: list[Draft] = []
         self._assessments: dict[str, Assessment] = {}
+        self._relations: dict[tuple[str, str], Relation] = {}
+        self._put_off: list[Comparison] | None = None
         self.problem = ""
 
     @property
@@ -106,6 +111,24 @@ class ModelReflectionJudge(LocalReflectionJudge):
         return iter(self._drafts)
 
     def relate(self, memory: Memory, others: Sequence[Memory]) -> list[Relation]:
+        known, own = self._relations, memory.digest
+        new = [other for other in others if (own, other.digest) not in known]
+        if new and self._put_off is not None and not self.problem:
+            self._put_off.append((memory, new))
+            return super().relate(memory, others)
+        known.update(zip(((own, m.digest) for m in new), self._compare(memory, new), strict=True))
+        return [known[own, other.digest] for other in others]
+
+    @contextmanager
+    def putting_off(self) -> Iterator[list[Comparison]]:
+        """Meanwhile the local judge answers, and what the model would be asked is listed."""
+        self._put_off = []
+        try:
+            yield self._put_off
+        finally:
+            self._put_off = None
+
+    def _compare(self, memory: Memory, others: Sequence[Memory]) -> list[Relation]:
         if self.problem or not others:
             return super().relate(memory, others)
         material = {"memory": _shown(memory), "others": _listed(others, {})}

@@ -1,0 +1,143 @@
+"""`connect`, `push` and `pull`."""
+
+import logging
+import os
+import sys
+from contextlib import closing
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Literal
+
+import typer
+
+from oldhand.cli.output import count, print_json
+from oldhand.cli.projects import hand_in, opened, take_in_spool
+from oldhand.engine import Engine
+from oldhand.errors import OldhandError
+from oldhand.store.project import CONNECTION
+from oldhand.team import sync as files
+from oldhand.team.client import Client
+from oldhand.team.connection import Connection
+from oldhand.team.outbox import Outbox
+from oldhand.team.relay import Relay
+
+_log = logging.getLogger(__name__)
+
+
+def connect(directory: Path | None, url: str, allow_http: bool) -> int:
+    from oldhand.team import checkout
+
+    new = Connection.checked(url, _token(), allow_http=allow_http)
+    with closing(Client(new)) as client:
+        can_write = client.progress().can_write
+    take_in_spool()
+    with opened(directory) as engine:
+        store, state = engine.store, engine.store.project.state
+        if not store.project.is_connected:
+            # What happened until now was not meant for the server, and is learned here.
+            engine.reflect(engine.due(also_under_way=True))
+            with closing(Outbox(state)) as outbox:
+                outbox.mark_sent(store.journal.lengths())
+        elif old := _readable_connection(state):
+            if old.project != new.project:
+                raise OldhandError(
+                    f"this is connected to {old.project}; run `oldhand connect --remove` first"
+                )
+            new = replace(new, origin=old.origin)
+        new.save(state)
+        engine.settings = replace(engine.settings, local=False)
+        with engine.ruled():
+            stale = checkout.check(store, _relay(engine))
+        is_sent = hand_in(engine)
+        own = [m for m in store.memories if m.type != "user" and m.key not in store.left_to_server]
+        print(f"Connected {store.project.root} to {new.project} at {new.url}.")
+    if can_write:
+        print("Its sessions now go there, redacted. What is learned about you stays here.")
+    else:
+        print("The token may only read: sessions are told what applies, and teach nothing.")
+    if stale:
+        print(f"Held back in this checkout: {count(len(stale), 'stale memory', 'stale memories')}.")
+    if own and can_write:
+        print(f"To give it the {count(len(own), 'memory', 'memories')} here: oldhand push")
+    return 0 if is_sent else 1
+
+
+def status(directory: Path | None) -> int:
+    with opened(directory) as engine:
+        relay = _relay(engine)
+        connection, waiting = relay.client.connection, sum(relay.unsent().values())
+    print(
+        f"Connected to {connection.project} at {connection.url}; {count(waiting, 'event')} unsent."
+    )
+    return 0
+
+
+def disconnect(directory: Path | None) -> int:
+    take_in_spool()
+    with opened(directory) as engine:
+        state = engine.store.project.state
+        if not engine.store.project.is_connected:
+            print("This project is not connected.")
+            return 0
+        if _readable_connection(state) and not hand_in(engine):
+            _log.info("they stay here: `oldhand export --events` writes them out")
+        (state / CONNECTION).unlink()
+    print("Disconnected. Only the memory files on this machine are used now.")
+    return 0
+
+
+def sync(
+    directory: Path | None, way: Literal["push", "pull"], everything: bool, as_json: bool
+) -> int:
+    with opened(directory) as engine, engine.ruled():
+        work = files.push if way == "push" else files.pull
+        done = work(engine.store, _relay(engine).client, everything=everything)
+    for problem in done.problems:
+        _log.warning("%s", problem)
+    if as_json:
+        print_json(asdict(done))
+    else:
+        _print(done, way)
+    return 1 if done.problems or done.in_review else 0
+
+
+def _print(done: files.Synced, way: str) -> None:
+    verb, other = ("sent", "pull") if way == "push" else ("wrote", "push")
+    kinds = {verb: done.changed, "removed": done.removed, "changed on both sides": done.in_review}
+    for label, names in kinds.items():
+        for name in names:
+            print(f"{label}: {name}")
+    rules = f", {count(done.rules, 'rule file')}" if done.rules else ""
+    changed = count(len(done.changed), "memory", "memories")
+    print(
+        f"{verb.capitalize()} {changed}{rules}; {len(done.removed):,} removed, "
+        f"{done.unchanged:,} unchanged."
+    )
+    if done.in_review:
+        print("Nothing was overwritten. Decide with `oldhand review`, then `oldhand pull`.")
+    if done.other_way:
+        print(f"Newer on the other side: {len(done.other_way):,}. `oldhand {other}` takes those.")
+    if done.kept_back:
+        print(f"Left out, as private or of one machine: {len(done.kept_back):,}. See --all.")
+
+
+def _token() -> str:
+    """Not an argument, which other users of the machine could read."""
+    if token := os.environ.get("OLDHAND_TOKEN"):
+        return token
+    if sys.stdin.isatty():
+        return str(typer.prompt("Token", hide_input=True))
+    raise OldhandError("set OLDHAND_TOKEN to a token from `oldhand token create`")
+
+
+def _relay(engine: Engine) -> Relay:
+    if engine.relay is None:
+        raise OldhandError("this project is not connected; run `oldhand connect URL`")
+    return engine.relay
+
+
+def _readable_connection(state: Path) -> Connection | None:
+    try:
+        return Connection.load(state)
+    except OldhandError:
+        return None

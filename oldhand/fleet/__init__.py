@@ -1,0 +1,1 @@
+"""The team's server: the same agents on Postgres, a Chroma server and DBOS queues."""

@@ -1,0 +1,43 @@
+"""What every replica and worker is made of."""
+
+import importlib
+import logging
+import os
+from concurrent.futures import wait
+
+from oldhand import telemetry
+from oldhand.fleet import schema
+from oldhand.fleet.addresses import Addresses
+from oldhand.fleet.postgres import Postgres
+from oldhand.fleet.projects import Projects
+from oldhand.fleet.queue import Queue
+from oldhand.settings import Settings
+from oldhand.store import chroma
+from oldhand.store.background import loading
+from oldhand.store.embeddings import load_embedder
+
+
+class Node:
+    def __init__(self, settings: Settings) -> None:
+        telemetry.switch_off()
+        for name in [name for name in os.environ if name.startswith("DBOS")]:
+            del os.environ[name]  # meant for the user's own application
+        for noisy in ("psycopg.pool", "dbos"):
+            logging.getLogger(noisy).setLevel(logging.ERROR)
+        self.settings = settings
+        self.addresses = Addresses.from_environment(
+            needs_chroma=settings.embeddings.lower() != "off"
+        )
+        self.postgres = Postgres(self.addresses.database)
+        schema.prepare(self.postgres)
+        self.queue = Queue(self.postgres, self.addresses.database)
+        self.has_embeddings = load_embedder(settings.embeddings) is not None
+        self.projects = Projects(self.postgres, self.addresses, settings)
+        os.chdir(self.projects.scratch)  # importing Chroma reads `.env`
+        importlib.import_module("oldhand.agents.recall.agent")
+        if self.has_embeddings:
+            wait([loading(chroma.load)])
+
+    def close(self) -> None:
+        self.projects.close()
+        self.postgres.close()

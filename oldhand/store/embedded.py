@@ -1,0 +1,135 @@
+"""The default back end: Markdown files, SQLite and embedded Chroma, all on this machine."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from oldhand.models.memory import Memory, MemoryType
+from oldhand.settings import Settings
+from oldhand.store import contents, schema
+from oldhand.store.changelog import FORGOTTEN, ChangeLog
+from oldhand.store.database import transaction
+from oldhand.store.disk import remove_drafts
+from oldhand.store.erasure import SqliteEraser
+from oldhand.store.index import Index
+from oldhand.store.project import Project, known_projects, locate
+from oldhand.store.store import Run, Store
+
+_FEW = 300
+_REST = 100
+"""A long table of contents rests for so many times the work of writing it."""
+
+
+class EmbeddedStore(Store):
+    """A `hurried` store leaves slow work on the index to `index.upkeep`, for its owner to run."""
+
+    is_on_server = False
+
+    def __init__(self, project: Project, settings: Settings, *, hurried: bool = False) -> None:
+        self._settings = settings
+        self._journal = schema.open_database(project.state / "journal.sqlite", schema.JOURNAL)
+        self._evidence = schema.open_database(project.state / "evidence.sqlite", schema.EVIDENCE)
+        super().__init__(project, self._journal, self._evidence)
+        self.eraser = SqliteEraser(project.state)
+        self.changes = ChangeLog(self._evidence, project.state)
+        self._last_change = self.changes.last_applied()
+        self.index = Index(project, settings.embeddings, hurried=hurried)
+        self._write_lock = FileLock(project.state / "write.lock", thread_local=False)
+        self._unlisted: list[Path] = []
+        self._list_after = 0.0
+        if self.changes.has_pending():
+            with self._write_lock:
+                self._apply()
+
+    def refresh(self) -> None:
+        self._last_change = self.changes.last_applied()
+        self.index.rescan()
+
+    def glance(self, max_age: float = 0) -> None:
+        self._last_change, written = self.changes.applied_since(self._last_change)
+        if any(file.name == FORGOTTEN for file in written):
+            self.index.rescan()
+        self.index.glance(written, max_age)
+
+    @contextmanager
+    def run(self, cause: str, *, dry: bool = False) -> Iterator[Run]:
+        """The changes are logged with the evidence, and then made."""
+        run = Run()
+        with self._write_lock:
+            if self.changes.has_pending():
+                self._apply()
+            self.glance()
+            with transaction(self._evidence, keep=not dry):
+                yield run
+                self.changes.record(cause, run.changes)
+            if dry:
+                return
+            if run.changes:
+                self._apply()
+            if any(change.action == "forget" for change in run.changes):
+                self.catch_up()
+            for write in run.afterwards:
+                write()
+
+    def update_contents(self, changed: Sequence[Path] = ()) -> None:
+        """In the repository, only where we were asked to write."""
+        project = self.project
+        for folder in () if changed else (project.state, *project.folders):
+            remove_drafts(folder)
+        for folder in project.folders:
+            own = [file for file in changed if file.is_relative_to(folder)]
+            own = [file for file in own if not contents.is_contents(file.name)]
+            if folder.is_dir() and (own or not (changed or folder in project.team_folders)):
+                # All of a user's projects write to the user's folder.
+                with FileLock(project.user_folder / ".lock"):
+                    if folder == project.user_folder:
+                        self.refresh()
+                    inside = f"{folder}/"
+                    memories = [m for m in self.memories if str(m.file).startswith(inside)]
+                    if memories or (folder / "MEMORY.md").exists():
+                        contents.update(folder, memories, own)
+
+    def catch_up(self) -> None:
+        if self._unlisted:
+            with self._write_lock:
+                began = time.thread_time()
+                self.glance(max_age=1)
+                changed, self._unlisted = self._unlisted, []
+                self.update_contents(changed)
+                self._list_after = time.monotonic() + _REST * (time.thread_time() - began)
+
+    def learns(self, kind: MemoryType) -> bool:
+        return kind == "user" or not self.project.is_connected
+
+    def root_of(self, session: str) -> str:
+        return str(self.project.root)
+
+    def whereabouts(self, memory: Memory) -> str:
+        return f"more in {memory.file}"
+
+    def siblings(self) -> Iterator[Store]:
+        for state, root in known_projects(self._settings.home).items():
+            if state != self.project.state:
+                yield EmbeddedStore(locate(root, self._settings), self._settings)
+
+    def close(self) -> None:
+        try:
+            self.catch_up()
+        finally:
+            self.index.close()
+            self._journal.close()
+            self._evidence.close()
+
+    def _version(self) -> object:
+        [by_others] = self._evidence.execute("PRAGMA data_version").fetchone()
+        return by_others, self._evidence.total_changes
+
+    def _apply(self) -> None:
+        changed = self.changes.apply_pending()
+        self.index.glance(changed, max_age=1)
+        self._unlisted += changed
+        if len(self.index.catalog.documents) <= _FEW or time.monotonic() > self._list_after:
+            self.catch_up()

@@ -1,0 +1,56 @@
+"""What an engine does besides, while its project is connected."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+
+from oldhand.errors import OldhandError
+from oldhand.models.reflection import Reflection
+from oldhand.store.store import Store
+from oldhand.team import manifest
+from oldhand.team.relay import Relay
+
+_log = logging.getLogger(__name__)
+
+
+class Copies:
+    """The keys of the local files that were pushed or pulled."""
+
+    def __init__(self, store: Store) -> None:
+        self._folders = (*store.project.team_folders, store.project.private_folder)
+
+    def __contains__(self, key: object) -> bool:
+        for folder in self._folders:
+            with suppress(OldhandError):  # `push` and `pull` say what is wrong with it
+                if key in manifest.read(folder):
+                    return True
+        return False
+
+
+def hand_over(
+    store: Store, relay: Relay, sessions: Sequence[str], *, waits: bool, thorough: bool
+) -> Reflection:
+    """Let the server reflect on these sessions, and check against the code what they were told.
+
+    `thorough` sends every session, and checks every memory.
+    """
+    from oldhand.team import checkout
+
+    held, problems = set(store.ledger.held("stale")), list[str]()
+    if relay.problem and not thorough:
+        return Reflection()  # that has been said, and the events wait
+    try:
+        behind = list(relay.unsent()) if thorough else []
+        relay.flush(None if thorough else sessions)
+        if waits or thorough:
+            problems += relay.await_reflection(
+                [*dict.fromkeys([*behind, *sessions])], retry=thorough
+            )
+        told = [key for session in sessions for key in store.injections.told(session)]
+        stale = checkout.check(store, relay, None if thorough else told)
+    except OldhandError as error:
+        stale, problems = [], [*problems, str(error)]
+    for problem in problems:
+        _log.warning("%s", problem)
+    held_back = (f"{memory.name}: {why}" for memory, why in stale if memory.key not in held)
+    return Reflection(problems=tuple(problems), held_back=tuple(held_back))

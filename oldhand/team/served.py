@@ -1,0 +1,221 @@
+"""What the server does for a checkout: take its reports, and trade memory files with it."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from oldhand.errors import BadMemoryFile, OldhandError
+from oldhand.models.memory import Memory
+from oldhand.models.review import Proposal, Step, retiring, revising
+from oldhand.rules import files as rule_files
+from oldhand.store import memory_file
+from oldhand.store.folders import is_passed_over
+from oldhand.store.store import Store
+from oldhand.team.wire import MAX_NAME_BYTES, operation
+from oldhand.text.secrets import redact
+from oldhand.text.trim import one_line, visible
+from oldhand.tools import transfer
+from oldhand.tools.update import Editor, editing
+
+PAGE = 200
+_MAX_DEPTH = 20
+
+Standing = Literal["same", "ahead", "behind", "conflict"]
+"""Of a checkout's file, beside the server's."""
+
+
+class Rename(BaseModel):
+    old: Memory
+    new: Memory
+    why: str
+
+
+class Claim(BaseModel):
+    """What a folder has of a memory, as digests; empty where it has nothing."""
+
+    key: str
+    base: str = ""
+    """When the two last agreed."""
+    digest: str = ""
+
+
+class Offer(BaseModel):
+    key: str
+    base: str = ""
+    packed: transfer.Packed | None = None
+    """None if the file was deleted."""
+
+
+class Receipt(BaseModel):
+    standing: Standing | Literal["refused"]
+    """As it was before. What was ahead has been taken, and a conflict waits for review."""
+    why: str = ""
+
+
+class Holding(BaseModel):
+    key: str
+    digest: str
+    is_private: bool
+
+
+def digest_of(content: bytes | None) -> str:
+    """Git may change line endings on the way from one checkout to another."""
+    plain = (content or b"").replace(b"\r\n", b"\n")
+    return "" if content is None else hashlib.sha256(plain).hexdigest()[:16]
+
+
+def place_in(folder: Path, name: str) -> Path:
+    """Each side names the files that the other writes, so neither name is trusted."""
+    parts = name.split("/")
+    is_odd = any(not p or is_passed_over(p) or len(p.encode()) > 240 for p in parts)
+    is_odd |= visible(name) != name or "\n" in name or "\\" in name or len(parts) > _MAX_DEPTH
+    if is_odd or not name.lower().endswith(".md"):
+        raise OldhandError(f"{name[:100]!r} is not a memory's file name")
+    if any(folder.joinpath(*parts[: n + 1]).is_symlink() for n in range(len(parts))):
+        raise OldhandError(f"{folder / name} is behind a link")
+    return folder / name
+
+
+@operation()
+def notes(store: Store, keys: Sequence[str] | None = None) -> list[Memory]:
+    """Those with these keys, or all but the task summaries."""
+    by_key = store.index.catalog.by_key
+    if keys is None:
+        return [memory for memory in store.memories if memory.type != "task"]
+    return [by_key[key] for key in dict.fromkeys(keys) if key in by_key]
+
+
+@operation(writes=True)
+def report_checkout(
+    store: Store, renames: list[Rename], stacks: Annotated[dict[str, int], Field(max_length=200)]
+) -> None:
+    with editing(store, "report of a checkout") as editor:
+        for rename in renames:
+            if (old := editor.find(rename.old.key)) and old.digest == rename.old.digest:
+                summary = f"Update {old.name}: in one checkout, {one_line(redact(rename.why), 500)}"
+                editor.suggest("stale", summary, [revising(old, rename.new)], sure=False)
+        if stacks:
+            store.report_stacks(stacks)
+
+
+@operation()
+def holdings(store: Store) -> list[Holding]:
+    return [
+        Holding(key=m.key, digest=digest_of(m.file.read_bytes()), is_private=bool(m.why_private))
+        for m in store.memories
+        if m.file
+    ]
+
+
+@operation()
+def standings(store: Store, claims: list[Claim]) -> list[Standing]:
+    return [_standing(store, claim) for claim in claims]
+
+
+@operation()
+def fetch(
+    store: Store, keys: Annotated[list[str], Field(max_length=PAGE)]
+) -> dict[str, transfer.Packed]:
+    folder = store.project.private_folder
+    return {
+        m.key: transfer.Packed.of(m.file.relative_to(folder).as_posix(), m.file.read_bytes())
+        for m in notes(store, keys)
+        if m.file
+    }
+
+
+@operation(writes=True)
+def offer(store: Store, offers: Annotated[list[Offer], Field(max_length=PAGE)]) -> list[Receipt]:
+    receipts = []
+    with editing(store, "push") as editor:
+        for one in offers:
+            try:
+                receipts.append(_take(one, store, editor))
+            except (OldhandError, ValueError) as error:
+                receipts.append(Receipt(standing="refused", why=str(error)))
+    return receipts
+
+
+@operation(writes=True)
+def replace_rules(store: Store, rules: Annotated[dict[str, str], Field(max_length=100)]) -> int:
+    """The repository's rule files, by name. Returns how many changed."""
+    folder = store.project.rule_folders["repository"]
+    wanted: dict[Path, bytes | None] = dict.fromkeys(folder.glob("*.md"))
+    for name, text in rules.items():
+        if not re.fullmatch(r"[\w-][\w. -]{0,100}\.md", name):
+            raise OldhandError(f"{name[:100]!r} is not a rule's file name")
+        rule_files.parse(text, Path(name), "repository")
+        wanted[folder / name] = text.encode()
+    with editing(store, "push of rules") as editor:
+        for file, content in wanted.items():
+            if content != (file.read_bytes() if file.exists() else None):
+                editor.write_other("rule", file, content)
+    return len(editor.changes)
+
+
+def _standing(store: Store, claim: Claim) -> Standing:
+    memory = store.index.catalog.by_key.get(claim.key)
+    own = digest_of(memory.file.read_bytes() if memory and memory.file else None)
+    if own == claim.digest:
+        return "same"
+    if memory is None and store.evidence.was_forgotten(claim.key):
+        return "behind"
+    history = list(map(digest_of, store.changes.versions(claim.key)))
+    if not history or (own and own == claim.base):
+        return "ahead"
+    # A base that we never had is from another server, or from after our backup, and proves nothing.
+    since = max((at for at, d in enumerate(history) if d and d == claim.base), default=None)
+    if not claim.digest:
+        return "behind" if since is None else "conflict"
+    return "behind" if claim.digest in history[since or 0 :] else "conflict"
+
+
+def _take(one: Offer, store: Store, editor: Editor) -> Receipt:
+    folder, present = store.project.private_folder, editor.find(one.key)
+    content = one.packed.content if one.packed else None
+    if one.packed and content is not None:
+        file = place_in(folder, one.packed.file)
+        memory = _checked(memory_file.parse(content, file), one.key)
+    standing = _standing(store, Claim(key=one.key, base=one.base, digest=digest_of(content)))
+    if standing == "ahead" and one.packed and content is not None and not present:
+        editor.create_as(file, content, is_edited=one.packed.is_edited)
+        transfer.add_evidence(one.packed, memory, store)
+    elif standing in ("ahead", "conflict"):
+        if content is None:
+            assert present
+            step, what = retiring(present), f"Retire {present.name}: a checkout deleted it"
+        else:
+            step = Step(
+                action="write",
+                target=one.key,
+                digest=present.digest if present else "",
+                memory=memory.model_copy(update={"file": Path(file.name)}),
+                text=base64.b64encode(content).decode(),
+            )
+            what = f"Take a checkout's version of {memory.name}: it differs"
+        summary = f"{what}, and the server has {'changed' if present else 'retired'} it meanwhile"
+        proposal = Proposal(kind="edit", summary=summary, steps=[step])
+        if standing == "ahead":
+            editor.carry_out(proposal)
+        else:
+            store.proposals.add(proposal)
+            made = store.proposals.like(proposal)
+            if made and made.state == "rejected":
+                return Receipt(standing="behind")
+            if made and made.state != "open":  # it has come to the same clash again
+                store.proposals.settle(made, "open")
+            return Receipt(standing="conflict", why=f"proposal {made.id if made else ''}")
+    return Receipt(standing=standing)
+
+
+def _checked(memory: Memory, key: str) -> Memory:
+    if memory.type == "user":
+        raise BadMemoryFile("a memory about a user stays on that user's machine")
+    if memory.key != key or len(key.encode()) > 2 * MAX_NAME_BYTES:
+        raise BadMemoryFile("its name is too long, or is not the one that was announced")
+    return memory

@@ -1,0 +1,56 @@
+"""Fixtures for the real fleet: Postgres, Chroma, replicas and workers, each a process."""
+
+import itertools
+import os
+import tempfile
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+
+from oldhand.errors import OldhandError
+from oldhand.fleet import schema
+from oldhand.fleet.postgres import Postgres
+from oldhand.fleet.stack import Stack, find_postgres
+
+_MUST_RUN = "OLDHAND_TEST_POSTGRES" in os.environ
+_projects = itertools.count(1)
+
+
+@contextmanager
+def scratch_stack(**variables):
+    try:
+        find_postgres()
+    except OldhandError as error:
+        if _MUST_RUN:
+            raise
+        pytest.skip(str(error))
+    with tempfile.TemporaryDirectory(prefix="oldhand-stack-") as folder:
+        Path(folder).chmod(0o711)
+        own = {"OLDHAND_HOME": f"{folder}/home", "OLDHAND_MODEL": "off", "OLDHAND_EMBEDDINGS": ""}
+        stack = Stack(Path(folder), variables=own | variables)
+        try:
+            yield stack
+        finally:
+            stack.stop()
+
+
+@pytest.fixture(scope="session")
+def databases():
+    """A stack with only Postgres and Chroma running."""
+    with scratch_stack() as stack:
+        stack.start_postgres()
+        stack.start_chroma()
+        yield stack
+
+
+@pytest.fixture(scope="session")
+def postgres(databases):
+    with closing(Postgres(databases.database_url)) as connected:
+        schema.prepare(connected)
+        yield connected
+
+
+@pytest.fixture
+def project_name():
+    return f"shop-{next(_projects)}"
