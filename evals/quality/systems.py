@@ -52,8 +52,8 @@ class Project:
     ) -> None:
         subprocess.run(["git", "init", "--quiet", root], check=True)
         self._team_folder = root / ".oldhand" / "memory"
-        self._command = [*program, "-C", str(root)]
-        self._variables, self._usage = os.environ | variables, usage
+        self.command = [*program, "-C", str(root)]
+        self.variables, self._usage = os.environ | variables, usage
 
     def plant(self, file: str | Path, content: bytes) -> None:
         """Add a file to the team's memories, as a person would."""
@@ -68,8 +68,8 @@ class Project:
 
     @contextmanager
     def conversation(self, *, learn: bool = True) -> Iterator[Conversation]:
-        command = [*self._command, "ingest", *([] if learn else ["--no-reflect"])]
-        with Conversation(command, self._variables) as conversation:
+        command = [*self.command, "ingest", *([] if learn else ["--no-reflect"])]
+        with Conversation(command, self.variables) as conversation:
             yield conversation
         self._usage.read_warnings(conversation.warnings)
 
@@ -79,8 +79,8 @@ class Project:
             return [[conversation.send(event) for event in session] for session in sessions]
 
     def ask(self, command: str) -> list[Record]:
-        arguments = [*self._command, command, "--json"]
-        done = subprocess.run(arguments, env=self._variables, capture_output=True, encoding="utf-8")
+        arguments = [*self.command, command, "--json"]
+        done = subprocess.run(arguments, env=self.variables, capture_output=True, encoding="utf-8")
         self._usage.read_warnings(done.stderr)
         found_problems = command == "audit" and done.returncode == 1 and done.stdout
         if done.returncode and not found_problems:

@@ -23,9 +23,7 @@ DEAD_SECONDS = 15
 class Queue:
     def __init__(self, postgres: Postgres, url: str) -> None:
         self._postgres = postgres
-        with postgres.shared.transaction():
-            postgres.shared.lock("upgrade of the queue")
-            run_dbos_database_migrations(url)
+        run_dbos_database_migrations(url)  # or a replica would need a worker to have run first
         self._client = DBOSClient(
             system_database_url=url,
             application_name=APPLICATION,

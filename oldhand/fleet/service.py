@@ -54,7 +54,7 @@ class Service:
         return progress.model_dump_json().encode()
 
     def operate(self, operation: Operation, project: str, _: Grant, body: bytes) -> bytes:
-        arguments = dict(operation.arguments.model_validate_json(body))
+        arguments = vars(operation.arguments.model_validate_json(body))
         with self._node.projects.turn(project, "commands") as (engine, store):
             store.glance()
             known = set(store.index.catalog.documents)

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import httpx
 from pydantic import BaseModel, ValidationError
@@ -14,12 +14,21 @@ from oldhand.team.wire import OPERATIONS, PREFIX, Answer, Awaited, Batch, Progre
 from oldhand.text.trim import clean, one_line
 
 _CONNECT_SECONDS = 2
-_SECONDS_IN_A_HURRY, _SECONDS, _SECONDS_FOR_A_COMMAND = 3, 150, 600
-_TRIES_IN_A_HURRY, _TRIES = 2, 5
 _IDLE_SECONDS = 60
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+
+class _Patience(NamedTuple):
+    seconds: float
+    tries: int = 4
+    waits_for_rate: bool = True
+
+
+# A second try finds another replica, or a new connection.
+_HURRIED = _Patience(3, tries=2, waits_for_rate=False)
+_BRIEF, _PATIENT, _COMMAND = _Patience(30), _Patience(150), _Patience(600)
 
 
 class _Passing(ServerAway):
@@ -46,12 +55,13 @@ class Client:
         )
 
     def send(self, batch: Batch, *, hurried: bool) -> Answer:
-        seconds = _SECONDS_IN_A_HURRY if hurried else _SECONDS
-        return self._post("events", batch, Answer.model_validate_json, seconds)
+        return self._post(
+            "events", batch, Answer.model_validate_json, _HURRIED if hurried else _PATIENT
+        )
 
     def progress(self, awaited: Awaited | None = None) -> Progress:
         """It also has the server reflect on these sessions now."""
-        return self._post("reflection", awaited or Awaited(), Progress.model_validate_json, 30)
+        return self._post("reflection", awaited or Awaited(), Progress.model_validate_json, _BRIEF)
 
     def call(
         self, function: Callable[Concatenate[Any, P], T], *args: P.args, **kwargs: P.kwargs
@@ -65,9 +75,7 @@ class Client:
             error = invalid.errors()[0]
             raise OldhandError(f"`{error['loc'][0]}`: {error['msg']}") from None
         route, read = f"operations/{function.__name__}", operation.result.validate_json
-        result: T = self._post(
-            route, arguments, read, _SECONDS_FOR_A_COMMAND, repeatable=not operation.writes
-        )
+        result: T = self._post(route, arguments, read, _COMMAND, repeatable=not operation.writes)
         return result
 
     def close(self) -> None:
@@ -78,14 +86,12 @@ class Client:
         route: str,
         message: BaseModel,
         read: Callable[[bytes], T],
-        seconds: float,
+        patience: _Patience,
         *,
         repeatable: bool = True,
     ) -> T:
-        is_hurried = seconds == _SECONDS_IN_A_HURRY
-
         def is_worth_a_try(error: BaseException) -> bool:
-            if not isinstance(error, _Passing) or (is_hurried and error.pause):
+            if not isinstance(error, _Passing) or (error.pause and not patience.waits_for_rate):
                 return False
             return repeatable or not error.may_have_run
 
@@ -95,7 +101,7 @@ class Client:
 
         retrying = Retrying(
             retry=retry_if_exception(is_worth_a_try),
-            stop=stop_after_attempt(_TRIES_IN_A_HURRY if is_hurried else _TRIES),
+            stop=stop_after_attempt(patience.tries),
             wait=pause,
             reraise=True,
         )
@@ -104,7 +110,7 @@ class Client:
         except ValueError:
             raise OldhandError("the text is not valid Unicode") from None
         try:
-            return read(retrying(self._once, route, content, seconds))
+            return read(retrying(self._once, route, content, patience.seconds))
         except ValidationError:
             raise ServerAway(f"{self.connection.url} does not answer as oldhand does") from None
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from oldhand.errors import OldhandError
 from oldhand.models.reflection import Reflection
 from oldhand.store.store import Store
-from oldhand.team import manifest
+from oldhand.team import manifest, wire
 from oldhand.team.relay import Relay
 
 _log = logging.getLogger(__name__)
@@ -45,6 +45,10 @@ def hand_over(
         if waits or thorough:
             problems += relay.await_reflection(
                 [*dict.fromkeys([*behind, *sessions])], retry=thorough
+            )
+        elif sessions:
+            relay.client.progress(
+                wire.Awaited(sessions=list(map(wire.short, sessions[-wire.MAX_BATCH :])))
             )
         told = [key for session in sessions for key in store.injections.told(session)]
         stale = checkout.check(store, relay, None if thorough else told)

@@ -96,7 +96,7 @@ def pull(store: Store, client: Client, *, everything: bool = False) -> Synced:
                 else:
                     folder.settle(key, receipt)
         for holding in client.call(served.holdings):
-            if not any(holding.key in folder.claims for folder in folders):
+            if not any(folder.knows(holding.key) for folder in folders):
                 if holding.is_private and not everything:
                     done.kept_back.append(holding.key)
                 else:
@@ -137,6 +137,10 @@ class _Folder:
 
     def label(self, key: str) -> str:
         return str(self.memories[key].file) if key in self.memories else key
+
+    def knows(self, key: str) -> bool:
+        """Also if its file cannot be read just now."""
+        return key in self.claims or key in self._bases
 
     def leave_out(self, key: str) -> None:
         del self.claims[key]

@@ -183,7 +183,10 @@ def test_a_run_is_all_or_nothing(store, opened, ending):
 
 
 def test_a_change_is_seen_by_others_and_undone_byte_for_byte(store, opened):
-    theirs, written = opened(), b"\xef\xbb\xbf---\r\n# mine\r\nname: a\r\n---\r\nDeploy on Mondays\r\n"
+    theirs, written = (
+        opened(),
+        b"\xef\xbb\xbf---\r\n# mine\r\nname: a\r\n---\r\nDeploy on Mondays\r\n",
+    )
     with editing(store, "by hand") as editor:
         editor.create_as(store.project.private_folder / "ops/a.md", written, is_edited=True)
     assert bodies(theirs) == ["Deploy on Mondays"]

@@ -1,0 +1,1 @@
+"""The team server, measured on the real stack."""
