@@ -8,9 +8,7 @@ from pathlib import Path
 from oldhand.harnesses.base import (
     Answer,
     Environment,
-    Harness,
     HeadlessRun,
-    HookCall,
     HookSettings,
     Json,
     Question,
@@ -37,27 +35,47 @@ _INJECTING = (
 _INSTALLED = (*_INJECTING, "SubagentStop", "Stop", "SessionEnd")
 
 
-class ClaudeCode(Harness):
+class ClaudeCode(hooks.StandardHarness):
     name = "claude-code"
     title = "Claude Code"
     program = "claude"
     after_setup = "Start a new Claude Code session to load the hooks."
     login_check = ("auth", "status")
+    injecting = _INJECTING
 
-    def read_hook(self, payload: Json, name: str, environment: Environment) -> HookCall | None:
-        name = string(mapping(payload), "hook_event_name") or name
-        origin = hooks.origin_of(payload)
-        if origin is None or (events := _events(name, payload, origin)) is None:
-            return None
-        inject = name in _INJECTING
-        notify, hold = inject or name == "Stop", name == "PreToolUse"
-        return hooks.call_of(name, origin, events, inject=inject, notify=notify, hold=hold)
-
-    def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
-        return hooks.standard_reply(call, context, notice) or None
-
-    def refusal(self, call: HookCall, reason: str, notice: str) -> Json | None:
-        return hooks.standard_refusal(call, reason, notice)
+    def hook_events(self, name: str, payload: Json, origin: Origin) -> list[Event] | None:
+        tool, arguments = string(payload, "tool_name"), arguments_of(payload.get("tool_input"))
+        answer = string(payload, "last_assistant_message")
+        match name:
+            case "SessionStart":
+                return hooks.session_events(origin, string(payload, "source"))
+            case "UserPromptSubmit":
+                return origin.prompt(string(payload, "prompt"))
+            case "PreToolUse":
+                return hooks.command_events(origin, payload)
+            case "PostToolUse":
+                response = payload.get("tool_response")
+                if plan := string(mapping(response), "plan"):
+                    arguments = {**arguments, "plan": plan}
+                return tool_events(origin, tool, arguments, claude_success(tool, response))
+            case "PostToolUseFailure":
+                stopped = payload.get("is_interrupt")
+                outcome = None if stopped else claude_failure(string(payload, "error"))
+                return tool_events(origin, tool, arguments, outcome)
+            case "SubagentStart" if origin.parent:
+                return origin.start()
+            # The call that writes a compaction's summary ends as a subagent without a type.
+            case "SubagentStop" if origin.parent and payload.get("agent_type") != "":
+                return origin.ending(answer)
+            case "Stop":
+                return origin.ending(answer)
+            case "StopFailure":
+                return origin.ending(
+                    answer or string(payload, "error_details", "error"), failed=True
+                )
+            case "SessionEnd":
+                return [origin.event("session_end")]
+        return None
 
     def hook_settings(self, command: Callable[..., str], environment: Environment) -> HookSettings:
         groups = {hook: hooks.hook_group(command(self.name)) for hook in _INSTALLED}
@@ -132,36 +150,3 @@ def _main_tree(root: Path) -> Path:
     """Linked worktrees share the memory of the main one."""
     link = re.match(r"gitdir: (.+)/\.git/worktrees/", config.contents(root / ".git"))
     return (root / link[1]).resolve() if link else root
-
-
-def _events(name: str, payload: Json, origin: Origin) -> list[Event] | None:
-    tool, arguments = string(payload, "tool_name"), arguments_of(payload.get("tool_input"))
-    answer = string(payload, "last_assistant_message")
-    match name:
-        case "SessionStart":
-            return hooks.session_events(origin, string(payload, "source"))
-        case "UserPromptSubmit":
-            return origin.prompt(string(payload, "prompt"))
-        case "PreToolUse":
-            return hooks.command_events(origin, payload)
-        case "PostToolUse":
-            response = payload.get("tool_response")
-            if plan := string(mapping(response), "plan"):
-                arguments = {**arguments, "plan": plan}
-            return tool_events(origin, tool, arguments, claude_success(tool, response))
-        case "PostToolUseFailure":
-            stopped = payload.get("is_interrupt")
-            outcome = None if stopped else claude_failure(string(payload, "error"))
-            return tool_events(origin, tool, arguments, outcome)
-        case "SubagentStart" if origin.parent:
-            return origin.start()
-        # The call that writes a compaction's summary ends as a subagent without a type.
-        case "SubagentStop" if origin.parent and payload.get("agent_type") != "":
-            return origin.ending(answer)
-        case "Stop":
-            return origin.ending(answer)
-        case "StopFailure":
-            return origin.ending(answer or string(payload, "error_details", "error"), failed=True)
-        case "SessionEnd":
-            return [origin.event("session_end")]
-    return None

@@ -11,9 +11,7 @@ from pathlib import Path
 from oldhand.harnesses.base import (
     Answer,
     Environment,
-    Harness,
     HeadlessRun,
-    HookCall,
     HookSettings,
     Json,
     Question,
@@ -45,27 +43,33 @@ _FEATURES_OFF_WHEN_ASKED = (
 )
 
 
-class Codex(Harness):
+class Codex(hooks.StandardHarness):
     name = "codex"
     title = "Codex"
     program = "codex"
     after_setup = "Codex skips hooks until you trust them: start it and approve them in /hooks."
     login_check = ("login", "status")
+    injecting = _INJECTING
 
-    def read_hook(self, payload: Json, name: str, environment: Environment) -> HookCall | None:
-        name = string(mapping(payload), "hook_event_name") or name
-        origin = hooks.origin_of(payload)
-        if origin is None or (events := _events(name, payload, origin)) is None:
-            return None
-        inject = name in _INJECTING
-        notify, hold = inject or name == "Stop", name == "PreToolUse"
-        return hooks.call_of(name, origin, events, inject=inject, notify=notify, hold=hold)
-
-    def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
-        return hooks.standard_reply(call, context, notice) or None
-
-    def refusal(self, call: HookCall, reason: str, notice: str) -> Json | None:
-        return hooks.standard_refusal(call, reason, notice)
+    def hook_events(self, name: str, payload: Json, origin: Origin) -> list[Event] | None:
+        match name:
+            case "SessionStart":
+                return hooks.session_events(origin, string(payload, "source"))
+            case "UserPromptSubmit":
+                return origin.prompt(string(payload, "prompt"))
+            case "PreToolUse":
+                return hooks.command_events(origin, payload)
+            case "PostToolUse":
+                return _after_tool(payload, origin)
+            case "SubagentStart" if origin.parent:
+                return origin.start()
+            case "Stop" | "SubagentStop" if origin.parent or name == "Stop":
+                return origin.ending(string(payload, "last_assistant_message"))
+            case "Interrupt":
+                return origin.ending("", failed=True)
+            case "SessionEnd":
+                return [origin.event("session_end")]
+        return None
 
     def hook_settings(self, command: Callable[..., str], environment: Environment) -> HookSettings:
         timeouts = dict.fromkeys(_INSTALLED, hooks.TIMEOUT_SECONDS) | _SHORT_TIMEOUTS
@@ -177,27 +181,6 @@ def _fingerprint(label: str, handler: Json) -> str:
     identity = {"event_name": label, "hooks": [{"async": False, **handler}]}
     text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return "sha256:" + hashlib.sha256(text.encode(errors="replace")).hexdigest()
-
-
-def _events(name: str, payload: Json, origin: Origin) -> list[Event] | None:
-    match name:
-        case "SessionStart":
-            return hooks.session_events(origin, string(payload, "source"))
-        case "UserPromptSubmit":
-            return origin.prompt(string(payload, "prompt"))
-        case "PreToolUse":
-            return hooks.command_events(origin, payload)
-        case "PostToolUse":
-            return _after_tool(payload, origin)
-        case "SubagentStart" if origin.parent:
-            return origin.start()
-        case "Stop" | "SubagentStop" if origin.parent or name == "Stop":
-            return origin.ending(string(payload, "last_assistant_message"))
-        case "Interrupt":
-            return origin.ending("", failed=True)
-        case "SessionEnd":
-            return [origin.event("session_end")]
-    return None
 
 
 def _after_tool(payload: Json, origin: Origin) -> list[Event]:

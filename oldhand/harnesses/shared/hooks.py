@@ -1,8 +1,10 @@
 """The hook protocol that Claude Code introduced and most clients follow."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
+from typing import ClassVar
 
-from oldhand.harnesses.base import HookCall, Json
+from oldhand.harnesses.base import Environment, Harness, HookCall, Json
 from oldhand.harnesses.shared.fields import mapping, moment, string
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.tools import arguments_of, role_of, tool_events
@@ -11,6 +13,34 @@ from oldhand.text.secrets import redact_name
 from oldhand.text.trim import clean
 
 TIMEOUT_SECONDS = 5
+
+
+class StandardHarness(Harness):
+    """A client that follows the protocol to the letter."""
+
+    injecting: ClassVar[Sequence[str]]
+    """The hooks whose reply can add to the context."""
+
+    @abstractmethod
+    def hook_events(self, name: str, payload: Json, origin: Origin) -> list[Event] | None:
+        """None for a hook that we do not follow."""
+
+    def read_hook(self, payload: Json, name: str, environment: Environment) -> HookCall | None:
+        name = string(mapping(payload), "hook_event_name") or name
+        origin = origin_of(payload)
+        if origin is None or (events := self.hook_events(name, payload, origin)) is None:
+            return None
+        inject = name in self.injecting
+        notify, hold = inject or name == "Stop", name == "PreToolUse"
+        return call_of(name, origin, events, inject=inject, notify=notify, hold=hold)
+
+    def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
+        return standard_reply(call, context, notice) or None
+
+    def refusal(self, call: HookCall, reason: str, notice: str) -> Json | None:
+        denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        output = {"hookEventName": call.name, **denial}
+        return {**standard_reply(call, "", notice), "hookSpecificOutput": output}
 
 
 def origin_of(payload: Json) -> Origin | None:
@@ -65,12 +95,6 @@ def standard_reply(call: HookCall, context: str, notice: str) -> dict[str, objec
     if notice and call.can_notify:
         reply["systemMessage"] = notice
     return reply
-
-
-def standard_refusal(call: HookCall, reason: str, notice: str) -> dict[str, object]:
-    denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-    output = {"hookEventName": call.name, **denial}
-    return {**standard_reply(call, "", notice), "hookSpecificOutput": output}
 
 
 def looks_ours(command: str) -> bool:
