@@ -29,6 +29,7 @@ _ASSIGNMENT = re.compile(
     r"""("{3}.*?"{3}|'{3}.*?'{3}|"(?:[^"\\]|\\.)*"|'[^']*'|[^\s#]+)""",
     re.M | re.S,
 )
+_AROUND_NAME = re.compile(r"^[^\S\n]*+[\w-]++[^\S\n]*+=[^\S\n]*+", re.M)
 
 ModelMode = Literal["auto", "schema", "tool", "json"]
 
@@ -234,7 +235,9 @@ def _text(file: Path) -> str:
     if len(content) > MAX_BYTES:
         raise ValueError(f"it is larger than {MAX_BYTES:,} bytes")
     wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return content.decode("utf-16" if wide else "utf-8-sig")
+    text = content.decode("utf-16" if wide else "utf-8-sig")
+    # A line copied from a web page has no-break spaces, which TOML refuses and nobody can see.
+    return _AROUND_NAME.sub(lambda opening: opening[0].replace("\xa0", " "), text)
 
 
 def _plain(name: str) -> str:

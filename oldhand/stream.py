@@ -17,10 +17,13 @@ from oldhand.models.event import Event
 
 MAX_LINE_CHARACTERS = 16 * 1024 * 1024
 MAX_NESTING = 100
+MAX_FOREIGN_LINES = 10_000
+"""So many in a row that are not even `{…}` show that the wrong file was given."""
 
 STANDARD_INPUT = Path("-")
 _GZIP = b"\x1f\x8b"
 _ENDINGS = (".jsonl", ".jsonl.gz", ".ndjson")
+_ONE_A_LINE = "write each event on one line, with no array around them, as `jq -c` does"
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ def read_file(path: Path) -> Iterator[Event | BadLine]:
 
 def read(source: io.BufferedReader, name: str) -> Iterator[Event | BadLine]:
     """Yields each line as soon as it arrives, so that a live producer gets its answer."""
-    number = 0
+    number = foreign = 0
     try:
         text = _as_text(source)
         while line := text.readline(MAX_LINE_CHARACTERS + 1):
@@ -70,8 +73,14 @@ def read(source: io.BufferedReader, name: str) -> Iterator[Event | BadLine]:
                         line = text.readline(MAX_LINE_CHARACTERS)
                     continue
                 # Files joined with `cat` have a byte order mark at each seam.
-                if line := line.removeprefix("\ufeff").strip():
-                    yield parse_line(line)
+                if not (line := line.removeprefix("\ufeff").strip()):
+                    continue
+                foreign = 0 if line[0] + line[-1] == "{}" else foreign + 1
+                if foreign > MAX_FOREIGN_LINES:
+                    cause = f"over {MAX_FOREIGN_LINES:,} lines in a row are no JSON objects"
+                    yield BadLine(name, number, f"{cause}; the rest is not read")
+                    break
+                yield parse_line(line)
             except BadEvent as error:
                 yield BadLine(name, number, str(error))
         text.detach()
@@ -87,7 +96,8 @@ def parse_line(line: str) -> Event:
     try:
         fields = json.loads(line)
     except json.JSONDecodeError as error:
-        raise BadEvent(f"not JSON: {error.msg}: column {error.colno}") from None
+        advice = f"; {_ONE_A_LINE}" if line in ("[", "{") else ""
+        raise BadEvent(f"not JSON: {error.msg}: column {error.colno}{advice}") from None
     except RecursionError:
         raise BadEvent(f"nested deeper than {MAX_NESTING} levels") from None
     except ValueError:

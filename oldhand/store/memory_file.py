@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
@@ -36,6 +37,7 @@ _FENCE = re.compile(r"^(?:---|\.\.\.)[^\S\n]*$", re.M)
 _ID = re.compile(r"[\w-]{1,64}")
 """Without a colon, so that it cannot be the key of a memory that has no id."""
 _CONFLICT = re.compile(r"^<{7} ", re.M)
+_SLUG_THEN_COMMENT = re.compile(r"[\w.-]++ ++# ")
 _PROSE_FIELD = re.compile(r"^((?:name|description|title) *: +)([^\s\"'|>].*)$", re.M | re.I)
 
 
@@ -101,6 +103,7 @@ def parse(content: bytes, path: Path) -> Memory:
         raise BadMemoryFile("it has no description and no text")
     triggers = fields.get("triggers")
     triggers = _lower_keys(triggers) if isinstance(triggers, Mapping) else {}
+    triggers = {f"{key}s": value for key, value in triggers.items()} | triggers  # `command:` too
     scope = _text(fields, "scope").replace("\\", "/").removeprefix("./").strip("/")
     if ".." in scope.split("/"):
         raise BadMemoryFile("`scope` must be a folder of the project", _line_of("scope", text))
@@ -175,12 +178,15 @@ def _load(head: str, first_line: int) -> dict[str, Any]:
 def _quote_prose(field: re.Match[str]) -> str:
     if re.match(r" *\n[ \t]+\S", field.string[field.end() : field.end() + 200]):
         return field[0]  # the value goes on in the next line
+    if field[1].lower().startswith("name") and _SLUG_THEN_COMMENT.match(field[2]):
+        return field[0]
     return field[1] + "'" + field[2].rstrip().replace("'", "''") + "'"
 
 
 def _type(declared: str, path: Path) -> MemoryType:
     """Other tools have types of their own; those are facts about the project to us."""
-    guesses = (declared.lower(), re.split(r"[_-]", path.stem.lower())[0])
+    declared = unicodedata.normalize("NFKC", declared).lower().rstrip(".,;").removesuffix("s")
+    guesses = (declared, re.split(r"[_-]", path.stem.lower())[0])
     return cast(MemoryType, next((t for t in guesses if t in MEMORY_TYPES), "project"))
 
 

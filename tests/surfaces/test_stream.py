@@ -38,6 +38,7 @@ def test_streams_are_read_as_people_save_them(content):
 
 BAD_LINES = {
     "not JSON": b"{oops",
+    "write each event on one line": b"[",
     "must be a JSON object": b"[1]",
     "`session` is required": b'{"kind": "task"}',
     "unknown kind 'chat'; the kinds are session_start": b'{"session": "s", "kind": "chat"}',
@@ -55,6 +56,13 @@ def test_a_bad_line_is_named_and_the_rest_are_read(cause):
     first, bad, last = items(GOOD.encode() + BAD_LINES[cause] + b"\n" + GOOD.encode())
     assert first == last == EVENT
     assert str(bad).startswith("events.jsonl:2: ") and cause in bad.cause
+
+
+def test_a_file_of_another_kind_is_given_up_but_not_a_stream_with_noise():
+    noise = b"---\n" * 10_000
+    assert items((noise + GOOD.encode()) * 2).count(EVENT) == 2
+    *_, last = items(noise * 20 + GOOD.encode())
+    assert last.line == 10_001 and "the rest is not read" in last.cause
 
 
 def test_a_cut_archive_gives_what_it_holds():

@@ -11,6 +11,9 @@ from evals.faults import fuzz, kills, made_up, secrets, work
 from evals.faults.options import Options
 from evals.faults.parsers import all_parsers
 from oldhand import Event, Oldhand
+from oldhand.agents.judges.local.talk import voice
+from oldhand.rules.loader import load
+from oldhand.rules.talk_schema import VoiceRule
 from tests.sessions import note
 
 PARSERS = all_parsers()
@@ -56,6 +59,13 @@ def test_what_fuzzing_found(name, data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(fuzz, "_HANG_SECONDS", 0)  # no clock in a test
     assert fuzz.fault_of(PARSERS[name], data) == ""
+
+
+def test_a_heading_is_sought_within_one_line():
+    rule, turn = load(VoiceRule), "Always use tabs.\n" + "--\n" * 8_000 + "so\n** Summary **\nMore."
+    assert rule.document.search(turn)[0] == "** Summary **"
+    assert rule.document.search("Always use tabs.\n--\n--\nSummary")[0] == "Summary"
+    assert voice.own_sentences(turn, rule) == ["Always use tabs."]
 
 
 def test_a_large_stores_table_of_contents_is_whole_once_it_is_closed(repo, team, home):

@@ -10,7 +10,7 @@ from oldhand.text.terms import terms
 from oldhand.text.trim import sentences
 
 _NEGATION = re.compile(r"\b(?:not|never|no|avoid)\b|n['’]t\b", re.I)
-_REASONS = re.compile(r"^\W*(?:why|how to apply)\W*:", re.I | re.M)
+_REASONS = re.compile(r"^[^\w\n]*+(?:why|how to apply)[^\w\n]*:", re.I | re.M)
 
 
 def blocks(files: Sequence[Path]) -> Iterator[tuple[Path, str, frozenset[str]]]:
