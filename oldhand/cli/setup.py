@@ -1,13 +1,13 @@
 """`setup`."""
 
 import logging
-import os
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from oldhand.cli import model
 from oldhand.cli.output import print_json
+from oldhand.cli.projects import client_environment
 from oldhand.errors import OldhandError
 from oldhand.harnesses import copilot_convention
 from oldhand.harnesses.base import Environment, Harness
@@ -43,7 +43,7 @@ def run(
         _log.error("%s", mistake)
         return 2
     settings = Settings.from_environment()
-    environment = {"HOME": str(Path.home()), **os.environ}
+    environment = client_environment()
     root = _checkout(directory or Path()) if repository else None
     harnesses = [HARNESSES[client]] if client else _choose(remove, settings.home, environment)
 
