@@ -18,7 +18,7 @@ from oldhand.models.event import Event
 MAX_LINE_CHARACTERS = 16 * 1024 * 1024
 MAX_NESTING = 100
 MAX_FOREIGN_LINES = 10_000
-"""So many in a row that are not even `{…}` show that the wrong file was given."""
+"""So many in a row without a `session` show that the wrong file was given."""
 
 STANDARD_INPUT = Path("-")
 _GZIP = b"\x1f\x8b"
@@ -75,9 +75,9 @@ def read(source: io.BufferedReader, name: str) -> Iterator[Event | BadLine]:
                 # Files joined with `cat` have a byte order mark at each seam.
                 if not (line := line.removeprefix("\ufeff").strip()):
                     continue
-                foreign = 0 if line[0] + line[-1] == "{}" else foreign + 1
+                foreign = 0 if '"session"' in line else foreign + 1
                 if foreign > MAX_FOREIGN_LINES:
-                    cause = f"over {MAX_FOREIGN_LINES:,} lines in a row are no JSON objects"
+                    cause = f"over {MAX_FOREIGN_LINES:,} lines in a row have no `session`"
                     yield BadLine(name, number, f"{cause}; the rest is not read")
                     break
                 yield parse_line(line)

@@ -11,7 +11,9 @@ from evals.faults import fuzz, kills, made_up, secrets, work
 from evals.faults.options import Options
 from evals.faults.parsers import all_parsers
 from oldhand import Event, Oldhand
+from oldhand.agents.checks import contents, systems
 from oldhand.agents.judges.local.talk import voice
+from oldhand.harnesses.shared.records import records
 from oldhand.rules.loader import load
 from oldhand.rules.talk_schema import VoiceRule
 from tests.sessions import note
@@ -59,6 +61,19 @@ def test_what_fuzzing_found(name, data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(fuzz, "_HANG_SECONDS", 0)  # no clock in a test
     assert fuzz.fault_of(PARSERS[name], data) == ""
+
+
+def test_a_transcript_is_read_past_damage_but_not_through_endless_noise(tmp_path):
+    noise, problems = b"}\n\n" * 10_000, []
+    (tmp_path / "a").write_bytes(noise + b'{"a": 1}\n' + noise * 20 + b'{"b": 1}\n')
+    assert list(records(tmp_path / "a", problems)) == [{"a": 1}]
+    assert len(problems) == 20_001 and "the rest is not read" in problems[-1]
+
+
+def test_links_are_found_after_many_lines_without_any():
+    text = "<\n" * 100_000 + "[A](a.md) Report bugs at https://bugs.shop.dev/all"
+    assert [(link.line, link.target) for link in contents.links(text)] == [(100_000, "a.md")]
+    assert [address for _, address in systems.pointers(text)] == ["https://bugs.shop.dev/all"]
 
 
 def test_a_heading_is_sought_within_one_line():

@@ -82,7 +82,7 @@ def links(text: str) -> Iterator[Link]:
         r"```.*?(?:```|\Z)|<!--.*?(?:-->|\Z)", lambda m: re.sub(".", " ", m[0]), text, flags=re.S
     )
     for number, line in enumerate(hidden.split("\n")):
-        for found in _LINKS.finditer(line[:_MAX_LINE]):
+        for found in _LINKS.finditer(line[:_MAX_LINE]) if "[" in line else ():
             form = next((f for f in ("wiki", "angled", "plain", "defined") if found[f]), "")
             if not form:
                 continue

@@ -52,6 +52,8 @@ def pointers(text: str) -> Iterator[tuple[str, str]]:
     """Each kind of system, with its address."""
     rule = load(SeedingRule)
     for line in _NESTED_URL.sub(r"\1", _EXAMPLE.sub("", text)).splitlines():
+        if "://" not in line:
+            continue
         line, start = _BADGE.sub("", line[:_MAX_LINE]), 0
         for link in _ADDRESS.finditer(line):
             label, start = re.split(r"[.;] ", line[start : link.start()])[-1], link.end()

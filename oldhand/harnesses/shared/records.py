@@ -11,11 +11,14 @@ from oldhand.harnesses.shared.fields import decoded
 
 MAX_LINE_BYTES = 64 * 1024 * 1024
 """A line may hold pictures."""
+MAX_FOREIGN_LINES = 10_000
+"""So many in a row without a record show that the rest is no transcript."""
 _WINDOW = 256 * 1024
 
 
 def records(path: Path, problems: list[str]) -> Iterator[Json]:
     """Each line's object. An unfinished last line is no damage: the client is writing it."""
+    foreign = 0
     try:
         with path.open("rb") as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), b""), 1):
@@ -23,9 +26,16 @@ def records(path: Path, problems: list[str]) -> Iterator[Json]:
                     problems.append(f"{path}:{number}: longer than {MAX_LINE_BYTES:,} bytes")
                     while line and not line.endswith(b"\n"):
                         line = file.readline(_WINDOW)
+                elif line.isspace():
+                    continue
                 elif record := _decode(line):
+                    foreign = 0
                     yield record
-                elif line.strip() not in (b"", b"{}") and line.endswith(b"\n"):
+                elif (foreign := foreign + 1) > MAX_FOREIGN_LINES:
+                    cause = f"over {MAX_FOREIGN_LINES:,} lines in a row hold no record"
+                    problems.append(f"{path}:{number}: {cause}; the rest is not read")
+                    return
+                elif line.strip() != b"{}" and line.endswith(b"\n"):
                     problems.append(f"{path}:{number}: not a JSON object")
     except OSError as error:
         raise OldhandError(f"cannot read {path}: {error.strerror}") from None
