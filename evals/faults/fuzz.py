@@ -85,7 +85,7 @@ def _fuzz(parser: Parser, folder: Path, options: Options) -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_CAP, _MEMORY_CAP))
     (folder / "corpus").mkdir(parents=True)
     os.chdir(folder)
-    chance, faults, inputs = random.Random(options.seed), {""}, 0
+    chance, faults, inputs = random.Random(options.seed), [""], 0
     # Counted from the first input.
     deadline = functools.cache(lambda: time.process_time() + options.seconds)
 
@@ -97,8 +97,9 @@ def _fuzz(parser: Parser, folder: Path, options: Options) -> None:
     def attempt(data: bytes) -> None:
         nonlocal inputs
         inputs, end = inputs + 1, deadline()
-        if (fault := fault_of(parser, data)) not in faults:
-            faults.add(fault)
+        # Every slow input is kept: one that only coverage made slow must not hide a real one.
+        if (fault := fault_of(parser, data)) not in faults or fault.startswith("Hang"):
+            faults.append(fault)
             Path(f"found-{len(faults) - 1}").write_bytes(data)
         if time.process_time() > end:
             print(json.dumps(inputs), flush=True)
