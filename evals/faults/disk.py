@@ -82,26 +82,37 @@ def _through_commands(project: Path, home: Path, fault: _Fault) -> tuple[str, li
 
 def _through_hooks(project: Path, home: Path, fault: _Fault) -> tuple[Result, list[str]]:
     """Once with a sidecar running when the fault comes, and once without."""
-    misses, names = [], [f"{when} {state}" for state in ("warm", "cold") for when in ("in", "past")]
+    # Files that are open stay writable in a read-only folder, so one project is new to the sidecar.
+    unopened = work.repository(home.parents[1] / f"depot-{os.getpid()}")
+    rounds = {
+        "warm": {"in warm": project, "in unopened": unopened},
+        "cold": {"in cold": project},
+    }
+    misses = []
     with Hooks(home) as hooks:
-        for during, after in (names[:2], names[2:]):
-            if during.endswith("warm"):
+        for state, during in rounds.items():
+            if state == "warm":
                 hooks.settle()
                 hooks.play(work.session("opening", ())[:1], project)
             else:
                 control.stop(hooks.place)
             with fault(home):
-                hooks.play(work.session(during, work.turn(work.word(during), "tox")), project)
+                for name, folder in during.items():
+                    hooks.play(work.session(name, work.turn(work.word(name), "tox")), folder)
+            after = f"past {state}"
             misses += [f"{after}: the spool is not read"] * (not hooks.settle())
             told = hooks.play(work.session(after, work.turn(work.word(after), "pytest")), project)
             misses += [f"{after}: the lesson is not told"] * ("bin/pytest" not in told)
-            if not wait_for(partial(_is_summed_up, home, work.word(after)), 60):
-                misses.append(f"{after}: nothing is learned")
-    sessions = [event["session"] for event in work.recorded(home)]
-    kept = {name: sessions.count(name) for name in names}
+            for name in (after, *during) if state == "warm" else (after,):
+                if not wait_for(partial(_is_summed_up, home, work.word(name)), 60):
+                    misses.append(f"{name}: nothing is learned")
+    events, names = work.recorded(home), (*rounds["warm"], "past warm", "in cold", "past cold")
+    kinds = {name: [e["kind"] for e in events if e["session"] == name] for name in names}
+    misses += [f"{n}: out of order" for n in rounds["warm"] if kinds[n] != kinds["past warm"]]
+    kept = {name: len(kinds[name]) for name in names}
     for name, count in kept.items():
-        # With nowhere to write, a call cannot be kept, and the hook must say so.
-        is_excused = name.startswith("in") and count < 8 and hooks.complaints
+        # With nowhere to write and no sidecar, a call cannot be kept, and the hook must say so.
+        is_excused = name == "in cold" and count < 8 and hooks.complaints
         misses += [f"{name}: {count} events"] * (count != 8 and not is_excused)
     misses += [f"{hooks.failures} hooks failed"] * bool(hooks.failures)
     misses += [f"a hook took {hooks.slowest:.2f} s"] * (hooks.slowest > 1)

@@ -1,8 +1,10 @@
 """Take hook calls, live or spooled, to their projects' desks."""
 
+import contextlib
 import functools
 import logging
 import sqlite3
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from pathlib import Path
@@ -15,6 +17,7 @@ from oldhand.errors import OldhandError
 from oldhand.models.event import Event
 from oldhand.settings import Settings
 from oldhand.sidecar import notices
+from oldhand.sidecar.backlog import Backlog
 from oldhand.sidecar.calls import Call, NewerFormat, unpack
 from oldhand.sidecar.desk import Desk
 from oldhand.sidecar.place import Place
@@ -23,10 +26,11 @@ from oldhand.store.folders import stamp_of
 from oldhand.store.project import find_checkout, is_folder
 
 STORE_FAULTS = (OSError, sqlite3.Error, OldhandError)
-"""The call is good and the store is not, so the call stays in the spool."""
+"""The call is good and the store is not, so the call is tried again."""
 
 _SAME_CALL_SECONDS = 2
 _RETRY_SPOOLED_SECONDS = 60
+_RETRY_KEPT_SECONDS = 1
 
 _log = logging.getLogger(__name__)
 
@@ -45,10 +49,17 @@ class Office:
         self._told: LRUCache[str, list[str]] = LRUCache(2_000)
         self._checkouts: TTLCache[tuple[Path, str], tuple[Path, Path]] = TTLCache(200, 60)
         self._taken: TTLCache[Path, None] = TTLCache(100_000, _RETRY_SPOOLED_SECONDS)
+        self._backlog = Backlog(STORE_FAULTS)
+        self._next_retry = 0.0
 
     @property
     def desks(self) -> list[Desk]:
         return list(self._desks.values())
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether some calls would be lost with this process."""
+        return bool(self._backlog.desks)
 
     def desk_at(self, folder: Path, settings: Settings) -> Desk:
         # Asking git takes as long as the rest of a hook. The stamp changes with `git init`.
@@ -92,7 +103,24 @@ class Office:
 
         return self._take_in(call, reply)
 
-    def read_spool(self) -> None:
+    def catch_up(self) -> None:
+        """Try again what the store refused, and take in what was spooled."""
+        for desk, events in self._backlog.take_recorded().items():
+            self._on_events(desk, events)  # when it first heard, they were not there to be read
+        if time.monotonic() >= self._next_retry:  # a broken project must not slow every hook
+            self._next_retry = time.monotonic() + _RETRY_KEPT_SECONDS
+            self._retry()
+        self._read_spool()
+
+    def close(self, timeout: float | None = None) -> None:
+        self._retry()
+        wait([desk.close() for desk in self.desks], timeout)
+
+    def _retry(self) -> None:
+        for desk in self._backlog.desks:
+            desk.submit(functools.partial(self._backlog.record, desk))
+
+    def _read_spool(self) -> None:
         for file in self._place.spooled():
             if file in self._taken:
                 continue
@@ -105,10 +133,8 @@ class Office:
                 continue
             except Exception as error:
                 _log.warning("dropped the spooled call %s: %s", file.name, error)
-            file.unlink(missing_ok=True)
-
-    def close(self, timeout: float | None = None) -> None:
-        wait([desk.close() for desk in self.desks], timeout)
+            with contextlib.suppress(OSError):
+                file.unlink()
 
     def _take_in_spooled(self, call: Call, file: Path) -> None:
         # If it was answered too, the answer came too late for the hook.
@@ -130,6 +156,7 @@ class Office:
 
         def work(engine: Engine) -> Any:
             try:
+                self._backlog.record(desk, engine)
                 for event in events:
                     engine.take_in(event, loaded, can_hold=call.hook.can_hold)
                 return then(engine)
@@ -138,15 +165,21 @@ class Office:
                 _log.warning("%s: %s", desk.root, explain(error), exc_info=is_bug)
                 raise
 
+        # Not in `work`, which is never reached if the store cannot be opened.
+        def keep_if_refused(done: Future[Any]) -> None:
+            if isinstance(done.exception(), STORE_FAULTS):
+                self._backlog.keep(desk, call.id, events, loaded)
+
         future = desk.submit(work)
+        future.add_done_callback(keep_if_refused)
         self._on_events(desk, events)
         return desk, future
 
     def _is_repeat(self, call: Call) -> bool:
         """A hook that is installed twice fires twice. The journal knows those that have ids."""
-        mark, time, first = self._last_calls.get(call.hook.session, (None, 0, ""))
+        mark, when, first = self._last_calls.get(call.hook.session, (None, 0, ""))
         is_same = mark is not None and mark == call.repeat_mark and first != call.id
-        if is_same and abs(call.time - time) < _SAME_CALL_SECONDS:
+        if is_same and abs(call.time - when) < _SAME_CALL_SECONDS:
             return True
         self._last_calls[call.hook.session] = (call.repeat_mark, call.time, call.id)
         return False
@@ -155,5 +188,5 @@ class Office:
 def settle(place: Place) -> None:
     """Bring spooled calls into the journal, for a command that must not miss them."""
     office = Office(place)
-    office.read_spool()
+    office.catch_up()
     office.close()

@@ -80,7 +80,7 @@ async def _answer(
     app = SocketApp(place.home, office, public, for_hooks=options.starting_lock is not None)
     for ending in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(ending, app.leave.set)
-    office.read_spool()
+    office.catch_up()
     private = socket.socket(socket.AF_UNIX)
     private.bind(place.socket.name)
     private.listen()
@@ -91,21 +91,32 @@ async def _answer(
     _log.info("listening on %s", place.socket)
     if options.starting_lock is not None:
         os.close(options.starting_lock)
-    office.read_spool()
+    office.catch_up()
     reflector.start()
-    await asyncio.gather(*servers, _until_unwanted(app, place, settings, options, reflector))
+    await asyncio.gather(
+        *servers, _until_unwanted(app, place, settings, options, reflector, office)
+    )
     await reflector.close()
     office.close(timeout=10)
 
 
 async def _until_unwanted(
-    app: SocketApp, place: Place, settings: Settings, options: Options, reflector: Reflector
+    app: SocketApp,
+    place: Place,
+    settings: Settings,
+    options: Options,
+    reflector: Reflector,
+    office: Office,
 ) -> None:
     while not app.leave.is_set():
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(app.leave.wait(), min(settings.idle_seconds, 60))
+        if not app.leave.is_set():
+            office.catch_up()
         is_idle = time.monotonic() - app.last_request > 2 * settings.idle_seconds
-        may_leave = options.starting_lock is not None and not reflector.is_busy
+        may_leave = options.starting_lock is not None and not (
+            reflector.is_busy or office.is_behind
+        )
         if (is_idle and may_leave) or not place.socket.exists():
             app.leave.set()
     with contextlib.suppress(OSError):

@@ -64,7 +64,7 @@ class SocketApp:
     async def _hook(self, message: bytes) -> tuple[int, bytes]:
         if self._is_leaving():
             return _SPOOL_IT
-        self._office.read_spool()
+        self._office.catch_up()
         try:
             call = unpack(message, self._home)
             if call is None:
@@ -88,7 +88,7 @@ class SocketApp:
     async def _ping(self, _: bytes) -> tuple[int, bytes]:
         if self._is_leaving() or any(d.seconds_on_job > _STUCK_SECONDS for d in self._office.desks):
             return 500, b""
-        asyncio.get_running_loop().call_soon(self._office.read_spool)
+        asyncio.get_running_loop().call_soon(self._office.catch_up)
         return 200, json.dumps(self._status).encode()
 
     async def _stop(self, _: bytes) -> tuple[int, bytes]:
