@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from evals.faults import work
 from oldhand import Oldhand
 from oldhand.engine import Engine
 from oldhand.models.event import Event
@@ -69,6 +70,18 @@ def test_it_keeps_what_the_user_said_and_nothing_that_it_cannot_quote(model, rep
     assert "Mind who owns" in question and "flaky runner" not in question
 
 
+@pytest.mark.parametrize("reply", [failure(429, retry_after=0), json.dumps(NOTHING)[:30]])
+def test_a_refused_or_cut_off_reply_is_not_taken_for_nothing(model, repo, reply):
+    model.reading = reply
+    with Oldhand(repo) as memory:
+        for event in said(ASIDE):
+            memory.observe(event)
+        assert "stays due for the model" in memory.reflect().problems[0]
+        answer = json.dumps({**NOTHING, "proposals": [proposal()]})
+        model.reading = f"Sure:\n{answer}\nAnything else?"
+        assert not memory.reflect().problems and len(notes(memory)) == 1
+
+
 def test_after_a_failure_the_local_judge_stands_in_and_the_session_stays_due(model, cli):
     model.reading = failure(400, "no such model")
     cli("ingest", input=said(ASIDE, "Never edit generated files by hand."))
@@ -79,19 +92,26 @@ def test_after_a_failure_the_local_judge_stands_in_and_the_session_stays_due(mod
     assert "Reflected on 0 sessions" in cli("reflect").stdout
 
 
-def test_a_clean_up_of_everything_is_held_for_review(model, repo, cli):
-    subjects = ["queues", "caches", "mailers", "routers", "workers", "loggers"]
+def test_a_clean_up_of_everything_is_held_for_review(model, repo, home, cli):
+    subjects = [work.word(n) for n in range(30)]
+    batches = [subjects[at : at + 5] for at in range(0, 30, 5)]
     with Oldhand(repo) as memory:
-        for subject in subjects:
-            rule = f"restart the {subject} weekly"
-            made = proposal(quote=rule, description=rule, statement=rule, why="")
-            model.reading = {**NOTHING, "proposals": [made]}
-            play(memory, said(rule))
-        retiring = [proposal("retire", n, quote="about the queues") for n in range(1, 31)]
+        for batch in batches:
+            rules = [f"restart {subject} weekly" for subject in batch]
+            made = [proposal(quote=r, description=r, statement=r, why="") for r in rules]
+            model.reading = {**NOTHING, "proposals": made}
+            play(memory, said(", ".join(rules)))
+        retiring = [proposal("retire", n, quote="forget about") for n in range(1, 31)]
         model.reading = {**NOTHING, "proposals": retiring}
-        play(memory, said("about the queues, caches, mailers", "and routers, workers, loggers"))
-        assert len(notes(memory)) == 6
-    assert len(json.loads(cli("review", "--json").stdout)) == 6
+        for at in range(0, 30, 10):  # the model is shown only the memories near what was said
+            play(memory, said(*(f"forget about {subject}" for subject in subjects[at : at + 10])))
+        assert len(notes(memory)) == 30
+    before, held = work.memories(home), json.loads(cli("review", "--json").stdout)
+    assert len(held) == 30
+    cli("review", "--accept", held[0]["id"])
+    assert work.memories(home) != before
+    cli("undo")
+    assert work.memories(home) == before
 
 
 def test_it_may_look_things_up_but_not_for_ever(model, repo, team):
@@ -139,7 +159,7 @@ def test_a_long_session_with_many_stops_is_sent_once_in_parts(model, repo):
     turn = "Please adjust the widget number {} so that it lines up with the others. " * 3
     engine = Engine(repo, Settings.from_environment(), waits=True)
     size = 0
-    for number in range(500):
+    for number in range(1_000):
         for fields in ({"kind": "task", "text": turn.format(*[number] * 3)}, *say(turn * 2)):
             engine.store.journal.append(Event(session="long", **fields))
             size += len(fields["text"])
@@ -149,7 +169,7 @@ def test_a_long_session_with_many_stops_is_sent_once_in_parts(model, repo):
     engine.close()
     assert size < sum(map(len, model.readings)) < 2 * size
     assert {int(n) for text in model.readings for n in re.findall(r"\[(\d+)\] USER", text)} == set(
-        range(1, 1000, 2)
+        range(1, 2_000, 2)
     )
 
 

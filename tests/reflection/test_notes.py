@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from oldhand import Oldhand
 from tests.sessions import git, note, play, run, say, session
 
@@ -11,6 +13,11 @@ PRINT_RULE = [
     "Please don't ever add print calls, except in scripts/.",
     "We never allow print calls here except in scripts/.",
     "Always avoid print calls, except in scripts/.",
+    "Do not use print calls, except in scripts/.",
+    "Remember: no print calls, except in scripts/.",
+    "From now on, never add print calls unless they are in scripts/.",
+    "Print calls are not allowed, except in scripts/.",
+    "Never put print calls outside scripts/.",
 ]
 
 
@@ -53,7 +60,7 @@ def amended():
 
 
 def test_among_greetings_and_builds_one_correction_is_kept_with_its_evidence(memory, cli):
-    play(memory, *(session(run("make", "ok"), task="hi, thanks!") for _ in range(20)))
+    play(memory, *(session(run("make", "ok"), task="hi, thanks!") for _ in range(100)))
     play(memory, said("Never edit generated files by hand, because the build overwrites them."))
     [rule] = notes(memory)
     assert rule.type == "feedback" and "**Why:** because the build overwrites" in rule.body
@@ -75,20 +82,31 @@ def test_a_joke_is_nothing_and_a_taste_goes_with_the_user(memory, tmp_path):
         assert taste.type == "user" and "short replies" in play(elsewhere, session())[0][1]
 
 
-def test_a_new_fact_retires_only_the_one_it_replaces(memory):
-    facts = ("Our unit tests always use SQLite.", "Our production always uses Postgres.")
-    play(memory, *map(said, facts), said("Our unit tests now always use Postgres."))
-    assert sorted(m.description for m in notes(memory)) == [
-        "Our production always uses Postgres.",
-        "Our unit tests now always use Postgres.",
-    ]
+# A bare fact is kept once a second session says it.
+@pytest.mark.parametrize("lead, times", [("", 2), ("Remember: ", 1), ("Our ", 1)])
+def test_a_new_fact_retires_only_the_one_it_replaces(memory, lead, times):
+    facts = ["unit tests use SQLite.", "production uses Postgres.", "unit tests now use Postgres."]
+
+    def kept():
+        return sorted(m.description.removeprefix("Our ") for m in notes(memory))
+
+    play(memory, *(said(lead + fact) for fact in facts[:2] * times))
+    assert kept() == sorted(facts[:2])
+    play(memory, said(facts[2]))
+    assert kept() == facts[1:]
 
 
 def test_what_the_agent_repeats_is_no_evidence(memory, cli):
     play(memory, said(PRINT_RULE[0]))
     [rule] = notes(memory)
     [(_, context)] = play(memory, session(task="Add print calls to debug the scripts/ folder"))
-    play(memory, *(session(say(PRINT_RULE[0]), task=f"Go on. {context}") for _ in range(3)))
+    summary = (
+        "This session is being continued from a previous conversation that ran out of context. "
+        f"The summary below covers the earlier portion.\n\nSummary:\n1. Rules: {PRINT_RULE[0]}"
+    )
+    compacted = [{"kind": "compact"}, *say(summary), {"kind": "task", "text": summary}]
+    repeats = (session(say(PRINT_RULE[0]), compacted, task=f"Go on. {context}") for _ in range(20))
+    play(memory, *repeats)
     assert notes(memory) == [rule]
     assert len(json.loads(cli("show", rule.name, "--json").stdout)["evidence"]) == 1
 

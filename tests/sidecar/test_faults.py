@@ -52,15 +52,25 @@ def test_many_cold_hooks_start_one_sidecar_without_the_clients_key(client, monke
     assert client.place.run.stat().st_mode & 0o077 == 0
 
 
-def test_a_killed_sidecar_leaves_no_worker_and_the_next_catches_up(client):
-    sidecar = client.start()
-    client.hit_the_trap()
-    client.fire("SessionEnd")
-    [worker] = wait_for(sidecar.children)
+def test_a_killed_sidecar_leaves_no_child_and_the_next_catches_up(client, tmp_path, monkeypatch):
+    endless, asked = tmp_path / "bin" / "claude", tmp_path / "asked"
+    endless.parent.mkdir()
+    endless.write_text(f"#!/bin/sh\nsleep 600 &\ntouch '{asked}'\nwait\n")
+    endless.chmod(0o755)
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", f"{endless.parent}:{os.environ['PATH']}")
+        patch.setenv("OLDHAND_MODEL", "claude-code")
+        sidecar = client.start()
+        client.hit_the_trap()
+        client.fire("SessionEnd")
+    wait_for(lambda: asked.exists() and sidecar.children())
+    family = sidecar.children(recursive=True)
+    assert "sleep" in [process.name() for process in family]
     sidecar.kill()
-    wait_for(lambda: is_gone(worker))
-    client.start()
+    wait_for(lambda: all(map(is_gone, family)))
+    second = client.start()
     assert len(wait_for(client.lessons)) == 1
+    assert [p for p in client.processes() if "serve" in p.info["cmdline"]] == [second]
 
 
 def test_after_an_uninstall_hooks_pass_and_spool_without_secrets(client, cli, tmp_path, home):

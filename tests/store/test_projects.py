@@ -22,6 +22,9 @@ def test_subfolders_and_worktrees_are_one_project(repo, tmp_path):
     git(repo, "commit", "--allow-empty", "-m", "First")
     git(repo, "worktree", "add", tmp_path / "tree")
     assert known_in(repo) == known_in(tmp_path / "tree") == ["Use pnpm"]
+    renamed = repo.rename(tmp_path / "store")
+    git(renamed, "worktree", "repair")
+    assert known_in(tmp_path / "tree") == known_in(renamed / "apps/web") == ["Use pnpm"]
 
 
 @pytest.mark.parametrize("committed", [False, True])

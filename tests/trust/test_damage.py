@@ -69,6 +69,20 @@ def test_an_interrupted_migration_is_taken_up_again(tmp_path):
         assert database.execute("SELECT x FROM a").fetchall() == [(2,)]
 
 
+@pytest.mark.parametrize("name", repair.DATABASES)
+def test_a_store_newer_than_the_program_keeps_every_byte(repo, home, command, name):
+    events = work.save(repo / "events", next(iter(work.sessions(1, traps=1))))
+    command("ingest", events)
+    [file] = home.rglob(name)
+    with closing(sqlite3.connect(file)) as database:
+        database.execute("PRAGMA user_version = 99")
+    before = file.read_bytes(), work.memories(home)
+    for words in (["ingest", events], ["reflect"]):
+        assert "format 99 and needs a newer oldhand" in command(*words, status=1)
+    command("repair")
+    assert (file.read_bytes(), work.memories(home)) == before
+
+
 def test_a_full_disk_is_not_taken_for_damage(tmp_path):
     with closing(sqlite3.connect(tmp_path / "a")) as database:
         database.execute("PRAGMA max_page_count = 1")

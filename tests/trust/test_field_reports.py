@@ -10,12 +10,12 @@ import time
 from functools import partial
 from pathlib import Path
 
-from evals.faults import forks, work
+from evals.faults import forks, made_up, secrets, work
 from oldhand import Oldhand
 from oldhand.hook import install
 from oldhand.llm.spend import Spend
 from tests.model_server import ModelServer, completion
-from tests.sessions import play, wrong_runner
+from tests.sessions import fail, git, play, run, session, wrong_runner
 
 NOTHING = json.dumps({"proposals": [], "look_up": [], "verdicts": [], "items": []})
 
@@ -43,7 +43,7 @@ def test_two_writers_do_not_swell_the_index(repo, team, home, tmp_path):
     assert size_of(used) < 2 * size_of(fresh)
 
 
-def test_the_daily_cap_holds_through_500_large_edits(repo, home, monkeypatch):
+def test_the_daily_cap_holds_through_500_large_edits(repo, home, command, monkeypatch):
     with Oldhand(repo) as memory:
         play(memory, wrong_runner())
     edit = {
@@ -63,6 +63,7 @@ def test_the_daily_cap_holds_through_500_large_edits(repo, home, monkeypatch):
             assert "stays due for the model" in memory.reflect().problems[0]
             assert "bin/test" in memory.observe({"session": "next", **task}).context
     assert 4_100 <= Spend(home).today() == 4_100 * len(server.requests) <= 50_000
+    assert json.loads(command("stats", "--json"))["totals"]["tokens_spent"] == Spend(home).today()
 
 
 def test_the_model_commands_own_hooks_are_not_observed(repo, home, tmp_path, command, monkeypatch):
@@ -96,6 +97,8 @@ def test_ten_processes_add_twenty_memories_each(repo, home):
     files = work.memories(home)
     listed = b"".join(files.pop(name) for name in list(files) if name.startswith("MEMORY"))
     assert len(files) == 200 and all(f"({name})".encode() in listed for name in files)
+    with Oldhand(repo) as memory:
+        assert len(memory.recall("Fact", limit=300)) == 200
 
 
 def test_a_killed_writer_and_then_noise_lose_no_acknowledged_memory(repo, home, command):
@@ -111,6 +114,61 @@ def test_a_killed_writer_and_then_noise_lose_no_acknowledged_memory(repo, home, 
     subprocess.run(noise, check=True, capture_output=True)
     found = command("recall", "Fact", "-k", "10000")
     assert "being rebuilt" in found and all(f" {name}:" in found for name in told)
+
+
+def test_hand_edited_files_are_read_or_reported_and_never_rewritten(repo, team, command):
+    text = "---\nname: {0}\ndescription: Build: use {0}\nmetadata:\n  type: lesson\n---\nRun {0}.\n"
+    conflict = "<<<<<<< HEAD\nOne\n=======\nTwo\n>>>>>>> main\n"
+    files = {
+        team / "lesson_make.md": text.format("make").replace("\n", "\r\n").encode("utf-8-sig"),
+        team / "lesson_ninja.md": (text.format("ninja") + conflict).encode(),
+    }
+    for file, content in files.items():
+        file.write_bytes(content)
+    steps = session(run("make"), task="Build: use make, always")
+    assert "use make" in command("ingest", "--no-reflect", work.save(repo / "events", steps))
+    assert "lesson_ninja.md:8: unresolved git conflict" in command("reflect", status=1)
+    forks.command(repo, "audit", "--fix")
+    assert {file: file.read_bytes() for file in files} == files
+
+
+def test_namesakes_see_nothing_of_each_other_on_any_way_in(tmp_path, command):
+    tools = {"a": "pnpm", "b": "yarn"}
+    for owner, tool in tools.items():
+        git(tmp_path, "init", f"{owner}/api")
+        told = session(task=f"Always install the packages with {tool}, because CI does.")
+        forks.command(tmp_path / owner / "api", "ingest", work.save(tmp_path / owner / "in", told))
+    asking = session(run("npm install"), task="How do I install the packages with pnpm or yarn?")
+    ways = [
+        ["ingest", "--no-reflect", work.save(tmp_path / "asking", asking)],
+        *(
+            ["recall", "--depth", depth, "install packages"]
+            for depth in ("shallow", "deep", "topics")
+        ),
+        ["list"],
+        ["recall", "--depth", "direct", "install packages"],
+        ["log"],
+        ["export"],
+    ]
+    for owner, other in ("ab", "ba"):
+        for words in ways:
+            shown = forks.command(tmp_path / owner / "api", *words).out
+            assert tools[owner] in shown and tools[other] not in shown, words
+
+
+def test_credentials_in_output_are_nowhere_and_a_commit_hash_survives(repo, home, monkeypatch):
+    kinds = [s for s in made_up.made_up(0) if s.kind in ("env file", "database url", "pem")]
+    commit = "3f786850e387550fdab836ed7e6dc881de23001b"
+    output = "\n".join([f"commit {commit}", *(secret.text for secret in kinds), "Error: no access"])
+    events = session(fail("cat .env", output), task=f"Why did {commit} break the deploy?")
+    with ModelServer(lambda _: NOTHING) as server:
+        for name, value in server.variables.items():
+            monkeypatch.setenv(name, value)
+        done = forks.command(repo, "ingest", work.save(repo / "events", events))
+    sent = json.dumps(server.requests).encode()
+    kept = b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file())
+    assert secrets.found_in(sent + kept + (done.out + done.err).encode(), kinds) == []
+    assert commit.encode() in sent and f"commit {commit}".encode() in kept
 
 
 def test_the_table_names_tests_that_exist():
