@@ -25,6 +25,7 @@ from oldhand.store.embedded import EmbeddedStore
 from oldhand.store.folders import stamp_of
 from oldhand.store.project import CONNECTION, locate
 from oldhand.store.store import Store
+from oldhand.tools.ageing import retire_oldest_tasks
 from oldhand.tools.forget import Forgotten, forget
 from oldhand.tools.review import diff
 from oldhand.tools.update import editing
@@ -197,20 +198,17 @@ class Engine:
                     journal.clear_attempts(name)
             if check_store:
                 agent.check_store(progress)
+                if self.settings.max_tasks:
+                    retire_oldest_tasks(self.store, self.settings.max_tasks)
                 self.store.update_contents()
         report = agent.account.report(done)
         if relay := self.relay:
             from oldhand.team.link import hand_over
 
             with self.ruled():
-                there = hand_over(
-                    self.store, relay, done, waits=awaits_server, thorough=check_store
+                report = hand_over(
+                    self.store, relay, report, waits=awaits_server, thorough=check_store
                 )
-            problems, held_back = (
-                report.problems + there.problems,
-                report.held_back + there.held_back,
-            )
-            report = replace(report, problems=problems, held_back=held_back)
         if check_store or not self.store.is_on_server:
             self.store.eraser.expire(self.settings.retention_days)
         return report

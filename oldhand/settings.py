@@ -20,7 +20,7 @@ LOCAL = "OLDHAND_LOCAL"
 _PREFIX = "OLDHAND_"
 _NAMES = frozenset(
     {"embeddings", "embeddings_key", "memory_dir", "idle_seconds", "depth", "session_tokens"}
-    | {"retention_days", "holdout"}
+    | {"retention_days", "max_tasks", "holdout"}
     | {"model", "base_url", "api_key", "model_mode"}
     | {"daily_tokens", "context_tokens", "model_seconds"}
 )
@@ -70,6 +70,8 @@ class Settings:
     """For how long a session's events stay in the journal."""
     holdout: float = 0
     """The share of sessions that get no memories, so that `stats` can compare."""
+    max_tasks: int = 0
+    """The most task summaries that a project keeps; 0 for all."""
     local: bool = False
     """Leave a team's server out of it for now."""
     model: ModelSettings | None = field(default=None, compare=False)
@@ -95,6 +97,7 @@ class Settings:
             session_tokens=given.whole_number("session_tokens", cls.session_tokens),
             retention_days=given.number("retention_days", cls.retention_days),
             holdout=given.share("holdout"),
+            max_tasks=given.whole_number("max_tasks", cls.max_tasks, least=0),
             local=own.get(LOCAL, "0") != "0",
             model=_model(given) if given.text("model") and not declined else None,
             model_declined=declined,

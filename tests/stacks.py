@@ -17,14 +17,18 @@ _MUST_RUN = "OLDHAND_TEST_POSTGRES" in os.environ
 _projects = itertools.count(1)
 
 
-@contextmanager
-def scratch_stack(**variables):
+def require_postgres():
     try:
         find_postgres()
     except OldhandError as error:
         if _MUST_RUN:
             raise
         pytest.skip(str(error))
+
+
+@contextmanager
+def scratch_stack(**variables):
+    require_postgres()
     with tempfile.TemporaryDirectory(prefix="oldhand-stack-") as folder:
         Path(folder).chmod(0o711)
         own = {"OLDHAND_HOME": f"{folder}/home", "OLDHAND_MODEL": "off", "OLDHAND_EMBEDDINGS": ""}
@@ -40,6 +44,9 @@ def databases():
     """A stack with only Postgres and Chroma running."""
     with scratch_stack() as stack:
         stack.start_postgres()
+        with closing(Postgres(stack.database_url)) as postgres:  # each test makes many tables
+            postgres.shared.execute("ALTER SYSTEM SET fsync = off")
+            postgres.shared.execute("SELECT pg_reload_conf()")
         stack.start_chroma()
         yield stack
 

@@ -15,6 +15,7 @@ from evals.fleet.rig import Options
 from evals.quality.data import SHIPPED
 
 TRIALS = ("access", "kills", "throughput", "latency", "traps")
+_ON_REQUEST = ("size",)
 _BESIDE = Path(__file__).resolve().parents[3] / "shared" / "data"
 
 
@@ -32,8 +33,9 @@ def main() -> int:
     parser.add_argument("--sessions", type=int, default=48, help="for kills and for throughput")
     parser.add_argument("--delay", type=float, default=3, help="the mock model's, in seconds")
     asked = parser.parse_args()
-    if unknown := sorted(set(trials := asked.trials.split(",")) - set(TRIALS)):
-        parser.error(f"unknown trial {unknown[0]!r}; the trials are {', '.join(TRIALS)}")
+    trials, known = asked.trials.split(","), (*TRIALS, *_ON_REQUEST)
+    if unknown := sorted(set(trials) - set(known)):
+        parser.error(f"unknown trial {unknown[0]!r}; the trials are {', '.join(known)}")
     for name in [name for name in os.environ if name.startswith("OLDHAND_")]:
         del os.environ[name]
     options, figures, faults = Options(asked.data.resolve(), asked.sessions, asked.delay), {}, []

@@ -44,7 +44,7 @@ def run(options: Options) -> Result:
             input=lines.encode(),
             env=os.environ | variables,
             check=True,
-            stdout=subprocess.DEVNULL,
+            capture_output=True,
         )
         wait_until(lambda: books.is_settled(project.database), 600)
         faults = books.faults(project.database, taught, ("local",))

@@ -46,8 +46,12 @@ def connect(directory: Path | None, url: str, allow_http: bool) -> int:
             new = replace(new, origin=old.origin)
         new.save(state)
         engine.settings = replace(engine.settings, local=False)
-        with engine.ruled():
-            stale = checkout.check(store, _relay(engine))
+        try:
+            with engine.ruled():
+                stale = checkout.check(store, _relay(engine))
+        except OldhandError as error:
+            stale = []
+            _log.warning("its memories are not yet checked against this checkout: %s", error)
         is_sent = hand_in(engine)
         own = [m for m in store.memories if m.type != "user" and m.key not in store.left_to_server]
         print(f"Connected {store.project.root} to {new.project} at {new.url}.")

@@ -22,8 +22,7 @@ class Node:
         telemetry.switch_off()
         for name in [name for name in os.environ if name.startswith("DBOS")]:
             del os.environ[name]  # meant for the user's own application
-        for noisy in ("psycopg.pool", "dbos"):
-            logging.getLogger(noisy).setLevel(logging.ERROR)
+        logging.getLogger("dbos").setLevel(logging.ERROR)
         self.settings = settings
         self.addresses = Addresses.from_environment(
             needs_chroma=settings.embeddings.lower() != "off"

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import logging
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -33,6 +34,7 @@ class Postgres:
     """One process's connections. Threads share it."""
 
     def __init__(self, url: str) -> None:
+        logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # we report an outage ourselves
         settings: dict[str, Any] = {
             "autocommit": True,
             "cursor_factory": psycopg.RawCursor,

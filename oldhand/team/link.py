@@ -1,8 +1,8 @@
 """What an engine does besides, while its project is connected."""
 
 import logging
-from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from oldhand.errors import OldhandError
 from oldhand.models.reflection import Reflection
@@ -28,17 +28,17 @@ class Copies:
 
 
 def hand_over(
-    store: Store, relay: Relay, sessions: Sequence[str], *, waits: bool, thorough: bool
+    store: Store, relay: Relay, report: Reflection, *, waits: bool, thorough: bool
 ) -> Reflection:
-    """Let the server reflect on these sessions, and check against the code what they were told.
+    """Let the server reflect on the report's sessions, and check what they were told.
 
     `thorough` sends every session, and checks every memory.
     """
     from oldhand.team import checkout
 
-    held, problems = set(store.ledger.held("stale")), list[str]()
+    sessions, held, problems = report.sessions, set(store.ledger.held("stale")), list[str]()
     if relay.problem and not thorough:
-        return Reflection()  # that has been said, and the events wait
+        return report  # that has been said, and the events wait
     try:
         behind = list(relay.unsent()) if thorough else []
         relay.flush(None if thorough else sessions)
@@ -57,4 +57,6 @@ def hand_over(
     for problem in problems:
         _log.warning("%s", problem)
     held_back = (f"{memory.name}: {why}" for memory, why in stale if memory.key not in held)
-    return Reflection(problems=tuple(problems), held_back=tuple(held_back))
+    return replace(
+        report, problems=(*report.problems, *problems), held_back=(*report.held_back, *held_back)
+    )

@@ -19,6 +19,7 @@ from tests.harnesses.samples import captured
 from tests.reflection.test_notes import said
 from tests.sessions import fail, git, lessons, play, run, session, wrong_runner
 from tests.sidecar.conftest import wait_for
+from tests.sidecar.test_builders import example
 
 
 def contexts(done):
@@ -261,3 +262,10 @@ def test_the_page_shows_and_edits_the_servers_memories(laptop):
 def test_a_bad_address_or_token_is_named(url, token, cause):
     with pytest.raises(OldhandError, match=cause):
         Connection.checked(url, token, allow_http=False)
+
+
+def test_mcp_remembers_on_the_server(laptop, monkeypatch):
+    ann, bob = laptop(), laptop("bob")
+    monkeypatch.setenv("OLDHAND_HOME", str(ann.home))
+    assert example("mcp_client.py", ann.repo).endswith("from tags: they are signed.\n")
+    assert "Deploy only from tags" in bob("list").stdout

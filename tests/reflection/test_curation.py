@@ -1,6 +1,8 @@
 """`audit`, `review`, `log`, `undo` and `reflect --dry-run`. The examples are model-written."""
 
 import json
+import os
+from pathlib import Path
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -114,3 +116,17 @@ def test_amending_a_field_keeps_every_other_line(tmp_path_factory, words, newlin
     assert memory_file.parse(amended, path) == wanted
     kept = amended.decode(encoding).split(newline)
     assert [*kept[:3], *kept[4:]] == [*lines[:3], *lines[5:], "---", "Body.", ""]
+
+
+def test_max_tasks_retires_the_oldest_summaries_but_no_edited_one(cli, monkeypatch):
+    parts = ("cart", "footer", "login", "search")
+    cli("ingest", input=[e for part in parts for e in session(task=f"Rewrite the {part} module")])
+    files = [Path(memory["file"]) for memory in json.loads(cli("list", "--json").stdout)]
+    files[0].write_text(files[0].read_text() + "\nMind the rounding.\n")
+    for age, file in enumerate(files):
+        os.utime(file, (age, age))
+    monkeypatch.setenv("OLDHAND_MAX_TASKS", "2")
+    cli("reflect")
+    assert [file.exists() for file in files] == [True, False, True, True]
+    cli("undo")
+    assert files[1].exists()
