@@ -245,8 +245,10 @@ class Engine:
         with self.ruled(), editing(self.store, "seeding") as editor:
             return seed(self.store, editor, instructions)
 
-    def forget(self, names: Sequence[str], *, everywhere: bool = False) -> Forgotten:
-        return forget(self.store, names, marks_of, everywhere)
+    def forget(
+        self, names: Sequence[str], *, everywhere: bool = False, sessions: Sequence[str] = ()
+    ) -> Forgotten:
+        return forget(self.store, names, marks_of, everywhere, sessions)
 
     @property
     def rules(self) -> loader.RuleBook:

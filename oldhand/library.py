@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Concatenate, ParamSpec, TypeVar
 
 from oldhand import operations
@@ -9,9 +10,10 @@ from oldhand.engine import Engine
 from oldhand.errors import OldhandError, ServerAway
 from oldhand.models.memory import Memory
 from oldhand.store.ranking import Hit
+from oldhand.team import wire
 from oldhand.text.secrets import redact
 from oldhand.text.trim import clean
-from oldhand.tools import curate, recall
+from oldhand.tools import curate, recall, transfer
 from oldhand.tools.forget import Forgotten, forget_mentions
 
 P = ParamSpec("P")
@@ -40,6 +42,13 @@ def memories(engine: Engine) -> list[Memory]:
     keys = {memory.key for memory in found}
     local = engine.store.memories if engine.relay else []
     return found + [m for m in local if m.key not in keys and _is_local(engine, m)]
+
+
+def bundle(engine: Engine) -> transfer.Bundle:
+    whole = ask(engine, operations.bundle)
+    if engine.relay:
+        whole.memories += transfer.pack(engine.store, lambda m: _is_local(engine, m)).memories
+    return whole
 
 
 def search(engine: Engine, query: str, limit: int, depth: recall.Depth) -> list[Hit]:
@@ -88,10 +97,14 @@ def forget(engine: Engine, names: Sequence[str], everywhere: bool) -> Forgotten:
         except OldhandError as error:
             if not local or (isinstance(error, ServerAway) and not _is_local(engine, local)):
                 raise
-    there = (
-        ask(engine, operations.forget, theirs, everywhere) if theirs else Forgotten([], set(), [])
-    )
+    nothing = Forgotten([], set(), [])
+    # Asked first: once they are erased here, nothing says which sessions those were.
+    reaches_sessions = everywhere and relay.client.progress().can_write
+    there = ask(engine, operations.forget, theirs, everywhere) if theirs else nothing
     here = operations.forget(engine, ours, everywhere)
+    taught = sorted(map(wire.short, here.sessions - there.sessions)) if reaches_sessions else []
+    summaries = ask(engine, operations.forget_sessions, taught) if taught else nothing
+    there = replace(there, memories=there.memories + summaries.memories)
     relay.outbox.drop(memory.key for memory in there.memories)
     forget_mentions(engine.store, there, everywhere)
     forgotten = {memory.key: memory for memory in (*there.memories, *here.memories)}

@@ -123,6 +123,18 @@ def forget(engine: Engine, names: Sequence[str], everywhere: bool) -> Forgotten:
     return engine.forget(names, everywhere=everywhere)
 
 
+@operation(writes=True)
+def forget_sessions(engine: Engine, sessions: Sequence[str]) -> Forgotten:
+    """Their events, and their summaries."""
+    return engine.forget((), sessions=sessions)
+
+
+@operation(writes=True)
+def check_store(engine: Engine) -> list[str]:
+    """Returns the names of the memories that were merged into others or replaced."""
+    return [memory.name for memory in engine.reflect([], check_store=True).retired]
+
+
 @operation(writes=True)  # it quotes sessions, which a read-only token may not see
 def reasons(engine: Engine, subject: str, session: str | None) -> Reasons:
     """`subject` is a session's name, or else a request to try."""

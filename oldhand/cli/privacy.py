@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from oldhand import library, operations
+from oldhand import library
 from oldhand.cli.output import count
 from oldhand.cli.projects import opened, take_in_spool
 from oldhand.errors import OldhandError
@@ -55,7 +55,7 @@ def export(directory: Path | None, file: Path | None, events: bool) -> None:
             every = (event for name in journal.latest(-1) for event in journal.events(name))
             _write((event.model_dump_json(exclude_defaults=True) for event in every), file)
         else:
-            bundle = library.ask(engine, operations.bundle)
+            bundle = library.bundle(engine)
             _write([bundle.model_dump_json(indent=1)], file)
             _log.info("exported %s", count(len(bundle.memories), "memory", "memories"))
 

@@ -6,10 +6,10 @@ import sys
 from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Literal
 
 import typer
 
+from oldhand import operations
 from oldhand.cli.output import count, print_json
 from oldhand.cli.projects import hand_in, opened, take_in_spool
 from oldhand.engine import Engine
@@ -79,50 +79,71 @@ def status(directory: Path | None) -> int:
 def disconnect(directory: Path | None) -> int:
     take_in_spool()
     with opened(directory) as engine:
-        state = engine.store.project.state
-        if not engine.store.project.is_connected:
+        store, state, unsent = engine.store, engine.store.project.state, list[str]()
+        if not store.project.is_connected:
             print("This project is not connected.")
             return 0
         if _readable_connection(state) and not hand_in(engine):
-            _log.info("they stay here: `oldhand export --events` writes them out")
+            unsent = list(_relay(engine).unsent())
+            store.journal.mark_unread(unsent)
         (state / CONNECTION).unlink()
+        if unsent:
+            engine.reflect(unsent)
+            print(f"Learned here instead, for a later push: {count(len(unsent), 'session')}.")
     print("Disconnected. Only the memory files on this machine are used now.")
     return 0
 
 
-def sync(
-    directory: Path | None, way: Literal["push", "pull"], everything: bool, as_json: bool
-) -> int:
+def push(directory: Path | None, everything: bool, prunes: bool, as_json: bool) -> int:
     with opened(directory) as engine, engine.ruled():
-        work = files.push if way == "push" else files.pull
-        done = work(engine.store, _relay(engine).client, everything=everything)
+        client = _relay(engine).client
+        done = files.push(engine.store, client, everything=everything, prunes=prunes)
+        # Teammates' stores have often learned the same.
+        for name in client.call(operations.check_store) if done.changed else ():
+            _log.info("merged into, or replaced by, another memory on the server: %s", name)
+    return _report(done, "sent", "pull", as_json)
+
+
+def pull(directory: Path | None, everything: bool, as_json: bool) -> int:
+    with opened(directory) as engine, engine.ruled():
+        done = files.pull(engine.store, _relay(engine).client, everything=everything)
+    return _report(done, "wrote", "push", as_json)
+
+
+def _report(done: files.Synced, verb: str, other_way: str, as_json: bool) -> int:
     for problem in done.problems:
         _log.warning("%s", problem)
     if as_json:
         print_json(asdict(done))
     else:
-        _print(done, way)
+        _print(done, verb, other_way)
     return 1 if done.problems or done.in_review else 0
 
 
-def _print(done: files.Synced, way: str) -> None:
-    verb, other = ("sent", "pull") if way == "push" else ("wrote", "push")
-    kinds = {verb: done.changed, "removed": done.removed, "changed on both sides": done.in_review}
+def _print(done: files.Synced, verb: str, other_way: str) -> None:
+    kinds = {
+        verb: done.changed,
+        "removed": done.removed,
+        "missing here": done.missing,
+        "changed on both sides": done.in_review,
+    }
     for label, names in kinds.items():
         for name in names:
             print(f"{label}: {name}")
-    rules = f", {count(done.rules, 'rule file')}" if done.rules else ""
-    changed = count(len(done.changed), "memory", "memories")
     print(
-        f"{verb.capitalize()} {changed}{rules}; {len(done.removed):,} removed, "
+        f"{verb.capitalize()} {count(len(done.changed), 'file')}; {len(done.removed):,} removed, "
         f"{done.unchanged:,} unchanged."
     )
+    if done.missing:
+        print("`oldhand push --prune` retires the missing ones; `oldhand pull` writes them again.")
     if done.in_review:
         print("Nothing was overwritten. Decide with `oldhand review`, then `oldhand pull`.")
     if done.other_way:
-        print(f"Newer on the other side: {len(done.other_way):,}. `oldhand {other}` takes those.")
+        print(
+            f"Newer on the other side: {len(done.other_way):,}. `oldhand {other_way}` takes those."
+        )
     if done.kept_back:
-        print(f"Left out, as private or of one machine: {len(done.kept_back):,}. See --all.")
+        print(f"Left out, as about a person, a machine or a past task: {len(done.kept_back):,}.")
 
 
 def _token() -> str:

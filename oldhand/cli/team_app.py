@@ -45,14 +45,17 @@ def connect(
 def push(
     context: typer.Context,
     everything: Annotated[
-        bool, typer.Option("--all", help="Also lessons about this machine.")
+        bool, typer.Option("--all", help="Also lessons about this machine, and personal summaries.")
+    ] = False,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Retire the memories and rules whose files are gone.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Send this machine's and the repository's memory files to the team's server."""
     from oldhand.cli import team
 
-    raise typer.Exit(team.sync(context.obj, "push", everything, as_json))
+    raise typer.Exit(team.push(context.obj, everything, prune, as_json))
 
 
 @app.command()
@@ -66,7 +69,7 @@ def pull(
     """Write the server's memories into the repository, as files to review and commit."""
     from oldhand.cli import team
 
-    raise typer.Exit(team.sync(context.obj, "pull", everything, as_json))
+    raise typer.Exit(team.pull(context.obj, everything, as_json))
 
 
 @app.command()

@@ -1,10 +1,8 @@
 """Take a batch of events into a project, and say what to inject."""
 
 from oldhand.engine import Engine
-from oldhand.fleet.store import FleetStore
+from oldhand.fleet.store import READERS, FleetStore
 from oldhand.team.wire import Answer, Batch, Note
-
-_READERS = "read-only "
 
 
 def as_readers(batch: Batch, token: str) -> Batch:
@@ -12,8 +10,8 @@ def as_readers(batch: Batch, token: str) -> Batch:
     events = [
         event.model_copy(
             update={
-                "session": f"{_READERS}{token} {event.session}",
-                "parent": event.parent and f"{_READERS}{token} {event.parent}",
+                "session": f"{READERS}{token} {event.session}",
+                "parent": event.parent and f"{READERS}{token} {event.parent}",
             }
         )
         for event in batch.events

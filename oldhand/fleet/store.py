@@ -18,12 +18,18 @@ from oldhand.fleet import schema
 from oldhand.fleet.postgres import Postgres, Schema
 from oldhand.fleet.vectors import ServerHome
 from oldhand.models.memory import Memory, MemoryType
+from oldhand.models.trace import Trace
 from oldhand.store.changelog import ChangeLog
 from oldhand.store.database import Database
 from oldhand.store.erasure import Eraser, SqliteEraser, outline
 from oldhand.store.index import Index
+from oldhand.store.injections import Injections
+from oldhand.store.journal import Journal
 from oldhand.store.project import Project
 from oldhand.store.store import Run, Store
+
+READERS = "read-only "
+"""Begins the name of a session that a read-only token has sent."""
 
 
 class FleetStore(Store):
@@ -37,6 +43,7 @@ class FleetStore(Store):
         project = Project(state / "checkout", state, state / "user", team_folders=())
         super().__init__(project, self.database, self.database)
         self.changes = _ChangeLog(self.database, state)
+        self.injections = _Injections(self.database)
         self.eraser = _Eraser(self.database)
         self.index = Index(project, embeddings, vectors=ServerHome(self.database, chroma))
         self._seen = self._last_change = -1
@@ -114,7 +121,12 @@ class FleetStore(Store):
             "UPDATE events SET event = ? WHERE session = ? AND number = ?",
             [(outline(e), session, n) for n, e in self.database.execute(query, (session, first))],
         )
-        self.database.execute("UPDATE sessions SET reflected = events WHERE name = ?", (session,))
+        self.database.execute(
+            """UPDATE sessions SET reflected = events,
+                   attention = CASE last_kind WHEN 'session_end' THEN NULL ELSE attention END
+               WHERE name = ?""",
+            (session,),
+        )
 
     def learns(self, kind: MemoryType) -> bool:
         return kind != "user"
@@ -184,6 +196,14 @@ class _ChangeLog(ChangeLog):
                    ON CONFLICT (path) DO UPDATE SET content = ?2, time = ?3""",
                 (self._stored(file), after, time.time()),
             )
+
+
+class _Injections(Injections):
+    def save_pass(self, session: str, attention: str, trace: Trace) -> None:
+        if session.startswith(READERS):  # a trace quotes the session
+            Journal(self._database).save_attention(session, attention)
+        else:
+            super().save_pass(session, attention, trace)
 
 
 class _Eraser(Eraser):

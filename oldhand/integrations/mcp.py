@@ -1,5 +1,6 @@
 """An MCP server, for agents that can be told to search and to remember."""
 
+import logging
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ _READ_ONLY = ToolAnnotations(read_only_hint=True)
 
 
 def serve(directory: Path) -> None:
+    logging.getLogger("httpx").setLevel(logging.WARNING)  # the SDK turns on every library's INFO
     with closing(Engine(directory, Settings.from_environment())) as engine:
         _build(engine).run()
 

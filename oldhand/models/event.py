@@ -109,7 +109,9 @@ class Event(BaseModel):
     @field_validator("time")
     @classmethod
     def _with_zone(cls, value: datetime | None) -> datetime | None:
-        return value.replace(tzinfo=value.tzinfo or UTC) if value else None
+        """The first and the last year stand for no time at all in Go, .NET and SQL."""
+        is_real = value and 1900 <= value.year < 9000
+        return value.replace(tzinfo=value.tzinfo or UTC) if value and is_real else None
 
 
 def _explain(error: Mapping[str, Any]) -> str:

@@ -177,6 +177,7 @@ class SummaryRule(Rule):
     request_characters: int
     outcome_characters: int
     items: int
+    personal: Cue
 
 
 class AnomalyRule(Rule):

@@ -163,6 +163,12 @@ class Journal:
     def mark_read_by_model(self, session: str, events: int) -> None:
         self._database.execute("UPDATE sessions SET modelled = ? WHERE name = ?", (events, session))
 
+    def mark_unread(self, sessions: Iterable[str]) -> None:
+        self._database.executemany(
+            "UPDATE sessions SET reflected = 0, recap = NULL, modelled = NULL WHERE name = ?",
+            [(session,) for session in sessions],
+        )
+
     def mark_unread_by_model(self) -> None:
         self._database.execute("UPDATE sessions SET modelled = erased, attempts = 0")
 

@@ -59,7 +59,7 @@ class Receipt(BaseModel):
 
 class Holding(BaseModel):
     key: str
-    digest: str
+    name: str
     is_private: bool
 
 
@@ -105,11 +105,7 @@ def report_checkout(
 
 @operation()
 def holdings(store: Store) -> list[Holding]:
-    return [
-        Holding(key=m.key, digest=digest_of(m.file.read_bytes()), is_private=bool(m.why_private))
-        for m in store.memories
-        if m.file
-    ]
+    return [Holding(key=m.key, name=m.name, is_private=bool(m.why_private)) for m in store.memories]
 
 
 @operation()
@@ -142,10 +138,12 @@ def offer(store: Store, offers: Annotated[list[Offer], Field(max_length=PAGE)]) 
 
 
 @operation(writes=True)
-def replace_rules(store: Store, rules: Annotated[dict[str, str], Field(max_length=100)]) -> int:
-    """The repository's rule files, by name. Returns how many changed."""
+def take_rules(
+    store: Store, rules: Annotated[dict[str, str], Field(max_length=100)], prunes: bool
+) -> dict[str, bool]:
+    """The repository's rule files, by name. Returns those that changed; False if removed."""
     folder = store.project.rule_folders["repository"]
-    wanted: dict[Path, bytes | None] = dict.fromkeys(folder.glob("*.md"))
+    wanted: dict[Path, bytes | None] = dict.fromkeys(folder.glob("*.md") if prunes else ())
     for name, text in rules.items():
         if not re.fullmatch(r"[\w-][\w. -]{0,100}\.md", name):
             raise OldhandError(f"{name[:100]!r} is not a rule's file name")
@@ -155,7 +153,7 @@ def replace_rules(store: Store, rules: Annotated[dict[str, str], Field(max_lengt
         for file, content in wanted.items():
             if content != (file.read_bytes() if file.exists() else None):
                 editor.write_other("rule", file, content)
-    return len(editor.changes)
+    return {change.file.name: change.after is not None for change in editor.changes}
 
 
 def _standing(store: Store, claim: Claim) -> Standing:

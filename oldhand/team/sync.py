@@ -1,7 +1,8 @@
 """Push memory files to the server, and pull its own into the repository.
 
 Each side's change is taken if the other side has none. Otherwise nothing is overwritten, and the
-checkout's version goes to the server for review.
+checkout's version goes to the server for review. A file that is missing may only have been left out
+of a commit, so it is a deletion only for a push that prunes.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -9,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
+from oldhand.agents.reading.personal import is_personal
 from oldhand.errors import OldhandError
 from oldhand.models.memory import Memory
 from oldhand.store import memory_file
@@ -38,28 +40,33 @@ class Synced:
     kept_back: list[str] = field(default_factory=list)
     """About the user, one machine or a past task."""
     in_review: list[str] = field(default_factory=list)
-    rules: int = 0
+    missing: list[str] = field(default_factory=list)
+    """The names of the server's memories whose files have gone from the folder."""
     problems: list[str] = field(default_factory=list)
 
 
-def push(store: Store, client: Client, *, everything: bool = False) -> Synced:
-    done = Synced()
+def push(store: Store, client: Client, *, everything: bool = False, prunes: bool = False) -> Synced:
+    done, names = Synced(), {held.key: held.name for held in client.call(served.holdings)}
     for path in (*store.project.team_folders, store.project.private_folder):
         with editing(store, "push") as editor:
             folder = _Folder(path, store, editor, done)
             for key, memory in list(folder.memories.items()):
-                is_local = folder.is_private and memory.type == "lesson" and memory.why_private
+                is_local = folder.is_private and _is_of_this_machine(memory)
                 if memory.type == "user" or (is_local and not everything):
                     done.kept_back.append(folder.label(key))
+                    folder.leave_out(key)
+            for key in folder.missing():
+                if not prunes:
+                    done.missing += [names[key]] if key in names else []
                     folder.leave_out(key)
             standings = folder.standings(client)
             wanted = [key for key, s in standings.items() if s in ("ahead", "conflict")]
             receipts = {key: Receipt(standing=s) for key, s in standings.items()}
             for key, receipt in (receipts | folder.offer(wanted, client)).items():
-                if receipt.standing == "ahead":
-                    (done.changed if key in folder.memories else done.removed).append(
-                        folder.label(key)
-                    )
+                if receipt.standing == "ahead" and key in folder.memories:
+                    done.changed.append(folder.label(key))
+                elif receipt.standing == "ahead":
+                    done.removed.append(names.get(key, key))
                 elif receipt.standing == "behind" and not folder.is_private:
                     done.other_way.append(folder.label(key))
                 folder.settle(key, receipt)
@@ -70,8 +77,15 @@ def push(store: Store, client: Client, *, everything: bool = False) -> Synced:
             for file in sorted(rules.glob("*.md"))
             if not file.name.startswith(".") and file.stem.lower() != "readme"
         }
-        done.rules = client.call(served.replace_rules, texts)
+        for name, is_there in client.call(served.take_rules, texts, prunes).items():
+            (done.changed if is_there else done.removed).append(str(rules / name))
     return done
+
+
+def _is_of_this_machine(memory: Memory) -> bool:
+    if memory.type == "task":
+        return is_personal(memory.body)
+    return memory.type == "lesson" and bool(memory.why_private)
 
 
 def pull(store: Store, client: Client, *, everything: bool = False) -> Synced:
@@ -84,6 +98,9 @@ def pull(store: Store, client: Client, *, everything: bool = False) -> Synced:
         wanted: dict[str, _Folder] = {}
         for folder in folders:
             for key in [key for key, memory in folder.memories.items() if memory.type == "user"]:
+                folder.leave_out(key)
+            for key in folder.missing():
+                wanted[key] = folder
                 folder.leave_out(key)
             standings = folder.standings(client)
             receipts = {key: Receipt(standing=s) for key, s in standings.items()}
@@ -142,6 +159,9 @@ class _Folder:
         """Also if its file cannot be read just now."""
         return key in self.claims or key in self._bases
 
+    def missing(self) -> list[str]:
+        return [key for key in self.claims if key not in self.memories]
+
     def leave_out(self, key: str) -> None:
         del self.claims[key]
 
@@ -180,6 +200,11 @@ class _Folder:
                 raise OldhandError(
                     "the server's file would be another memory under this file's name"
                 )
+            if self._has_more(key):
+                raise OldhandError(
+                    "it has private text or a secret, which the server's newer version lacks; "
+                    "move that elsewhere, and pull again"
+                )
             if present:
                 written = editor.write("amend", file, content)
             else:
@@ -192,7 +217,8 @@ class _Folder:
 
     def give_up(self, key: str) -> None:
         """A copy that was pushed, and is now in the repository, has moved there."""
-        if key in self.memories and self.claims[key].digest == self.claims[key].base:
+        is_copy = key in self.memories and self.claims[key].digest == self.claims[key].base
+        if is_copy and not self._has_more(key):
             self._editor.retire(self.memories[key])
             del self._bases[key]
 
@@ -205,6 +231,11 @@ class _Folder:
         """As it may leave the machine."""
         content = self._editor.content_of(self.memories[key]) if key in self.memories else None
         return None if content is None else transfer.redacted(content)
+
+    def _has_more(self, key: str) -> bool:
+        """Than may leave the machine."""
+        present = self.memories.get(key)
+        return present is not None and self._editor.content_of(present) != self._content(key)
 
     def _packed(self, key: str) -> transfer.Packed | None:
         memory = self.memories.get(key)

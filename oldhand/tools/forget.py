@@ -1,6 +1,6 @@
 """Erase memories for good."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from oldhand.models.memory import Memory
@@ -22,10 +22,14 @@ class Forgotten:
 
 
 def forget(
-    store: Store, names: Sequence[str], marks_of: Callable[[Memory], list[str]], everywhere: bool
+    store: Store,
+    names: Sequence[str],
+    marks_of: Callable[[Memory], list[str]],
+    everywhere: bool,
+    also_sessions: Collection[str] = (),
 ) -> Forgotten:
     """With `everywhere`, also the sessions that taught or quote them, and their summaries."""
-    eraser, evidence, sessions = store.eraser, store.evidence, set[str]()
+    eraser, evidence, sessions = store.eraser, store.evidence, set(also_sessions)
     with editing(store, "forget") as editor:
         memories = list(dict.fromkeys(named(store, name) for name in names))
         phrases = {memory.key: _phrases(memory, store) for memory in memories}

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, Self
 
@@ -48,12 +49,12 @@ class Bundle(BaseModel):
     memories: list[Packed]
 
 
-def pack(store: Store) -> Bundle:
+def pack(store: Store, is_wanted: Callable[[Memory], bool] = lambda _: True) -> Bundle:
     with editing(store, "export", dry=True) as editor:
         plain = {
             memory: Packed.of(memory.file.name, editor.content_of(memory) or b"")
             for memory in editor.memories
-            if memory.file
+            if memory.file and is_wanted(memory)
         }
         packed = [with_evidence(p, memory, store, editor) for memory, p in plain.items()]
     return Bundle(format=1, memories=packed)

@@ -1,3 +1,6 @@
+import pytest
+
+from oldhand.agents.reading.personal import without_personal
 from tests.sessions import edit, fail, play, read, run, say, session, write
 
 
@@ -50,3 +53,19 @@ def test_a_resumed_session_keeps_one_summary(memory):
 def test_two_sessions_with_one_request_get_a_file_each(memory):
     play(memory, session(), session())
     assert len({summary.file for summary in summaries(memory)}) == 2
+
+
+@pytest.mark.parametrize(
+    "sentence, stays",
+    [
+        ("I’m on leave from Monday.", False),
+        ("My partner is ill, so be quick.", False),
+        ("Ich bevorzuge kurze Antworten.", False),
+        ("I'm still getting a KeyError.", True),
+        ("I am not sure why it fails.", True),
+        ("My script stops at line 3.", True),
+    ],
+)
+def test_a_teams_summary_leaves_out_what_is_personal(sentence, stays):
+    text = f"{sentence} Fix the cart.\n```\nI am code\n```"
+    assert without_personal(text) == (text if stays else text.removeprefix(f"{sentence} "))

@@ -48,17 +48,18 @@ def test_tokens_are_made_listed_and_revoked(cli, stack, http, postgres, project_
     assert "password authentication failed" in cli("token", "list", status=1).stderr
 
 
-def test_a_reader_is_told_and_teaches_nothing(laptop, tokens, project_name, database):
+def test_a_reader_is_told_and_teaches_nothing(laptop, tokens, project_name, database, everything):
     ann, fork = laptop(), laptop("fork", token=tokens.create(project_name, "read")[1])
     ann("ingest", input=wrong_runner(name="same"))
     steps = (fail("npm test", 'Missing script: "test"'), run("npm run spec", "3 passing"))
-    assert "bin/test" in contexts(fork("ingest", input=session(*steps, name="same")))[0]["context"]
-    assert "npm" not in repr(database.execute("SELECT * FROM events").fetchall())
+    theirs = session(*steps, task="Fix the zebra's totals", name="same")
+    assert "bin/test" in contexts(fork("ingest", input=theirs))[0]["context"]
+    assert "npm" not in everything() and "zebra" not in everything()
     assert list(database.execute("SELECT events FROM sessions WHERE name = 'same'")) == [(11,)]
     assert list(database.execute("SELECT name FROM sessions WHERE reflected < events")) == []
     for command in (("remember", "Use npm"), ("undo",), ("why", "same")):
         assert "may only read" in fork(*command, status=1).stderr
-    assert "Wrote 1 memory" in fork("pull").stdout
+    assert "Wrote 1 file" in fork("pull").stdout
 
 
 def test_the_rate_is_counted_over_all_replicas(stack, http, tokens, project_name):

@@ -269,3 +269,27 @@ def test_mcp_remembers_on_the_server(laptop, monkeypatch):
     monkeypatch.setenv("OLDHAND_HOME", str(ann.home))
     assert example("mcp_client.py", ann.repo).endswith("from tags: they are signed.\n")
     assert "Deploy only from tags" in bob("list").stdout
+
+
+def test_what_users_say_of_themselves_is_in_no_summary_and_can_be_erased(laptop, everything):
+    ann, bob = laptop(), laptop("bob")
+    task = "I'm colour-blind, so use no red. I am deaf in one ear. Fix the rounding of totals."
+    ann("ingest", input=session(task=task))
+    [summary] = json.loads(bob("list", "--json").stdout)
+    assert summary["description"] == "Fix the rounding of totals." and "deaf" not in summary["body"]
+    [personal] = names(ann("list", "--type", "user", "--json"))
+    assert len(json.loads(ann("export").stdout)["memories"]) == 2
+    ann("forget", personal, "--everywhere")
+    assert "colour-blind" not in everything() and names(bob("list", "--json")) == []
+
+
+def test_local_is_no_way_to_record(laptop):
+    assert "connect --remove" in laptop()("ingest", "--local", input=session(), status=2).stderr
+
+
+def test_what_could_not_be_sent_is_learned_here_on_leaving(laptop):
+    ann = laptop()
+    point_at(ann, f"http://127.0.0.1:{free_port()}")
+    ann("ingest", input=wrong_runner(), status=1)
+    assert "Learned here instead" in ann("connect", "--remove").stdout
+    assert names(ann("list", "--type", "lesson", "--json")) == ["pytest-command-not-found"]

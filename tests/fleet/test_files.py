@@ -52,11 +52,11 @@ def test_a_store_goes_up_and_comes_down_byte_for_byte(laptop, stack, token, ever
     [private] = ann.home.glob("projects/*/memory")
     before = files_in(private) | files_in(ann.team)
     ann("connect", stack.url, token=token)
-    assert "Sent 5 memories" in ann("push").stdout and "type: user" not in everything()
-    assert "Sent 0 memories; 0 removed, 5 unchanged" in ann("push").stdout
+    assert "Sent 5 files" in ann("push", "--all").stdout and "type: user" not in everything()
+    assert "Sent 0 files; 0 removed, 5 unchanged" in ann("push", "--all").stdout
     assert "monday" in bob("show", "pytest-command-not-found").stdout
-    assert "Wrote 3 memories" in bob("pull").stdout
-    assert "Wrote 2 memories" in bob("pull", "--all").stdout
+    assert "Wrote 3 files" in bob("pull").stdout
+    assert "Wrote 2 files" in bob("pull", "--all").stdout
     assert files_in(bob.team) == before and "ops/deploy.md" in (bob.team / "MEMORY.md").read_text()
     ann("pull")
     assert len(names(ann("list", "--json"))) == len(names(ann("list", "--json", "--local"))) == 6
@@ -108,7 +108,7 @@ def test_edits_on_both_sides_go_to_review(pair, way, choice, winner):
 def test_a_deletion_travels_unless_it_meets_an_edit(pair):
     ann, bob, hers, his = pair
     hers.unlink()
-    assert "1 removed" in ann("push").stdout and names(bob("list", "--json")) == []
+    assert "removed: deploy" in ann("push", "--prune").stdout and names(bob("list", "--json")) == []
     rewrite(his, "Mondays", "Sundays")
     bob("pull", status=1)
     [proposal] = json.loads(ann("review", "--json").stdout)
@@ -134,7 +134,7 @@ def test_a_new_server_is_not_taken_for_deletions(pair, laptop, stack, tokens, pr
     ann("connect", "--remove")
     ann("connect", stack.url, token=tokens.create(f"{project_name}-new", "write")[1])
     ann("pull")
-    assert hers.exists() and "Sent 1 memory" in ann("push").stdout
+    assert hers.exists() and "Sent 1 file" in ann("push").stdout
 
 
 def test_pulled_files_stand_in_while_the_server_is_away(laptop):
@@ -149,9 +149,40 @@ def test_the_repositorys_rules_go_with_a_push(laptop):
     ann = laptop()
     (rules := ann.repo / ".oldhand" / "rules").mkdir()
     (rules / "lessons.md").write_text("---\nwhen: audit\n---\n")
-    assert "1 rule file" in ann("push").stdout
+    assert f"sent: {rules / 'lessons.md'}" in ann("push").stdout
     (rules / "lessons.md").unlink()
-    assert "1 rule file" in ann("push").stdout and "rule" not in ann("push").stdout
+    assert "lessons.md" not in ann("push").stdout
+    assert f"removed: {rules / 'lessons.md'}" in ann("push", "--prune").stdout
+
+
+def test_a_file_left_out_of_a_commit_is_no_deletion(pair):
+    _, bob, hers, his = pair
+    his.unlink()
+    assert "missing here: deploy" in bob("push").stdout and body(bob, "deploy") == "On Mondays"
+    bob("pull")
+    assert his.read_bytes() == hers.read_bytes()
+
+
+def test_a_pull_does_not_overwrite_private_text(pair):
+    ann, bob, hers, his = pair
+    rewrite(hers, "Mondays", "Mondays <private>ask Mara</private>")
+    ann("push"), bob("pull")
+    rewrite(his, "Mondays", "Fridays")
+    bob("push")
+    assert "private text" in ann("pull", status=1).stderr and "ask Mara" in hers.read_text()
+
+
+def test_a_teammate_joins_with_the_same_lesson_and_a_personal_summary(
+    laptop, stack, token, everything
+):
+    ann, bob = laptop(), laptop("bob", url=None)
+    ann("ingest", input=wrong_runner())
+    bob("ingest", input=wrong_runner(task="I'm on sick leave soon. Fix the footer's year."))
+    bob("connect", stack.url, token=token), bob("push")
+    [name] = names(ann("list", "--type", "lesson", "--json"))
+    assert len(json.loads(ann("show", name, "--json").stdout)["evidence"]) == 2
+    assert names(bob("list", "--type", "lesson", "--json")) == [name]
+    assert "sick leave" not in everything()
 
 
 @given(

@@ -94,3 +94,13 @@ def test_any_fields_give_a_cause_or_an_event_that_can_be_stored(fields):
 @given(st.binary())
 def test_no_bytes_spoil_the_next_line(junk):
     assert items(b"x" + junk + b"\n" + GOOD.encode())[-1] == EVENT
+
+
+@pytest.mark.parametrize("time", ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z"])
+def test_a_placeholder_time_is_no_time(cli, time):
+    task = {"kind": "task", "text": "The freeze is tomorrow, not yesterday"}
+    cli(
+        "ingest",
+        input=[{"session": "a", "time": time, **e} for e in (task, {"kind": "session_end"})],
+    )
+    assert time[:10] not in cli("list", "--json").stdout

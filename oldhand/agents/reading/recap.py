@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from oldhand.agents.reading import areas
+from oldhand.agents.reading.personal import without_personal
 from oldhand.agents.reading.session import Session
 from oldhand.models.evidence import Area, Recap
 from oldhand.rules.loader import load
@@ -17,11 +18,12 @@ _MAX_REQUEST = 4_000
 _FORM_TEXT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 
 
-def recap(session: Session) -> Recap:
+def recap(session: Session, *, for_team: bool = False) -> Recap:
     """What was known before this part of the session, with what the part adds."""
     earlier, rule = session.earlier, load(SummaryRule)
     asked = (_FORM_TEXT.sub("", e.text).strip() for e in session.new_events if e.kind == "task")
-    said = [text[:_MAX_REQUEST] for text in asked if text]
+    cut = (text[:_MAX_REQUEST] for text in asked)
+    said = list(filter(None, map(without_personal, cut) if for_team else cut))
     requests = [text for text in said if len(terms(text[:500], query=True)) >= rule.fewest_terms]
     endings = [e.kind for e in session.events if e.kind in ("task", "task_done", "task_failed")]
     runs = [act for act in session.acts if act.command.role == "run"]

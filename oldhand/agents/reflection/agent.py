@@ -188,7 +188,7 @@ class ReflectionAgent:
         while journal.events(name, earlier.events + 1, 1):
             first = max(earlier.events + 1 - _OVERLAP, 1)
             session = Session(name, journal.events(name, first, _PART), root, first, earlier)
-            earlier = recap(session)
+            earlier = recap(session, for_team=self._store.is_on_server)
             yield session, earlier
 
     def _invoke(
