@@ -16,6 +16,8 @@ _forking.set_forkserver_preload(
         "oldhand.cli.app",
         "oldhand.cli.history",
         "oldhand.cli.sessions",
+        "oldhand.cli.team",
+        "oldhand.library",
     ]
 )
 

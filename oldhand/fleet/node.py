@@ -33,7 +33,10 @@ class Node:
         self.has_embeddings = load_embedder(settings.embeddings) is not None
         self.projects = Projects(self.postgres, self.addresses, settings)
         os.chdir(self.projects.scratch)  # importing Chroma reads `.env`
-        importlib.import_module("oldhand.agents.recall.agent")
+        # Each takes seconds, which the first event or job should not wait for.
+        slow = ["oldhand.agents.recall.agent", "oldhand.agents.reflection.agent"]
+        for module in slow + ["openai.resources.chat"] * bool(settings.model):
+            importlib.import_module(module)
         if self.has_embeddings:
             wait([loading(chroma.load)])
 
