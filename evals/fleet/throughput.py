@@ -5,6 +5,8 @@ import time
 from evals.fleet import books
 from evals.fleet.mock_model import mock_model, variables_for
 from evals.fleet.rig import Options, Result, rig, wait_until
+from oldhand.text.trim import count_tokens
+from tests.model_server import text_of
 
 TARGET = 6
 _ENDING = 2
@@ -26,11 +28,13 @@ def run(options: Options) -> Result:
             wait_until(lambda: books.is_settled(project.database), 3_600)  # noqa: B023
             seconds[workers], questions[workers] = time.monotonic() - began, len(model.requests)
             faults += books.faults(project.database, sessions, ("local", "model"))
+        tokens = sum(count_tokens(text_of(request)) for request in model.requests)
     gain = round(seconds[1] / seconds[8], 2)
     return {
         "sessions": len(sessions),
         "model_delay": options.delay,
         "questions": questions,
+        "tokens_a_session": round(tokens / len(sessions)),
         "seconds_by_workers": {workers: round(taken, 1) for workers, taken in seconds.items()},
         "gain": gain,
         "met": gain >= TARGET,

@@ -14,7 +14,7 @@ from oldhand.fleet.postgres import Postgres
 from oldhand.fleet.store import FleetStore
 from oldhand.settings import Settings
 
-_MOST_OPEN = 64
+_MOST_OPEN = 128
 
 _Key = tuple[str, str]
 
