@@ -11,13 +11,15 @@ from tests.sessions import git
 from tests.sidecar.conftest import client as client
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def running(databases):
     """Two replicas, each on its own port, and two workers."""
     databases.other_url = f"http://127.0.0.1:{(port := free_port())}"
     replicas = [databases.add_replica(), databases.add_replica(port)]
-    databases.await_nodes([*replicas, databases.add_worker(), databases.add_worker()])
-    return databases
+    nodes = [*replicas, databases.add_worker(), databases.add_worker()]
+    databases.await_nodes(nodes)
+    yield databases
+    databases.stop(*nodes)  # their polling would slow the other tests
 
 
 @pytest.fixture
