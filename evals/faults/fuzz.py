@@ -42,7 +42,8 @@ def run(scratch: Path, options: Options) -> Result:
         forks = [Fork(functools.partial(_fuzz, batch[n], scratch / n, options)) for n in batch]
         for name, fork in zip(batch, forks, strict=True):
             done = fork.wait()
-            inputs = int(done.out) if done.status == 0 else 0
+            # atheris may have printed before, as it does after the machine has slept.
+            inputs = int(done.out.split()[-1]) if done.status == 0 else 0
             figures[name] = {"inputs": inputs, "cpu_seconds": round(done.cpu_seconds)}
             misses += [f"{name}: died: {done.err[-300:]}"] * bool(done.status)
             # Coverage slows the code, so a find counts only if it recurs without.
