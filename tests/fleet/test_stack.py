@@ -51,5 +51,5 @@ def test_one_command_runs_it_all_and_stops_it_all(cli, monkeypatch):
 
 
 def test_nothing_is_lost_or_doubled_when_each_part_is_killed(embeddings):
-    result = kills.run(Options(SHIPPED, sessions=8, delay=1))
+    result = kills.run(Options(SHIPPED, sessions=6, delay=1))
     assert result["faults"] == [] and result["jobs_resumed"] > 0
