@@ -16,6 +16,7 @@ export function timeline(name, cited) {
   const notices = h("div");
   const entries = h("ol.timeline", { "aria-label": "Timeline" });
   let page = {};
+  let isEntering = false;
 
   const turn = (change) => {
     Object.assign(asked, change);
@@ -44,6 +45,7 @@ export function timeline(name, cited) {
     on.forEach((each) => each.setAttribute("aria-disabled", !page.later));
     sync(notices, remarks(page, only.checked), (text) => h("p.notice", text));
     sync(entries, page.entries, (item) => entry(name, item));
+    if (isEntering) focusCited();
   }
 
   async function refresh() {
@@ -54,8 +56,14 @@ export function timeline(name, cited) {
     if (isAtEnd && page.events > before) pane.scrollTop = pane.scrollHeight;
   }
 
-  async function enter() {
-    await refresh();
+  // A poll may overtake this request, so whichever answer is drawn first moves the focus.
+  function enter() {
+    isEntering = true;
+    return refresh();
+  }
+
+  function focusCited() {
+    isEntering = false;
     const target = entries.querySelector(`li[value="${cited}"]`);
     target?.classList.add("cited");
     (target ?? title).focus();
