@@ -25,7 +25,8 @@ def run(options: Options) -> Result:
     sessions = options.largest_project()[: options.sessions]
     with mock_model(options.delay) as model, rig(2, 2, **variables_for(model)) as running:
         project = running.project()
-        machines = [_Machine(running, project, n, sessions[n::_MACHINES]) for n in range(_MACHINES)]
+        count = min(max(len(sessions) // 4, 1), _MACHINES)
+        machines = [_Machine(running, project, n, sessions[n::count]) for n in range(count)]
         total, faults, killed = sum(map(len, sessions)), [], {}
         for stage, victim in enumerate(_VICTIMS, 1):
             # The machines may run a little past the moment, and no further until it has come.
