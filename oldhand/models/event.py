@@ -66,6 +66,14 @@ class Event(BaseModel):
     id: Name = ""
     parent: Name = ""
     """On a subagent's `session_start`: the session that it works for."""
+    branch: Text = ""
+    added: Text = ""
+    """On an edit: the text that it put in."""
+
+    @property
+    def is_refusal(self) -> bool:
+        """The user would not let this call run. Their reason, if any, is the next `task`."""
+        return self.kind == "task_failed" and bool(self.tool)
 
     @classmethod
     def parse(cls, fields: object) -> Self:

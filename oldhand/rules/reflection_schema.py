@@ -1,6 +1,16 @@
-"""The settings of the rules on verdicts, workflows and self-correction."""
+"""The settings of the rules on summaries, verdicts, workflows and self-correction."""
 
 from oldhand.rules.schema import Cue, Rule, Words
+
+
+class SummaryRule(Rule):
+    name = "summaries"
+
+    fewest_terms: int
+    request_characters: int
+    outcome_characters: int
+    items: int
+    personal: Cue
 
 
 class VerdictRule(Rule):

@@ -170,16 +170,6 @@ class LessonRule(Rule):
     hedge: Cue
 
 
-class SummaryRule(Rule):
-    name = "summaries"
-
-    fewest_terms: int
-    request_characters: int
-    outcome_characters: int
-    items: int
-    personal: Cue
-
-
 class AnomalyRule(Rule):
     name = "anomalies"
 

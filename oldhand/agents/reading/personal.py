@@ -1,7 +1,7 @@
 """What users say about themselves, which is not for their teammates' contexts."""
 
 from oldhand.rules.loader import load
-from oldhand.rules.schema import SummaryRule
+from oldhand.rules.reflection_schema import SummaryRule
 from oldhand.rules.talk_schema import StatementRule
 from oldhand.text.trim import sentences
 

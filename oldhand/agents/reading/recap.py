@@ -9,7 +9,7 @@ from oldhand.agents.reading.personal import without_personal
 from oldhand.agents.reading.session import Session
 from oldhand.models.evidence import Area, Recap
 from oldhand.rules.loader import load
-from oldhand.rules.schema import SummaryRule
+from oldhand.rules.reflection_schema import SummaryRule
 from oldhand.text.terms import terms
 from oldhand.text.trim import one_line
 

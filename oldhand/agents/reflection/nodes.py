@@ -6,8 +6,8 @@ from langgraph.runtime import Runtime
 from oldhand.agents.reflection import anomalies, lessons, notes, verdicts
 from oldhand.agents.reflection.state import ReflectionContext, ReflectionState
 from oldhand.rules import loader
-from oldhand.rules.reflection_schema import VerdictRule, WorkflowRule
-from oldhand.rules.schema import LessonRule, SummaryRule
+from oldhand.rules.reflection_schema import SummaryRule, VerdictRule, WorkflowRule
+from oldhand.rules.schema import LessonRule
 from oldhand.tools.update import stable_id
 
 Run = Runtime[ReflectionContext]

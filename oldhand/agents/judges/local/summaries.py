@@ -8,7 +8,7 @@ from oldhand.agents.reading.session import Session
 from oldhand.models.evidence import Recap
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
-from oldhand.rules.schema import SummaryRule
+from oldhand.rules.reflection_schema import SummaryRule
 from oldhand.text.terms import slug, terms
 from oldhand.text.trim import code, one_line, sentences
 
