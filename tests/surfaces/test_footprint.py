@@ -18,6 +18,7 @@ LAYERS = [
     {"models", "hook"},
     {"store", "harnesses"},
     {"tools", "rules", "llm"},
+    {"signals"},
     {"agents"},
     {"team"},
     {"engine", "screening", "stream", "installer"},
