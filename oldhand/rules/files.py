@@ -1,8 +1,8 @@
 """Read one rule file, and lay it over the rule of the same name."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
@@ -35,6 +35,17 @@ class RuleFile:
     """These are appended to the lists and words below them."""
     prose: str = ""
     replaces_prose: bool = False
+
+    @property
+    def keys(self) -> set[str]:
+        return {*self.settings, *self.add}
+
+    def without(self, keys: Collection[str]) -> Self:
+        settings, add = (
+            {key: value for key, value in given.items() if key not in keys}
+            for given in (self.settings, self.add)
+        )
+        return replace(self, settings=settings, add=add)
 
 
 def read(path: Path, origin: Origin) -> RuleFile:

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from oldhand.errors import OldhandError
 from oldhand.llm.fence import fenced
-from oldhand.rules import check_schema, files, reflection_schema, talk_schema  # noqa: F401 (they add rules)
+from oldhand.rules import check_schema, files, moves, reflection_schema, talk_schema  # noqa: F401 (schemas add rules)
 from oldhand.rules.files import Condition as Condition
 from oldhand.rules.files import Origin, RuleFile
 from oldhand.rules.schema import Rule
@@ -26,16 +26,19 @@ _log = logging.getLogger(__name__)
 
 
 class RuleBook:
-    """A file that cannot be used is reported in `problems`, and the rule stays as it was."""
+    """A file that cannot be used is reported in `problems`, and the rule stays as it was.
+
+    A key or a rule that this version lacks is only left out, and named in `warnings`.
+    """
 
     def __init__(self, added: Sequence[RuleFile] = (), problems: Sequence[str] = ()) -> None:
         self.layers: dict[str, list[RuleFile]] = {file.name: [file] for file in _built_in()}
         self.problems = list(problems)
+        self.warnings: list[str] = []
         self._loaded: dict[type[Rule], Rule] = {}
         for file in added:
             try:
-                self._check(file)
-                self.layers.setdefault(file.name, []).append(file)
+                self._add(file)
             except OldhandError as error:
                 self.problems.append(str(error))
 
@@ -54,10 +57,32 @@ class RuleBook:
         added = (f for layers in self.layers.values() for f in layers if f.origin != "built in")
         return RuleBook([*(f for f in added if f.path != file.path), file])
 
+    def _add(self, file: RuleFile) -> None:
+        rest, moved = moves.split(file)
+        rule = _schema(file.name)
+        gone = sorted(rest.keys - set(rule.model_fields if rule else ()), key=str)
+        is_ours = any(built_in.name == file.name for built_in in _built_in())
+        # Prose by itself is a rule of the user's own. With settings, it was about one of ours.
+        stands = is_ours or not (
+            file.keys or (file.replaces_prose and file.name not in self.layers)
+        )
+        kept = [rest.without(gone)] if stands else []
+        for part in (*moved, *kept):
+            self._check(part)
+        for part in moved:  # below a file of the same origin that uses the key's new place
+            layers = self.layers[part.name]
+            same = (at for at, layer in enumerate(layers) if layer.origin == part.origin)
+            layers.insert(next(same, len(layers)), part)
+        for part in kept:
+            self.layers.setdefault(part.name, []).append(part)
+        names = ", ".join(f"`{key}`" for key in gone)
+        if not stands and (gone or rest.prose):
+            self.warnings.append(f"{file.path}: there is no rule `{file.name}`: {names or 'prose'}")
+        elif gone:
+            self.warnings.append(f"{file.path}: the rule `{file.name}` has no setting {names}")
+
     def _check(self, file: RuleFile) -> None:
-        rule = next((r for r in Rule.__subclasses__() if r.name == file.name), None)
-        if rule is None and (file.settings or file.add):
-            raise OldhandError(f"{file.path}: no rule called {file.name!r} has settings")
+        rule = _schema(file.name)
         try:
             if rule:
                 _validate(rule, [*self.layers[file.name], file])
@@ -135,7 +160,7 @@ def _book_of(found: tuple[tuple[Path, Origin, str], ...]) -> RuleBook:
         except OldhandError as error:
             problems.append(str(error))
     book = RuleBook(added, problems) if found else _plain()
-    for problem in book.problems:
+    for problem in (*book.problems, *book.warnings):
         _log.warning("%s (ignored)", problem)
     return book
 
@@ -153,6 +178,12 @@ def _built_in() -> list[RuleFile]:
 @functools.cache
 def _opened(path: Path) -> RuleFile:
     return files.read(path, "built in")
+
+
+def _schema(name: str) -> type[Rule] | None:
+    """None for a rule that has only prose."""
+    is_ours = any(file.name == name for file in _built_in())
+    return next((r for r in Rule.__subclasses__() if r.name == name), None) if is_ours else None
 
 
 def _validate(rule: type[R], layers: Sequence[RuleFile]) -> R:

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from oldhand import Oldhand
 from oldhand.errors import OldhandError
-from oldhand.rules import files
+from oldhand.rules import files, loader, moves
+from oldhand.rules.reflection_schema import SummaryRule
 from tests.reflection.test_notes import notes, said
 from tests.sessions import note, play, session, wrong_runner
 
@@ -49,7 +50,7 @@ def test_a_repositorys_cues_are_phrases_and_hold_only_there(repo, tmp_path, cli)
     "text, cause",
     [
         ("---\nsettings: {bar: high}\n---\n", "`bar`: input should be a valid number"),
-        ("---\nsettings: {barr: 1}\n---\n", "`barr`: extra inputs"),
+        ("---\nsettings: {gone: 1, bar: high}\n---\n", "`bar`: input should be a valid number"),
         ("---\nsettings: [\n---\n", "recall.md:3: the frontmatter is not valid YAML"),
         ("---\nadd: {looks_back: ['(']}\n---\n", "not a regular expression"),
         ("---\nbar: 1\n---\n", "values go under `settings`"),
@@ -58,6 +59,35 @@ def test_a_repositorys_cues_are_phrases_and_hold_only_there(repo, tmp_path, cli)
 def test_a_broken_rule_is_named_and_ignored(home, cli, text, cause):
     write_rule(home / "rules", "recall", text)
     assert cause in cli("rules", status=1).stderr
+
+
+@pytest.mark.parametrize("origin", ["user", "repository"])
+def test_a_key_or_rule_that_is_gone_gives_one_warning_and_the_rest_loads(home, repo, cli, origin):
+    folder = home / "rules" if origin == "user" else repo / ".oldhand/rules"
+    write_rule(folder, "summaries", "---\nsettings: {items: 5, old: 1}\nadd: {older: [x]}\n---\n")
+    write_rule(folder, "relating", "---\nsettings: {old: 1}\n---\nQueues differ.")
+    write_rule(folder, "bygone", "---\nsettings: {old: 1}\n---\nAbout the old settings.")
+    write_rule(folder, "ours", "---\nwhen: task\n---\nKeep ticket numbers.")
+    warnings = cli("reflect", fresh=True).stderr
+    assert warnings.count("summaries.md: the rule `summaries` has no setting `old`, `older`") == 1
+    assert warnings.count("bygone.md: there is no rule `bygone`: `old`") == 1
+    cli("rules")
+    with loader.using(loader.from_folders({origin: folder})):
+        assert loader.load(SummaryRule).items == 5
+        assert "Queues differ." in loader.prose("relating")
+        assert loader.added_for(["always", "task"]) == ["ours"]
+
+
+def test_a_key_that_moved_still_works_unless_its_new_place_is_set(tmp_path, monkeypatch):
+    monkeypatch.setitem(moves.MOVES, ("tasks", "listed"), ("summaries", "items"))
+    write_rule(tmp_path / "rules", "tasks", "---\nsettings: {listed: 5}\n---\n")
+    book = loader.from_folders({"user": tmp_path / "rules"})
+    assert (book.load(SummaryRule).items, book.warnings, book.problems) == (5, [], [])
+    write_rule(tmp_path / "rules", "summaries", "---\nsettings: {items: 6}\n---\n")
+    assert loader.from_folders({"user": tmp_path / "rules"}).load(SummaryRule).items == 6
+    write_rule(tmp_path / "rules", "tasks", "---\nsettings: {listed: several}\n---\n")
+    [problem] = loader.from_folders({"user": tmp_path / "rules"}).problems
+    assert "tasks.md: `items`: input should be a valid integer" in problem
 
 
 def test_what_the_user_turns_down_becomes_a_proposal_with_a_replay(memory, cli, repo):
