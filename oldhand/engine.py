@@ -1,7 +1,9 @@
 """One project's store and agents, put together. Every surface goes through this."""
 
 import functools
+import logging
 import random
+import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Sequence
@@ -13,6 +15,7 @@ from typing import TYPE_CHECKING
 
 from oldhand.agents.later import LaterPasses
 from oldhand.agents.reflection.marks import marks_of
+from oldhand.errors import OldhandError
 from oldhand.models.event import Event
 from oldhand.models.injection import Injection, as_refusal, delimit
 from oldhand.models.memory import Memory
@@ -21,6 +24,7 @@ from oldhand.models.trace import Trace
 from oldhand.rules import loader
 from oldhand.screening import is_off, screened
 from oldhand.settings import Settings
+from oldhand.store.disk import explain
 from oldhand.store.embedded import EmbeddedStore
 from oldhand.store.folders import stamp_of
 from oldhand.store.project import CONNECTION, locate
@@ -29,6 +33,7 @@ from oldhand.tools.ageing import retire_oldest_tasks
 from oldhand.tools.forget import Forgotten, forget
 from oldhand.tools.review import diff
 from oldhand.tools.update import editing
+from oldhand.upgrade.runner import take_slow_steps, take_urgent_steps
 
 if TYPE_CHECKING:
     from oldhand.agents.judges.model.asking import Asker
@@ -39,6 +44,8 @@ if TYPE_CHECKING:
     from oldhand.team.relay import Relay
 
 _RESCAN_SECONDS = 1.0
+
+_log = logging.getLogger(__name__)
 
 
 class Engine:
@@ -66,6 +73,19 @@ class Engine:
         self._fixed_rules = rules
         self._rules: tuple[float, loader.RuleBook] | None = None
         self._later = LaterPasses(self.turn)
+        self._may_tell = False
+        try:
+            self.upgrade(slowly=not (hurried or self.store.is_on_server))
+        except (OldhandError, OSError, sqlite3.Error) as error:  # it can still be looked at
+            _log.warning("cannot finish upgrading %s: %s", self.store.project.state, explain(error))
+
+    def upgrade(self, *, slowly: bool) -> None:
+        """Mend what an earlier release stored: see `upgrade.steps`."""
+        if not self._may_tell:
+            take_urgent_steps(self.store, self.ruled)
+            self._may_tell = True
+        if slowly:
+            take_slow_steps(self.store)
 
     @property
     def relay(self) -> "Relay | None":
@@ -124,6 +144,7 @@ class Engine:
         self, event: Event, number: int, loaded: "Loaded", *, can_hold: bool, hurried: bool
     ) -> "LaterPass | None":
         """The recall agent's first pass over a recorded event. Give the result to `go_on`."""
+        self.upgrade(slowly=False)
         settings, asker = self.settings, self._asker(steps_aside=not self._waits)
         if self.store.journal.is_withheld(event.session):  # a guard takes no tokens, and holds
             settings, asker = replace(settings, session_tokens=0), None

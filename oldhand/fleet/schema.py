@@ -1,6 +1,6 @@
 """The tables in Postgres, as ordered lists of steps. Add a step; never change one.
 
-A project's tables are those of `store/schema.py`, which explains them, and four more.
+A project's tables are those of `store/schema.py`, which explains them, and five more.
 """
 
 from collections.abc import Sequence
@@ -141,6 +141,7 @@ PROJECTS = (
     CREATE INDEX ON changes (run);
     CREATE INDEX ON changes (run) WHERE NOT applied
     """,
+    "CREATE TABLE upgrades (step text PRIMARY KEY)",
 )
 
 

@@ -23,6 +23,7 @@ from oldhand.fleet.node import Node
 from oldhand.fleet.postgres import DatabaseAway
 from oldhand.fleet.queue import APPLICATION, DEAD_SECONDS, JOB, QUEUE, VERSION, lane_of
 from oldhand.store.journal import MAX_ATTEMPTS, Journal
+from oldhand.upgrade.runner import is_behind
 
 _BEAT_SECONDS = 3
 _POLL_SECONDS = 0.2
@@ -81,11 +82,22 @@ class Worker:
 
     def sweep_all(self) -> None:
         self.sweep(for_model=True)
+        self.upgrade()
         before = (datetime.now(UTC) - _KEEP_JOBS).isoformat()
         while old := DBOS.list_workflows(
             end_time=before, status=["SUCCESS", "ERROR"], limit=1_000, load_input=False
         ):
             DBOS.delete_workflows([job.workflow_id for job in old])
+
+    def upgrade(self) -> None:
+        """The slow steps, for which no replica has time."""
+        for project in schema.project_names(self._node.postgres):
+            try:
+                if is_behind(schema.open_project(self._node.postgres, project)):
+                    with self._node.projects.turn(project, "upgrade") as (engine, _):
+                        engine.upgrade(slowly=True)
+            except OldhandError as error:
+                _log.warning("cannot upgrade %s: %s", project, error)
 
     def look_after(self) -> None:
         """Check each whole store, apply the retention time, and propose changes to the rules."""

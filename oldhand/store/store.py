@@ -40,6 +40,7 @@ class Store(ABC):
 
     def __init__(self, project: Project, journal: Database, evidence: Database) -> None:
         self.project = project
+        self.journal_database, self.evidence_database = journal, evidence
         self.journal = Journal(journal)
         self.injections = Injections(journal)
         self.evidence = Evidence(evidence, self._version)

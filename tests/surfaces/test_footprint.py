@@ -20,7 +20,7 @@ LAYERS = [
     {"tools", "rules", "llm"},
     {"signals"},
     {"agents"},
-    {"team"},
+    {"team", "upgrade"},
     {"engine", "screening", "stream", "installer"},
     {"replay", "backfill", "stats"},
     {"evolve", "operations"},

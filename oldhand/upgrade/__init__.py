@@ -1,0 +1,1 @@
+"""What is done once to a project that an earlier release wrote."""
