@@ -2,7 +2,6 @@
 
 import io
 import shutil
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -14,7 +13,6 @@ from oldhand.replay import scratch_engine
 from oldhand.rules import files, loader
 from oldhand.rules.reflection_schema import EvolutionRule
 from oldhand.rules.schema import RecallRule
-from oldhand.rules.talk_schema import StatementRule
 from oldhand.store.store import Store
 from oldhand.text.trim import count_tokens, one_line
 from oldhand.tools.update import Editor, editing
@@ -61,19 +59,8 @@ def _notice_hand_edits(store: Store, editor: Editor) -> None:
 
 
 def _ideas(store: Store) -> Iterator[_Idea]:
-    rule, signs = loader.load(EvolutionRule), loader.load(StatementRule).signs
+    rule = loader.load(EvolutionRule)
     # What led to one change of a rule is not counted towards the next.
-    reactions = store.proposals.reactions(since=store.proposals.last_on_rule("statements"))
-    tally = Counter((sign, liked) for sign, liked, _ in reactions)
-    for name, sign in signs.items():
-        total = tally[name, True] + tally[name, False]
-        for liked, verb, shift in ((False, "turned down", -1), (True, "approved", 1)):
-            if total >= rule.fewest_reactions and tally[name, liked] >= rule.lopsided * total:
-                reason = (
-                    f"you {verb} {tally[name, liked]} of {total} memories of the `{name}` kind."
-                )
-                yield "statements", reason, {"signs": {name: {"weight": sign.weight + shift}}}, ""
-
     reactions = store.proposals.reactions(since=store.proposals.last_on_rule("extracting"))
     if (
         len(examples := [example for _, _, example in reactions if example])

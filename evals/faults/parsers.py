@@ -10,7 +10,6 @@ from pathlib import Path
 
 from oldhand import stream
 from oldhand.agents.checks import contents, names, systems
-from oldhand.agents.judges.local.talk import voice
 from oldhand.agents.judges.model.answers import Reading
 from oldhand.agents.reading import areas, commands, symptoms, triggers
 from oldhand.harnesses import registry
@@ -20,9 +19,10 @@ from oldhand.llm import fence, reply
 from oldhand.models import injection
 from oldhand.models.event import MAX_TEXT_CHARACTERS
 from oldhand.rules import files, loader
-from oldhand.rules.talk_schema import VoiceRule
+from oldhand.rules.talk_schema import DateRule, PastedRule
 from oldhand.settings import Settings, save_settings
 from oldhand.sidecar import calls
+from oldhand.signals import dating, pasted, statements, withholding
 from oldhand.store import memory_file, pieces
 from oldhand.text import dates, passages, secrets, terms, trim
 
@@ -139,9 +139,11 @@ def _output(data: bytes) -> None:
 
 
 def _prose(data: bytes) -> None:
-    text, rule = _text(data), loader.load(VoiceRule)
-    for sentence in voice.own_sentences(text, rule)[:3]:
-        voice.absolute_dates(sentence, date(2026, 3, 1), rule)
+    text, rule = _text(data), loader.load(PastedRule)
+    statements.statements(text, date(2026, 3, 1))
+    withholding.to_forget(text)
+    for sentence in pasted.own_sentences(text, rule)[:3]:
+        dating.absolute_dates(sentence, date(2026, 3, 1), loader.load(DateRule))
     for read in (areas.of_text, dates.first_date, terms.terms, terms.slug, trim.sentences):
         read(text)
     passages.passages(text, 400)

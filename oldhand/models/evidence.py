@@ -29,6 +29,20 @@ class Area(BaseModel):
         return bool(self.stacks or self.folders)
 
 
+class Exchange(BaseModel):
+    """A turn of the user's, and how the agent's answer to it ended."""
+
+    model_config = ConfigDict(frozen=True)
+
+    user: str = ""
+    agent: str = ""
+    refused: str = ""
+    """A call that the user would not let run."""
+    has_work: bool = False
+    is_private: bool = False
+    """The user's words were left out, and so the agent's are, which may repeat them."""
+
+
 class Recap(BaseModel):
     """A session so far, in short, so that reflection need not read it again."""
 
@@ -51,6 +65,10 @@ class Recap(BaseModel):
     used_scripts: bool = False
     last_test_failed: bool | None = None
     ending: str = ""
+    exchanges: tuple[Exchange, ...] = ()
+    """The last few."""
+    is_subagent: bool = False
+    """Then its requests come from another agent, and not from the user."""
 
 
 class Fix(BaseModel):

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -16,6 +16,7 @@ IMPORTED = "import-"
 FOR_ANOTHER_MACHINE = "for another machine"
 """As the context of a dump, it leaves out this machine's paths."""
 
+_TASTE = re.compile(r"\bI prefer\b", re.I)
 _MACHINE_PATH = re.compile(r"(?<![\w.:/>-])(?:~|/(?:home|Users|root|opt|usr|nix|mnt|var))/[\w./-]+")
 
 
@@ -62,6 +63,8 @@ class Memory(BaseModel):
     """Where it came from, in words."""
     updated: date | None = None
     """The day on which it was last known to hold."""
+    until: date | None = None
+    """The last day on which it holds."""
     id: str = ""
     """On learned and imported memories: ties the file to its evidence, wherever it moves."""
     file: Path | None = None
@@ -79,6 +82,16 @@ class Memory(BaseModel):
     @property
     def always_applies(self) -> bool:
         return self.type == "user" and not self.triggers if self.always is None else self.always
+
+    @property
+    def is_personal(self) -> bool:
+        """It is about the user, or is a taste of theirs that stays in one project."""
+        return self.type == "user" or (
+            self.is_learned and self.type == "feedback" and bool(_TASTE.search(self.description))
+        )
+
+    def has_ended(self, now: datetime | None = None) -> bool:
+        return self.until is not None and self.until < (now.date() if now else date.today())
 
     @property
     def digest(self) -> str:
@@ -102,6 +115,8 @@ class Memory(BaseModel):
         """Empty if it is fit for the team."""
         if self.type in ("user", "task"):
             return f"is a {self.type} memory, and those stay private"
+        if self.is_personal:
+            return "is a personal preference"
         path = _MACHINE_PATH.search(self.body) if self.type == "lesson" else None
         return f"seems to be about this machine ({path[0]})" if path else ""
 

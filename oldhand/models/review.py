@@ -9,7 +9,7 @@ from oldhand.models.evidence import Saying
 from oldhand.models.memory import Memory
 
 State = Literal["open", "waiting", "accepted", "rejected", "lapsed"]
-"""A doubtful candidate is `waiting`, out of sight, until it recurs or is approved."""
+"""A doubtful candidate is `waiting`, out of sight, until it is approved."""
 
 
 class Step(BaseModel):

@@ -2,7 +2,14 @@
 
 from oldhand.rules.files import RuleFile
 
-MOVES: dict[tuple[str, str], tuple[str, str]] = {}
+MOVES: dict[tuple[str, str], tuple[str, str]] = {
+    ("voice", "document_characters"): ("pasted", "document_characters"),
+    ("voice", "document"): ("pasted", "document"),
+    ("voice", "lead_in"): ("pasted", "lead_in"),
+    ("voice", "machine_line"): ("pasted", "machine_line"),
+    ("voice", "days"): ("dates", "days"),
+    ("voice", "weekdays"): ("dates", "weekdays"),
+}
 """From a rule and key as released, to today's. List a key only if it still means the same."""
 
 

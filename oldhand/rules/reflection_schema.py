@@ -9,6 +9,7 @@ class SummaryRule(Rule):
     fewest_terms: int
     request_characters: int
     outcome_characters: int
+    turn_characters: int
     items: int
     personal: Cue
 
@@ -18,8 +19,6 @@ class VerdictRule(Rule):
 
     hurt_sessions: int
     misdirected_sessions: int
-    disowns: Cue
-    misplaced: Cue
 
 
 class WorkflowRule(Rule):

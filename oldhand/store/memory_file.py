@@ -120,6 +120,7 @@ def parse(content: bytes, path: Path) -> Memory:
         always=_switch(fields, "always", text),
         guard=bool(_switch(fields, "guard", text)),
         updated=first_date(" ".join(_text(fields, name) for name in _DATED)),
+        until=first_date(_text(fields, "until")),
         stacks=tuple(stack.lower() for stack in _texts(fields, "stacks")),
         scope=scope,
         source=_text(fields, "source"),

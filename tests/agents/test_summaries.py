@@ -8,7 +8,7 @@ def summaries(memory):
     return [found for found in memory.memories() if found.type == "task"]
 
 
-def test_a_summary_holds_goal_process_files_and_outcome(memory):
+def test_a_summary_holds_goal_outcome_process_and_files(memory):
     steps = [
         read("shop/tax.py"),
         write("try.py", "print(1)"),
@@ -23,11 +23,11 @@ def test_a_summary_holds_goal_process_files_and_outcome(memory):
     assert summary.description == "Totals are a cent off"
     assert summary.body.split("\n\n") == [
         "**Goal:** Totals are a cent off Seen on order 1042.",
+        "**Outcome:** Ended on 2026-03-01; the last test run passed.\n"
+        "In the agent's words: Totals now round half to even.",
         "**Process:** Read `shop/tax.py`, `shop/cart.py`. "
         "Tried things out with scripts of its own. Ran `pytest tests`.",
         "**Files:** `shop/cart.py`",
-        "**Outcome:** Finished on 2026-03-01; the last test run passed. "
-        "In the agent's words: Totals now round half to even.",
     ]
 
 
@@ -39,6 +39,46 @@ def test_a_summary_claims_no_success_that_did_not_happen(memory):
     assert "the last test run failed" in summaries(memory)[0].body
 
 
+def user(text):
+    return [{"kind": "task", "text": text}]
+
+
+DONE = [*edit("src/Renderer.ts"), *say("Added the class, and all is well. " * 6)]
+REFUSED = [{"kind": "task_failed", "tool": "shell", "command": "git push --force"}]
+
+
+@pytest.mark.parametrize(
+    "steps, ending",
+    [
+        (
+            [
+                user("scrap it"),
+                run("git checkout src"),
+                say("Reverted."),
+                user("thx"),
+                say("Sure."),
+            ],
+            "The user: scrap it\nIn the agent's words: Reverted.\nThe user: thx",
+        ),
+        ([REFUSED], "The user refused `git push --force`."),
+        ([REFUSED, user("the branch is shared")], "--force`.\nThe user: the branch is shared"),
+        ([user("It still breaks in Safari")], "The user: It still breaks in Safari"),
+        ([run("npm test", "9 passed"), edit("src/Parser.ts")], "Ended on 2026-03-01.\n\n"),
+    ],
+)
+def test_a_summary_quotes_how_the_work_ended_and_no_earlier_success(memory, steps, ending):
+    events = session(DONE, *steps, task="Task list checkboxes need a CSS class")
+    for part in (events[: len(DONE) + 2], events[len(DONE) + 2 :]):
+        play(memory, [{**event, "time": "2026-03-01T09:30:00Z"} for event in part])
+    [summary] = summaries(memory)
+    assert ending in summary.body and "Added the class" not in summary.body
+
+
+def test_a_long_report_keeps_its_last_sentence(memory):
+    play(memory, session(say("The parser handles it. " * 40 + "The generator is still to do.")))
+    assert "The generator is still to do." in summaries(memory)[0].body
+
+
 def test_a_greeting_leaves_nothing(memory):
     play(memory, session(say("Hello!"), task="hi there"))
     assert memory.memories() == []
@@ -47,7 +87,7 @@ def test_a_greeting_leaves_nothing(memory):
 def test_a_resumed_session_keeps_one_summary(memory):
     play(memory, session(name="long"), session(name="long", task="Also export them as CSV"))
     [summary] = summaries(memory)
-    assert "**Then asked:** Also export them as CSV" in summary.body
+    assert "The user: Also export them as CSV" in summary.body
 
 
 def test_two_sessions_with_one_request_get_a_file_each(memory):
@@ -61,9 +101,8 @@ def test_two_sessions_with_one_request_get_a_file_each(memory):
         ("I’m on leave from Monday.", False),
         ("My partner is ill, so be quick.", False),
         ("Ich bevorzuge kurze Antworten.", False),
-        ("I'm still getting a KeyError.", True),
-        ("I am not sure why it fails.", True),
-        ("My script stops at line 3.", True),
+        ("I'm still getting a KeyError.", False),
+        ("The loop over `i` in my_list stops early, i.e. at 3.", True),
     ],
 )
 def test_a_teams_summary_leaves_out_what_is_personal(sentence, stays):

@@ -11,7 +11,7 @@ from oldhand.errors import OldhandError
 from oldhand.rules import files, loader, moves
 from oldhand.rules.reflection_schema import SummaryRule
 from tests.reflection.test_notes import notes, said
-from tests.sessions import note, play, session, wrong_runner
+from tests.sessions import note, play, run, session, wrong_runner
 
 
 def write_rule(folder, name, text):
@@ -30,19 +30,19 @@ def test_a_rule_is_loaded_only_when_its_condition_holds(memory, team):
     assert "summaries" in quiet and not quiet & {"lessons", "verdicts", "anomalies"}
     assert loaded(memory, wrong_runner()) & {"lessons", "anomalies"} == {"lessons"}
     assert "verdicts" in loaded(memory, session())
-    note(team, "old", "Unit tests use SQLite")
-    note(team, "new", "Unit tests now use Postgres")
+    note(team, "old", "Unit tests use Postgres")
+    note(team, "new", "Unit tests do not use Postgres")
     assert "anomalies" in loaded(memory, [])
 
 
 def test_a_repositorys_cues_are_phrases_and_hold_only_there(repo, tmp_path, cli):
-    added = "---\nadd:\n  signs:\n    standing:\n      forms: [huisregel, '(a+)+$']\n---\n"
-    write_rule(repo / ".oldhand/rules", "statements", added)
+    added = "---\nadd:\n  machine_line: [huisregel, '(a+)+$']\n---\n"
+    write_rule(repo / ".oldhand/rules", "voice", added)  # where the key was when it was released
     assert "built in + repository" in cli("rules").stdout
     (tmp_path / "other").mkdir()
-    for folder, expected in ((repo, 1), (tmp_path / "other", 0)):
+    for folder, expected in ((repo, 0), (tmp_path / "other", 1)):
         with Oldhand(folder) as memory:
-            play(memory, said("Huisregel: migraties zijn omkeerbaar.", "a" * 60 + " b"))
+            play(memory, said("Always follow the huisregel.", f"Always {'a' * 60} b?"))
             assert len(notes(memory)) == expected
 
 
@@ -90,22 +90,29 @@ def test_a_key_that_moved_still_works_unless_its_new_place_is_set(tmp_path, monk
     assert "tasks.md: `items`: input should be a valid integer" in problem
 
 
-def test_what_the_user_turns_down_becomes_a_proposal_with_a_replay(memory, cli, repo):
-    rules = ["Never rename the queues.", "Never bump the lockfile.", "Never touch vendor folders."]
+def test_what_the_user_turns_down_is_proposed_as_examples_for_a_model(memory, cli):
+    rules = ["We never rename queues.", "We never bump the lockfile.", "We never touch vendor."]
     play(memory, *map(said, rules))
-    for kept in notes(memory):
-        memory.forget(kept.name)
+    for waiting in json.loads(cli("review", "--waiting", "--json").stdout):
+        cli("review", "--reject", waiting["id"])
     [summary] = json.loads(cli("reflect", "--json").stdout)["proposed"]
-    assert "you turned down 3 of 3" in summary and "notes learned 3 → 0" in summary
     [proposal] = json.loads(cli("review", "--json").stdout)
-    assert "+      weight: 2" in proposal["diff"]
+    assert "`extracting`" in summary and f"The user rejected this: {rules[0]}" in proposal["diff"]
     cli("review", "--accept", proposal["id"])
     assert json.loads(cli("reflect", "--json").stdout)["proposed"] == []
-    with Oldhand(repo) as later:
-        play(later, said("Never reorder the columns."))
-        assert notes(later) == []
-    cli("undo", json.loads(cli("log", "--json").stdout)[1]["id"])
+    assert "+ project" in cli("rules").stdout
+    cli("undo")
     assert "+ project" not in cli("rules").stdout
+
+
+def test_notes_that_go_unused_become_a_proposal_with_a_replay(home, memory, team, cli):
+    write_rule(home / "rules", "evolution", "---\nsettings: {fewest_verdicts: 2}\n---\n")
+    note(team, "export", "Regenerate the invoice export schema with `make avro`")
+    play(
+        memory, *(session(run("npm test"), task="Restyle the invoice export schema") for _ in "ab")
+    )
+    [summary] = json.loads(cli("reflect", "--json").stdout)["proposed"]
+    assert "2 of the last 2 injected notes" in summary and "memories injected" in summary
 
 
 @given(st.text(alphabet="-\n :[]{}&*!addsetingwh'\"", max_size=60))

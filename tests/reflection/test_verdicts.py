@@ -33,18 +33,18 @@ def test_a_persons_wrong_memory_is_held_back_after_two_verdicts(memory, team, cl
     before, claim = file.read_bytes(), "staging database with"
     assert [is_told(memory, misled(), claim) for _ in range(3)] == [True, True, False]
     assert file.read_bytes() == before
-    assert "`make integration` worked" in shown(cli, "integration-suite")["held_back"]
+    assert "`make itest` is not there" in shown(cli, "integration-suite")["held_back"]
     assert "harmful" in cli("audit", status=1).stdout and "Retire" in cli("review").stdout
     file.write_bytes(before.replace(b"itest", b"integration"))
     assert is_told(memory, session(task=REQUEST), claim)
     assert "Nothing to review" in cli("review").stdout
 
 
-def test_the_way_that_worked_need_share_no_word_with_the_advice(memory, team, cli):
+def test_a_tool_that_the_advised_command_lacks_is_not_the_advices_fault(memory, team, cli):
     plant(team)
     blocked = fail("make itest", "make: docker: No such file or directory", 2)
     play(memory, session(blocked, run("./ci/suite"), task=REQUEST))
-    assert [v["effect"] for v in shown(cli, "integration-suite")["verdicts"]] == ["hurt"]
+    assert [v["effect"] for v in shown(cli, "integration-suite")["verdicts"]] == []
 
 
 def test_one_bad_session_between_good_ones_changes_nothing(memory, team, cli):
@@ -97,8 +97,26 @@ def test_a_prohibition_that_is_kept_is_never_counted_unused(memory, team, cli):
     assert shown(cli, "no-force")["verdicts"] == []
 
 
-def test_the_users_objection_counts(memory, team, cli):
+def test_naming_what_a_note_names_or_redoing_a_past_task_earns_no_credit(memory, team, cli):
     plant(team)
-    objection = [{"kind": "task", "text": "That note is outdated."}]
-    play(memory, session(say("I'll follow the note."), objection, task=REQUEST))
-    assert [v["effect"] for v in shown(cli, "integration-suite")["verdicts"]] == ["hurt"]
+    for _ in range(2):
+        talk = say("There is `make itest`, but the unit tests will do.")
+        play(memory, session(talk, edit("cart.py"), run("npm test", "9 passed"), task=REQUEST))
+    assert [v for m in memory.memories() for v in shown(cli, m.name)["verdicts"]] == []
+
+
+def test_what_the_agent_was_doing_already_earns_no_credit(memory, team, cli):
+    plant(team)
+    itest, request = run("make itest", "3 passed"), [{"kind": "task", "text": REQUEST}]
+    assert is_told(memory, session(itest, request, itest), "make itest")
+    assert shown(cli, "integration-suite")["verdicts"] == []
+
+
+def test_a_flag_earns_credit_only_on_the_command_that_it_is_for(memory, team, cli):
+    cues = "always: true\ntriggers: {commands: [make sync], unless: [--offline]}\n"
+    note(team, "offline", "Syncing hangs without its flag", kind="lesson", extra=cues)
+    play(memory, session(run("cargo build --offline")), session(run("make sync --offline")))
+    verdicts = shown(cli, "offline")["verdicts"]
+    assert [v["why"] for v in verdicts if v["effect"] == "helped"] == [
+        "the agent ran `make sync --offline`"
+    ]

@@ -12,10 +12,10 @@ from evals.faults.options import Options
 from evals.faults.parsers import all_parsers
 from oldhand import Event, Oldhand
 from oldhand.agents.checks import contents, systems
-from oldhand.agents.judges.local.talk import voice
 from oldhand.harnesses.shared.records import records
 from oldhand.rules.loader import load
-from oldhand.rules.talk_schema import VoiceRule
+from oldhand.rules.talk_schema import PastedRule
+from oldhand.signals.pasted import own_sentences
 from tests.sessions import note
 
 PARSERS = all_parsers()
@@ -77,10 +77,13 @@ def test_links_are_found_after_many_lines_without_any():
 
 
 def test_a_heading_is_sought_within_one_line():
-    rule, turn = load(VoiceRule), "Always use tabs.\n" + "--\n" * 8_000 + "so\n** Summary **\nMore."
+    rule, turn = (
+        load(PastedRule),
+        "Always use tabs.\n" + "--\n" * 8_000 + "so\n** Summary **\nMore.",
+    )
     assert rule.document.search(turn)[0] == "** Summary **"
     assert rule.document.search("Always use tabs.\n--\n--\nSummary")[0] == "Summary"
-    assert voice.own_sentences(turn, rule) == ["Always use tabs."]
+    assert own_sentences(turn, rule) == ["Always use tabs."]
 
 
 def test_a_large_stores_table_of_contents_is_whole_once_it_is_closed(repo, team, home):

@@ -7,12 +7,13 @@ from datetime import date
 from pathlib import Path
 
 from oldhand.agents.checks.instructions import says_all
-from oldhand.agents.judges.local.talk.voice import absolute_dates, unquoted
 from oldhand.errors import BadMemoryFile
 from oldhand.models.memory import Memory
 from oldhand.rules.check_schema import AuditRule
 from oldhand.rules.loader import load
-from oldhand.rules.talk_schema import VoiceRule
+from oldhand.rules.talk_schema import DateRule
+from oldhand.signals.dating import absolute_dates
+from oldhand.signals.pasted import unquoted
 from oldhand.store import memory_file
 from oldhand.text.dates import dates_in
 from oldhand.text.terms import terms
@@ -99,7 +100,7 @@ def _relative_dates(memory: Memory, statements: list[str], rule: AuditRule) -> I
 
 def _dated(text: str, day: date) -> str:
     """A sentence that has a date explains its own "today", and is not dated a second time."""
-    rule = load(VoiceRule)
+    rule = load(DateRule)
 
     def dated(sentence: re.Match[str]) -> str:
         if _ALREADY_DATED.search(sentence[0]):

@@ -1,20 +1,23 @@
 """What users say about themselves, which is not for their teammates' contexts."""
 
+import re
+
 from oldhand.rules.loader import load
 from oldhand.rules.reflection_schema import SummaryRule
-from oldhand.rules.talk_schema import StatementRule
 from oldhand.text.trim import sentences
+
+AGENTS_WORDS = "In the agent's words:"
+_AGENTS_PART = re.compile(rf"{AGENTS_WORDS}.*")
 
 
 def without_personal(text: str) -> str:
     """It errs towards leaving a sentence out."""
-    signs = load(StatementRule).signs.values()
-    cues = [load(SummaryRule).personal, *(sign.forms for sign in signs if sign.type == "user")]
-    for sentence in sentences(text):
-        if any(cue.search(sentence.replace("’", "'")) for cue in cues):
-            text = text.replace(sentence, "")
+    for sentence in filter(load(SummaryRule).personal.search, sentences(text)):
+        text = text.replace(sentence, "")
     return text.strip()
 
 
-def is_personal(text: str) -> bool:
+def is_personal(summary: str) -> bool:
+    """The agent's "I" is not the user's."""
+    text = _AGENTS_PART.sub("", summary)
     return without_personal(text) != text.strip()

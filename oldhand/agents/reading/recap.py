@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from oldhand.agents.reading import areas
-from oldhand.agents.reading.personal import without_personal
+from oldhand.agents.reading.exchanges import exchanges
 from oldhand.agents.reading.session import Session
 from oldhand.models.evidence import Area, Recap
 from oldhand.rules.loader import load
@@ -14,20 +14,18 @@ from oldhand.text.terms import terms
 from oldhand.text.trim import one_line
 
 _MAX_ITEMS = 500
-_MAX_REQUEST = 4_000
-_FORM_TEXT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 
 
 def recap(session: Session, *, for_team: bool = False) -> Recap:
     """What was known before this part of the session, with what the part adds."""
     earlier, rule = session.earlier, load(SummaryRule)
-    asked = (_FORM_TEXT.sub("", e.text).strip() for e in session.new_events if e.kind == "task")
-    cut = (text[:_MAX_REQUEST] for text in asked)
-    said = list(filter(None, map(without_personal, cut) if for_team else cut))
-    requests = [text for text in said if len(terms(text[:500], query=True)) >= rule.fewest_terms]
+    talk, taken_back = exchanges(session, for_team=for_team)
+    said = [exchange.user for exchange in talk[len(earlier.exchanges) :] if exchange.user]
+    requests = [text for text in earlier.requests if text not in taken_back]
+    requests += [text for text in said if len(terms(text[:500], query=True)) >= rule.fewest_terms]
+    opening = "" if earlier.opening in taken_back else earlier.opening
     endings = [e.kind for e in session.events if e.kind in ("task", "task_done", "task_failed")]
     runs = [act for act in session.acts if act.command.role == "run"]
-    tests = [act for act in runs if "test" in act.command.purposes and not act.scratch]
     runs_in = Counter(act.step for act in runs)
     ran = {
         one_line(act.command.text, 90): act.step.failed and runs_in[act.step] == 1
@@ -42,16 +40,33 @@ def recap(session: Session, *, for_team: bool = False) -> Recap:
         day=earlier.day or session.day,
         root=session.roots[1],
         area=Area(stacks=area.stacks, folders=frozenset(sorted(area.folders)[:_MAX_ITEMS])),
-        opening=earlier.opening or "".join(said[:1]),
-        requests=(*earlier.requests, *requests)[: rule.items],
+        opening=opening or "".join(said[:1]),
+        requests=tuple(requests[: rule.items]),
         read=_first(earlier.read, _files_read(session)),
         ran=dict(list((earlier.ran | ran).items())[:_MAX_ITEMS]),
         created=_first(earlier.created, sorted(session.created)),
         edited=_first((p for p in earlier.edited if not session.is_throwaway(p)), session.edited),
         used_scripts=earlier.used_scripts or any(act.scratch for act in session.acts),
-        last_test_failed=tests[-1].step.failed if tests else earlier.last_test_failed,
+        last_test_failed=_last_test_failed(session),
         ending=endings[-1] if endings else earlier.ending,
+        exchanges=tuple(talk[-rule.items :]),
+        is_subagent=is_subagent(session),
     )
+
+
+def is_subagent(session: Session) -> bool:
+    return session.earlier.is_subagent or any(event.parent for event in session.events)
+
+
+def _last_test_failed(session: Session) -> bool | None:
+    """None if none ran, or a pass was followed by edits that it says nothing about."""
+    failed = session.earlier.last_test_failed
+    for act in session.acts:
+        if act.command.role == "run" and "test" in act.command.purposes and not act.scratch:
+            failed = act.step.failed
+        elif not failed and not all(map(session.is_throwaway, act.command.writes)):
+            failed = None
+    return failed
 
 
 def _files_read(session: Session) -> Iterable[str]:

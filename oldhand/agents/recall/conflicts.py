@@ -1,20 +1,16 @@
 """Never let two memories that disagree pass as if both held."""
 
-import functools
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 
-from oldhand.agents.judges.local.relations import in_conflict
+from oldhand.agents.judges.local.relations import relate
 from oldhand.agents.judges.questions import Verdict
 from oldhand.agents.recall.state import Weighed
 from oldhand.models.memory import Memory
+from oldhand.signals.statements import is_stated
 from oldhand.store.store import Store
-from oldhand.text.stems import stems
 
 _RIVALS_WEIGHED = 4
-_CLOSELY_COMPARED = 2
-_NEIGHBOURS = 0.48
-_OPENING_ROWS = 3
 
 
 def newest_first(weighed: Sequence[Weighed], store: Store) -> list[Weighed]:
@@ -55,41 +51,24 @@ def check(
 
 
 def _rivals(memory: Memory, others: Iterable[Memory], store: Store) -> Iterator[Memory]:
-    """A close comparison takes as long as a search, so only the nearest get one."""
-    nearness: dict[Memory, float] = {}
+    """Those that reflection found to disagree with it, or whose very words do."""
     for other in others:
         if other.key == memory.key or "task" in (memory.type, other.type):
             continue
         if memory.is_triggered and other.is_triggered:
-            if _warns_of_fix(memory, other) and in_conflict(memory, other, store.index):
+            if _warns_of_fix(memory, other) and relate(memory, other).kind == "conflict":
                 yield other
-        elif (near := _nearness(memory, other, store)) >= _NEIGHBOURS:
-            nearness[other] = near
-    for other in sorted(nearness, key=lambda other: -nearness[other])[:_CLOSELY_COMPARED]:
-        old, new = sorted((memory, other), key=lambda m: (_day(m), m.key))
-        # Embedding the two would double a hook's time. Reflection does, and has left word.
-        is_embedded = store.index.vectors_of(other) is not None
-        known = nearness[other] if store.index.is_hurried and is_embedded else None
-        if store.ledger.found_in_conflict(old, new) or in_conflict(old, new, store.index, known):
+        elif store.ledger.found_in_conflict(memory, other):
+            # Of two stated rules the older is held back, until the user says that both stand.
+            is_reviewed = all(is_stated(m) and not m.until for m in (memory, other))
+            if not is_reviewed:
+                yield other
+        elif relate(memory, other).kind == "conflict":
             yield other
 
 
 def _warns_of_fix(lesson: Memory, other: Memory) -> bool:
     return any(command in other.triggers.unless for command in lesson.triggers.commands)
-
-
-def _nearness(one: Memory, other: Memory, store: Store) -> float:
-    if not (shared := _subject(one.description) & _subject(other.description)):
-        return 0
-    ours, theirs = store.index.vectors_of(one), store.index.vectors_of(other)
-    if ours is None or theirs is None:
-        return _NEIGHBOURS + len(shared) / 1_000
-    return float((ours[:_OPENING_ROWS] @ theirs[:_OPENING_ROWS].T).max())
-
-
-@functools.lru_cache(maxsize=2_000)
-def _subject(description: str) -> frozenset[str]:
-    return frozenset(stems(description))
 
 
 def _found_with(memory: Memory, weighed: Sequence[Weighed]) -> dict[Memory, Weighed]:

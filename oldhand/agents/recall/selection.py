@@ -47,7 +47,13 @@ def select(
             return "common traps have used their tokens"
         return ""
 
-    final = []
+    # One that has ended goes first, so that it displaces no older memory.
+    final = [
+        Weighed(candidate, Verdict(applies=False, why=f"it held until {candidate.memory.until}"))
+        for candidate, _ in weighed
+        if candidate.memory.has_ended(event.time)
+    ]
+    weighed = [one for one in weighed if not one.candidate.memory.has_ended(event.time)]
     for candidate, verdict in conflicts.newest_first(weighed, context.store):
         memory = candidate.memory
         if verdict.applies and memory.key in context.store.left_to_server:

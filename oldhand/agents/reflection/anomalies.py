@@ -1,5 +1,6 @@
 """Find duplicates, conflicts and stale citations, and repair what is safe to repair."""
 
+import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 
@@ -12,6 +13,7 @@ from oldhand.models.memory import Memory
 from oldhand.models.review import merging, retiring, revising
 from oldhand.rules.loader import load
 from oldhand.rules.schema import AnomalyRule
+from oldhand.signals.statements import is_stated
 from oldhand.store.store import Store
 from oldhand.text.stems import stems
 from oldhand.text.trim import code
@@ -83,7 +85,11 @@ def repair(found: Anomalies, context: ReflectionContext, *, approved: bool = Fal
     for pair in found.pairs:
         old, new = context.editor.find(pair.old.key), context.editor.find(pair.new.key)
         if old and new:
-            mend = _merge if pair.relation.kind == "duplicate" else _resolve
+            is_restated = is_stated(old) and is_stated(new)
+            is_same = pair.relation.kind == "duplicate" and old.until == new.until
+            if is_restated and (old.type != new.type or context.store.ledger.why_held(old)):
+                is_same = False
+            mend = _merge if is_same else _prefer_newer if is_restated else _resolve
             mend(Pair(old, new, pair.relation), context)
     for memory, gone in found.stale:
         if context.editor.find(memory.key) == memory:
@@ -106,6 +112,22 @@ def _merge(pair: Pair, context: ReflectionContext) -> None:
     steps = [merging(absorbed, kept), *([revising(kept, fuller)] if fuller != kept else [])]
     summary = f"Merge {absorbed.name} into {kept.name}: {pair.relation.why}"
     context.editor.suggest("duplicate", summary, steps, sure=pair.relation.sure)
+
+
+def _prefer_newer(pair: Pair, context: ReflectionContext) -> None:
+    """Of two stated rules. Whether both stand is for the user to say, by rejecting the proposal."""
+    editor, (old, new, relation) = context.editor, pair
+    if new.until and not old.until:
+        return  # an exception for a while, after which the older stands again
+    if "superseded" in context.store.ledger.holds(new):
+        return
+    summary = f"Retire {old.name}: {new.name} was said later ({relation.why})"
+    is_sure = relation.sure and (old.type != "user" or new.type == "user")
+    is_retired = editor.suggest("conflict", summary, [retiring(old)], sure=is_sure)
+    if is_retired or editor.proposed[-1:] == [summary]:
+        hide_old_rule(old, context)
+    if editor.proposed[-1:] == [summary]:
+        editor.hold(old, "superseded", f"{new.name} was said later")
 
 
 def _resolve(pair: Pair, context: ReflectionContext) -> None:
@@ -141,8 +163,10 @@ def _mend_citations(
         editor.hold(memory, "stale", describe(gone))
 
 
-def _age(memory: Memory) -> tuple[date, float]:
-    """By its own date, then by its file's. One that is yet to be written is the newest."""
+def _age(memory: Memory) -> tuple[date, float, int]:
+    """By its own date, then by its file's. One that is yet to be written is the newest, and of
+    two such the one that was said later."""
     written = memory.file.stat().st_mtime if memory.file and memory.file.exists() else None
     day = date.fromtimestamp(written) if written else date.today()
-    return memory.updated or day, written or float("inf")
+    event = re.search(r"\bevent (\d{1,9})\b", memory.source)
+    return memory.updated or day, written or float("inf"), int(event[1]) if event else 0

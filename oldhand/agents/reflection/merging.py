@@ -3,8 +3,7 @@
 import re
 
 from oldhand.models.memory import Memory, Triggers
-from oldhand.rules.loader import load
-from oldhand.rules.talk_schema import VoiceRule
+from oldhand.signals.statements import EXCEPTION
 from oldhand.text.stems import stems
 from oldhand.text.trim import sentences
 
@@ -17,8 +16,8 @@ def merged(kept: Memory, absorbed: Memory) -> Memory:
     if kept.is_triggered:
         return kept  # it is written from its evidence
     text = f"{kept.description}\n{kept.body}"
-    claim = _GLOSS.split(absorbed.body)[0].strip() or absorbed.description
-    added = [sentence for sentence in sentences(claim) if _adds(sentence, text)]
+    said = _GLOSS.split(absorbed.body)[0].strip() or absorbed.description
+    added = [sentence for sentence in sentences(said) if _adds(sentence, text)]
     gloss = _GLOSS.search(kept.body)
     opening, rest = (
         (kept.body[: gloss.start()], kept.body[gloss.start() :]) if gloss else (kept.body, "")
@@ -42,9 +41,8 @@ def merged(kept: Memory, absorbed: Memory) -> Memory:
 def _adds(sentence: str, text: str) -> bool:
     if any(found.strip("`") not in text for found in _PARTICULAR.findall(sentence)):
         return True
-    cue = load(VoiceRule).exception
-    exception = cue.search(sentence)
+    exception = EXCEPTION.search(sentence)
     if exception is None:
         return False
     words = set(stems(sentence[exception.end() :]))
-    return not cue.search(text) or not words & set(stems(text))
+    return not EXCEPTION.search(text) or not words <= set(stems(text))

@@ -3,7 +3,8 @@
 from langgraph.graph import END
 from langgraph.runtime import Runtime
 
-from oldhand.agents.reflection import anomalies, lessons, notes, verdicts
+from oldhand.agents.reading.recap import is_subagent
+from oldhand.agents.reflection import anomalies, lessons, notes, verdicts, withdrawals
 from oldhand.agents.reflection.state import ReflectionContext, ReflectionState
 from oldhand.rules import loader
 from oldhand.rules.reflection_schema import SummaryRule, VerdictRule, WorkflowRule
@@ -40,20 +41,25 @@ def summarise_task(state: ReflectionState, runtime: Run) -> None:
         return
     summary = context.judge.summarise(session, state["recap"])
     identity = stable_id("task", session.name)
-    if summary is None or context.store.evidence.was_forgotten(identity):
+    if context.store.evidence.was_forgotten(identity):
         return
-    if earlier := context.editor.find(identity):
+    earlier = context.editor.find(identity)
+    if summary is None:
+        if earlier and context.editor.is_ours(earlier):
+            context.editor.retire(earlier)  # the user has taken its only request back
+    elif earlier:
         context.editor.revise(earlier, summary)
     else:
         context.editor.create(summary.model_copy(update={"id": identity}))
 
 
 def extract_notes(state: ReflectionState, runtime: Run) -> None:
-    """What the user said, what was decided, and the workflows that recur."""
+    """What the user said or took back, and the workflows that recur."""
     session, context = state["session"], runtime.context
-    if context.reads_talk:
+    if context.reads_talk and not is_subagent(session):
         for draft in context.judge.extract(session, context.editor):
             notes.keep(draft, context)
+        withdrawals.withdraw(session, context)
     wants_workflows = context.reads_commands and WorkflowRule.name in state["rules"]
     if wants_workflows and (workflow := context.judge.find_workflow(session, state["recap"])):
         notes.keep(workflow, context)

@@ -10,7 +10,6 @@ from oldhand.models.memory import Memory
 from oldhand.models.review import Proposal, Step, retiring, revising
 from oldhand.rules.loader import load
 from oldhand.rules.schema import AnomalyRule
-from oldhand.text.stems import stems
 from oldhand.tools.update import stable_id
 
 _WAITING_COMPARED = 300
@@ -23,7 +22,8 @@ def keep(draft: Draft, context: ReflectionContext) -> None:
         if replaced:
             _supersede(replaced, f"the user withdrew it: {draft.saying.quote}", draft, context)
         return
-    if not context.store.learns(memory.type) or any(map(evidence.was_forgotten, marks_of(memory))):
+    is_wanted = context.store.learns("user" if memory.is_personal else memory.type)
+    if not is_wanted or any(map(evidence.was_forgotten, marks_of(memory))):
         return
     stored = editor.find(memory.key)
     if stored is None and context.store.changes.was_written(memory.key):
@@ -33,11 +33,12 @@ def keep(draft: Draft, context: ReflectionContext) -> None:
         return
     if not (stored or replaced) and (same := _duplicate(memory, context)):
         evidence.add_saying(same.key, draft.saying)
-        if (fuller := merged(same, memory)) != same:
+        if not draft.is_doubtful and (fuller := merged(same, memory)) != same:
             summary = f"Add to {same.name} what the user said when repeating it"
             editor.suggest("duplicate", summary, [revising(same, fuller)], sure=True)
         return
-    if draft.is_doubtful and not (stored or replaced or _has_recurred(draft, memory, context)):
+    if draft.is_doubtful and not (stored or replaced):
+        _leave_waiting(draft, memory, context)
         return
     is_workflow = stored and memory.type == "skill"
     kept = (
@@ -51,9 +52,6 @@ def keep(draft: Draft, context: ReflectionContext) -> None:
     evidence.add_saying(kept.key, draft.saying)
     if replaced and replaced.key != kept.key:
         _supersede(replaced, f"{kept.name} replaces it", draft, context)
-    for key in evidence.said_only_at(draft.saying) if len(draft.saying.events) > 1 else ():
-        if key != kept.key and (part := editor.find(key)) and editor.is_ours(part):
-            editor.retire(part)  # one turn of a decision that has since been settled as a whole
 
 
 def hide_old_rule(old: Memory, context: ReflectionContext) -> None:
@@ -74,7 +72,9 @@ def _supersede(old: Memory, why: str, draft: Draft, context: ReflectionContext) 
 
 def _duplicate(memory: Memory, context: ReflectionContext) -> Memory | None:
     for other in context.editor.near(memory.description, load(AnomalyRule).neighbours):
-        if other.key != memory.key and _says_the_same(other, memory, context):
+        # A rule that gave way, and is now stated again, is the newest and no mere repetition.
+        is_superseded = "superseded" in context.store.ledger.holds(other)
+        if other.key != memory.key and not is_superseded and _says_the_same(other, memory):
             return other
     if errors := set(map(symptoms.pattern, memory.triggers.errors)):
         for lesson in context.editor.lessons:
@@ -83,30 +83,24 @@ def _duplicate(memory: Memory, context: ReflectionContext) -> Memory | None:
     return None
 
 
-def _has_recurred(draft: Draft, memory: Memory, context: ReflectionContext) -> bool:
-    """If no other session has said it, it joins those that wait."""
-    proposals, words = context.store.proposals, set(stems(memory.description))
+def _leave_waiting(draft: Draft, memory: Memory, context: ReflectionContext) -> None:
+    """Once, however often it is said: recurring makes its meaning no surer."""
+    proposals = context.store.proposals
     for state in ("rejected", "waiting"):
-        for waiting in proposals.in_state(state, _WAITING_COMPARED):
-            other, saying = waiting.steps[0].memory, waiting.saying
-            if not (other and saying) or 2 * len(words & set(stems(other.description))) < len(
-                words
-            ):
-                continue
-            if _says_the_same(other, memory, context):
-                if state == "rejected" or saying.session == draft.saying.session:
-                    return False
-                proposals.settle(waiting, "lapsed")
-                context.store.evidence.add_saying(memory.key, saying)
-                return True
+        others = (p.steps[0].memory for p in proposals.in_state(state, _WAITING_COMPARED))
+        if any(other and _says_the_same(other, memory) for other in others):
+            return
     step, summary = Step(action="create", memory=memory), f"Keep: {memory.description}"
     proposals.add(
         Proposal(
             kind="candidate", summary=summary, steps=[step], saying=draft.saying, state="waiting"
         )
     )
-    return False
 
 
-def _says_the_same(old: Memory, new: Memory, context: ReflectionContext) -> bool:
-    return old.body == new.body or relate(old, new, context.store.index).relation == "duplicate"
+def _says_the_same(old: Memory, new: Memory) -> bool:
+    """For as long, and in as many projects."""
+    if old.until != new.until or (new.type == "user" and old.type != "user"):
+        return False
+    relation = relate(old, new)
+    return old.body == new.body or (relation.kind == "duplicate" and relation.sure)

@@ -21,6 +21,6 @@ def seed(store: Store, editor: Editor, instructions: Sequence[Path]) -> list[Mem
         if is_unwanted or store.changes.was_written(memory.key):
             continue
         near = editor.near(memory.description, 3)
-        if all(relate(other, memory, store.index).relation == "distinct" for other in near):
+        if all(relate(other, memory).kind == "distinct" for other in near):
             created.append(editor.create(memory))
     return created

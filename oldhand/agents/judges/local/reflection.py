@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from datetime import date
 
 from oldhand.agents.judges.local import (
     causes,
@@ -31,20 +30,17 @@ class LocalReflectionJudge:
         self._evidence = store.evidence
 
     def assess(self, session: Session, memory: Memory, told_at: int) -> Assessment | None:
-        return effects.assess(session, memory, told_at, self._store.index)
+        return effects.assess(session, memory, told_at)
 
     def extract(self, session: Session, editor: Editor) -> Iterator[Draft]:
-        return extraction.extract(session, editor, self._store.index)
+        return extraction.extract(session)
 
     def find_workflow(self, session: Session, recap: Recap) -> Draft | None:
         others = functools.partial(self._store.journal.recent_recaps, _RECAPS, session.name)
         return workflows.recurring(session, recap, others)
 
     def relate(self, memory: Memory, others: Sequence[Memory]) -> list[Relation]:
-        # The judge asks which of the two announces a change, so the order matters.
-        pairs = (sorted((other, memory), key=lambda m: m.updated or date.min) for other in others)
-        verdicts = (relations.relate(old, new, self._store.index) for old, new in pairs)
-        return [Relation(kind=v.relation, why=v.reason, sure=v.sure) for v in verdicts]
+        return [relations.relate(other, memory) for other in others]
 
     def evaluate(self, session: Session, lesson: Memory, told_at: int | None) -> Outcome | None:
         runs = [act for act in session.acts if act.command.role == "run" or act.step.failed]

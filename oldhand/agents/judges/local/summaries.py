@@ -4,16 +4,17 @@ import re
 from collections.abc import Sequence
 
 from oldhand.agents.reading import areas
+from oldhand.agents.reading.personal import AGENTS_WORDS
 from oldhand.agents.reading.session import Session
-from oldhand.models.evidence import Recap
+from oldhand.models.evidence import Exchange, Recap
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.reflection_schema import SummaryRule
+from oldhand.text.stems import stems
 from oldhand.text.terms import slug, terms
 from oldhand.text.trim import code, one_line, sentences
 
 _MAX_DESCRIPTION = 140
-_MAX_ACCOUNTS = 4
 _MARKUP = re.compile(r"^#+ .*|\*\*", re.M)
 
 
@@ -25,12 +26,16 @@ def summarise(session: Session, recap: Recap) -> Memory | None:
     title = one_line(requests[0].split("\n")[0], _MAX_DESCRIPTION)
     if len(terms(title)) < rule.fewest_terms:
         title = one_line(requests[0], _MAX_DESCRIPTION)
+    last = max((at for at, e in enumerate(recap.exchanges) if _says_something(e)), default=0)
+    ending, asked = recap.exchanges[last:], (e.user for e in recap.exchanges[:last])
+    between = [text for text in asked if text != requests[0] and len(stems(text[:500])) > 1]
     sections = {
         "Goal": one_line(requests[0], rule.request_characters),
-        "Then asked": " / ".join(one_line(text, 120) for text in requests[1 : rule.items]),
+        # Second, since a note that is cut short must still say how the work ended.
+        "Outcome": _outcome(recap, ending, requests[0], rule),
+        "Then asked": " / ".join(one_line(text, rule.turn_characters) for text in between),
         "Process": _process(recap, rule.items),
         "Files": _some([code(path) for path in recap.edited], 3 * rule.items),
-        "Outcome": _outcome(session, recap, rule.outcome_characters),
     }
     folders = areas.of_files(recap.edited).folders
     return Memory(
@@ -54,23 +59,38 @@ def _process(recap: Recap, items: int) -> str:
     return " ".join(parts)
 
 
-def _outcome(session: Session, recap: Recap, limit: int) -> str:
-    ending = {"task_done": "Finished", "task_failed": "Given up or stopped"}
-    outcome = f"{ending.get(recap.ending, 'Ended')} on {recap.day}"
+def _says_something(exchange: Exchange) -> bool:
+    """Thanks, and the answer to them, do not."""
+    return exchange.has_work or bool(exchange.refused) or len(stems(exchange.user[:500])) > 1
+
+
+def _outcome(recap: Recap, ending: Sequence[Exchange], goal: str, rule: SummaryRule) -> str:
+    """Quotes, and no verdict: that the agent stopped does not show that the work was done."""
+    states = {"task_failed": "Given up or stopped", "task": "Left open"}
+    outcome = f"{states.get(recap.ending, 'Ended')} on {recap.day}"
     if recap.last_test_failed is not None:
         outcome += f"; the last test run {'failed' if recap.last_test_failed else 'passed'}"
-    return f"{outcome}. {_account(session, limit)}".strip()
+    lines = [f"{outcome}."]
+    # The reason for a refusal opens the next exchange, so the refusal lies just before it.
+    before = recap.exchanges[: len(recap.exchanges) - len(ending)][-1:]
+    lines += [f"The user refused {code(e.refused)}." for e in before if e.refused]
+    for at, exchange in enumerate(ending):
+        if exchange.user and exchange.user != goal:
+            lines.append(f"The user: {_quoted(exchange.user, rule.turn_characters)}")
+        if exchange.refused:
+            lines.append(f"The user refused {code(exchange.refused)}.")
+        if words := _quoted(exchange.agent, rule.outcome_characters // (4 if at else 1)):
+            lines.append(f"{AGENTS_WORDS} {words}")
+    return "\n".join(lines)
 
 
-def _account(session: Session, limit: int) -> str:
-    """The agent's closing words; if they are only a sign-off, the fullest message just before."""
-    kinds = ("message", "task_done", "task_failed")
-    messages = [e.text for e in session.events if e.kind in kinds and e.text][-_MAX_ACCOUNTS:]
-    accounts = [" ".join(sentences(_MARKUP.sub("", text[:4000]))) for text in messages]
-    if not accounts:
-        return ""
-    account = accounts[-1] if len(accounts[-1]) > 120 else max(reversed(accounts), key=len)
-    return f"In the agent's words: {one_line(account, limit)}" if account else ""
+def _quoted(words: str, limit: int) -> str:
+    """The opening, and the last sentence if it is short: what is left to do is said last."""
+    *opening, last = sentences(_MARKUP.sub("", words)) or [""]
+    whole = " ".join([*opening, last])
+    if len(whole) <= limit or len(last) > limit // 3:
+        return one_line(whole, limit)
+    return f"{one_line(whole, limit - len(last) - 1)} {last}"
 
 
 def _some(items: Sequence[str], limit: int) -> str:

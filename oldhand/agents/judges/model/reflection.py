@@ -7,10 +7,9 @@ proposes is checked against the session before it becomes a draft.
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from oldhand.agents.judges.local.reflection import LocalReflectionJudge
-from oldhand.agents.judges.local.talk.voice import own_sentences
 from oldhand.agents.judges.model import answers
 from oldhand.agents.judges.model.asking import Asker, narrate
 from oldhand.agents.judges.questions import Draft
@@ -21,7 +20,10 @@ from oldhand.models.evidence import Assessment, Relation, Saying
 from oldhand.models.memory import Memory
 from oldhand.rules import loader
 from oldhand.rules.schema import AnomalyRule
-from oldhand.rules.talk_schema import VoiceRule
+from oldhand.rules.talk_schema import DateRule, PastedRule
+from oldhand.signals.dating import UnclearEnd, last_day
+from oldhand.signals.pasted import own_sentences
+from oldhand.signals.withholding import unsaved_turns
 from oldhand.store.ranking import Hit
 from oldhand.store.store import Store
 from oldhand.text.terms import slug
@@ -181,6 +183,10 @@ def _checked(found: answers.Proposed, session: Session, shown: Sequence[Memory])
     if not found.statement.strip():
         return None
     time = session.events[number - session.first].time
+    day, until = time.date() if time else session.day, None
+    if re.search(r"(?i)\b(?:until|till)\b", found.quote) and found.type != "lesson":
+        with suppress(UnclearEnd):
+            until = last_day(found.quote, day, loader.load(DateRule))
     memory = Memory(
         id=stable_id("said", session.name, number, found.quote),
         name=slug(found.description or found.statement),
@@ -190,7 +196,8 @@ def _checked(found: answers.Proposed, session: Session, shown: Sequence[Memory])
         use_case=one_line(found.use_case, 400),
         keywords=tuple(one_line(word, 60) for word in found.keywords[:10]),
         triggers=found.triggers,
-        source=f"session {session.name}, event {number}, {time.date() if time else session.day}",
+        source=f"session {session.name}, event {number}, {day}",
+        until=until,
     )
     replaces = target.key if target else ""
     return Draft(memory=memory, saying=saying, replaces=replaces, is_doubtful=not found.sure)
@@ -200,9 +207,12 @@ def _quoted_at(found: answers.Proposed, session: Session) -> int | None:
     """The new event that holds the quote: in the user's own words, or for a lesson in a failure."""
     quote = _plain(found.quote)
     numbered = list(enumerate(session.new_events, session.earlier.events + 1))
+    unsaved = unsaved_turns(session.events, session.first)
     for number, event in sorted(numbered, key=lambda pair: abs(pair[0] - found.event)):
+        if number in unsaved:
+            continue
         if event.kind == "task":
-            text = " ".join(own_sentences(event.text, _voice()))
+            text = " ".join(own_sentences(event.text, _pasted()))
         else:
             is_source = found.type == "lesson" and found.action == "create"
             text = event.output if is_source and event.output and has_failed(event) else ""
@@ -211,9 +221,9 @@ def _quoted_at(found: answers.Proposed, session: Session) -> int | None:
     return None
 
 
-def _voice() -> VoiceRule:
+def _pasted() -> PastedRule:
     """A model can tell a long turn from a paste, so only what is marked as pasted is left out."""
-    return loader.load(VoiceRule).model_copy(update={"document_characters": 20_000})
+    return loader.load(PastedRule).model_copy(update={"document_characters": 20_000})
 
 
 def _plain(text: str) -> str:

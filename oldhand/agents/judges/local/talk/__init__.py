@@ -1,1 +1,0 @@
-"""Read what people say: lasting statements, decisions, and whether two notes agree."""

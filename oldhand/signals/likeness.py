@@ -1,0 +1,60 @@
+"""Compare two memories by their words alone. `rules/pairs.md` says what counts."""
+
+import functools
+import re
+from typing import NamedTuple
+
+from oldhand.models.evidence import Relation
+from oldhand.models.memory import Memory
+from oldhand.rules.loader import load
+from oldhand.rules.talk_schema import PairRule
+from oldhand.signals.statements import claim, is_stated
+from oldhand.text.stems import stem, stems
+from oldhand.text.terms import terms
+
+_READ_CHARACTERS = 1_200
+_GLOSS = re.compile(r"^\*\*[\w ]+:\*\*.*", re.M | re.S)
+_NEGATION = re.compile(r"\b(?:(?:do|does) ?n['’o]?t|not|never|no(?: longer)?)\b|n['’]t\b", re.I)
+_FIGURE = re.compile(r"(?<![\w.])\d+(?:[.:,]\d+)*")
+_NOT, _NUMBER = "not", "0"
+
+
+class _Wording(NamedTuple):
+    words: tuple[str, ...]
+    """In order, with one word for all negations and one for all figures."""
+    figures: tuple[str, ...]
+    telling: frozenset[str]
+
+    @property
+    def affirmed(self) -> tuple[str, ...]:
+        return tuple(word for word in self.words if word != _NOT)
+
+
+def compare(one: Memory, other: Memory) -> Relation:
+    a, b = sorted((_read(m.description, m.body) for m in (one, other)), key=lambda w: len(w.words))
+    share = load(PairRule).same_words
+    if not a.telling:
+        return Relation(kind="distinct", why="too few words")
+    if (a.words, a.figures) == (b.words, b.figures):
+        return Relation(kind="duplicate", why="the same words", sure=True)
+    if a.affirmed == b.affirmed:
+        difference = "a negation" if a.words != b.words else "a figure"
+        return Relation(kind="conflict", why=f"the same words but for {difference}")
+    if is_stated(one) and is_stated(other):
+        shared, most = len(a.telling & b.telling), max(len(a.telling), len(b.telling))
+        is_within = shared == min(len(a.telling), len(b.telling)) >= max(2, most / 2)
+        if is_within or shared >= share * most:
+            return Relation(kind="conflict", why="two rules in nearly the same words")
+    rest = iter(b.words)
+    is_part = all(word in rest for word in a.words) and len(a.words) >= share * len(b.words)
+    if is_part and a.figures == b.figures and a.words.count(_NOT) == b.words.count(_NOT):
+        return Relation(kind="duplicate", why="nearly the same words")
+    return Relation(kind="distinct", why="different words")
+
+
+@functools.lru_cache(maxsize=2_000)
+def _read(description: str, body: str) -> _Wording:
+    text = claim((_GLOSS.sub("", body).strip() or description)[:_READ_CHARACTERS])
+    plain = _FIGURE.sub(f" {_NUMBER} ", _NEGATION.sub(f" {_NOT} ", text))
+    words = tuple(map(stem, terms(plain, query=True)))
+    return _Wording(words, tuple(_FIGURE.findall(text)), frozenset(stems(plain)))
