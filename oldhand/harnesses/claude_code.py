@@ -19,6 +19,7 @@ from oldhand.harnesses.shared.fields import decoded, integer, mapping, string
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.results import claude_failure, claude_success
 from oldhand.harnesses.shared.tools import arguments_of, tool_events
+from oldhand.harnesses.shared.words import without_command
 from oldhand.harnesses.transcripts import claude_code as transcripts
 from oldhand.models.event import Event
 
@@ -50,7 +51,7 @@ class ClaudeCode(hooks.StandardHarness):
             case "SessionStart":
                 return hooks.session_events(origin, string(payload, "source"))
             case "UserPromptSubmit":
-                return origin.prompt(string(payload, "prompt"))
+                return origin.prompt(without_command(string(payload, "prompt")))
             case "PreToolUse":
                 return hooks.command_events(origin, payload)
             case "PostToolUse":

@@ -29,7 +29,7 @@ from oldhand.harnesses.shared.fields import (
 )
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.records import last_records
-from oldhand.harnesses.shared.results import codex_outcome, folder_of
+from oldhand.harnesses.shared.results import codex_declined, codex_outcome, folder_of
 from oldhand.harnesses.shared.tools import Outcome, arguments_of, role_of, tool_events
 from oldhand.harnesses.transcripts import codex as transcripts
 from oldhand.models.event import Event
@@ -190,7 +190,9 @@ def _after_tool(payload: Json, origin: Origin) -> list[Event]:
         origin = replace(origin, cwd=folder_of(run) or origin.cwd)
         output = outcome.output if outcome else text_of(response)
         declined = run.get("status") == "declined"
-        outcome = None if declined else Outcome(output, integer(run.get("exit_code")))
+        outcome = (
+            codex_declined(output) if declined else Outcome(output, integer(run.get("exit_code")))
+        )
     return tool_events(origin, tool, arguments_of(payload.get("tool_input")), outcome)
 
 

@@ -8,7 +8,7 @@ from oldhand.harnesses.shared import config
 from oldhand.harnesses.shared.copilot import Copilot, copilot_folder, instructions_for_all_files
 from oldhand.harnesses.shared.fields import mapping, string
 from oldhand.harnesses.shared.hooks import TIMEOUT_SECONDS
-from oldhand.harnesses.shared.results import copilot_outcome, error_outcome
+from oldhand.harnesses.shared.results import copilot_error, copilot_outcome, error_outcome
 from oldhand.harnesses.shared.tools import Outcome
 from oldhand.harnesses.transcripts import copilot as transcripts
 
@@ -36,11 +36,9 @@ class CopilotCli(Copilot):
             return error_outcome(error)
         result = mapping(payload.get("tool_result", payload.get("toolResult")))
         text = string(result, "text_result_for_llm", "textResultForLlm")
-        match string(result, "result_type", "resultType"):
-            case "rejected" | "denied":
-                return None
-            case "failure" | "timeout":
-                return error_outcome(text)
+        kind = string(result, "result_type", "resultType")
+        if kind in ("rejected", "denied", "failure", "timeout"):
+            return copilot_error(kind, text)
         return copilot_outcome(text)
 
     def reply(self, call: HookCall, context: str, notice: str) -> Json | None:

@@ -40,6 +40,10 @@ def as_refusal(context: str) -> str:
     return f"{_HELD}\n{context}"
 
 
+def is_our_refusal(text: str) -> bool:
+    return _HELD in text
+
+
 def without_injections(text: str) -> str:
     """Our own words, echoed back by a client, must never become evidence."""
     before, *blocks = text.replace(_HELD, "").split(_OPENING)

@@ -47,6 +47,31 @@ def read(path):
     return for_transcript(path).read_transcript(path)
 
 
+class Chat:
+    """Writes Claude Code's records, each the child of the one before."""
+
+    def __init__(self, session="s", **common):
+        self.records = []
+        self.common = {"sessionId": session, "cwd": "/shop", "timestamp": TIME, **common}
+
+    def add(self, kind, content, **fields):
+        parent = self.records[-1]["uuid"] if self.records else None
+        uuid = f"{self.common['sessionId']}-{len(self.records)}"
+        record = {"uuid": uuid, "parentUuid": parent, "type": kind, "message": {"content": content}}
+        self.records.append({**self.common, **record, **fields})
+        return uuid
+
+    def call(self, tool, arguments, name=None):
+        name = name or f"t{len(self.records)}"
+        self.add("assistant", [{"type": "tool_use", "id": name, "name": tool, "input": arguments}])
+        return name
+
+    def tool(self, tool, arguments, output="", error=False, beside=(), **fields):
+        name = self.call(tool, arguments)
+        result = {"type": "tool_result", "tool_use_id": name, "content": output, "is_error": error}
+        return self.add("user", [result, *beside], **fields)
+
+
 def kinds(events):
     return [event.kind for event in events]
 

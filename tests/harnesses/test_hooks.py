@@ -7,7 +7,7 @@ import pytest
 from oldhand.errors import OldhandError
 from oldhand.harnesses.registry import HARNESSES, for_payload, named
 from oldhand.harnesses.shared.words import typed
-from oldhand.models.injection import delimit
+from oldhand.models.injection import as_refusal, delimit
 from tests.harnesses.samples import (
     ANSWER,
     CLIENTS,
@@ -215,16 +215,14 @@ def test_replies_have_the_clients_shape(client):
         ("claude-code", {"name": "PostToolUseFailure", "error": "x", "is_interrupt": True}),
         ("claude-code", {"name": "PostToolUseFailure", "error": "The user doesn't want to go on"}),
         ("claude-code", {"tool_response": {"stdout": "", "interrupted": True}}),
-        ("codex", {"tool_response": "exec command rejected by user"}),
         (
             "gemini-cli",
             {"name": "AfterTool", "tool_response": {"llmContent": "[Operation Cancelled]"}},
         ),
-        ("copilot-cli", {"tool_result": {"result_type": "denied"}}),
-        ("vscode-copilot", {"tool_response": "The user chose to skip the tool call"}),
+        ("claude-code", {"name": "PostToolUseFailure", "error": f"hook: {as_refusal(NOTE)}"}),
     ],
 )
-def test_a_refusal_is_no_failure(client, fields):
+def test_an_interruption_or_our_own_guard_is_no_failure(client, fields):
     assert kinds(hook(client, after("Bash", {"command": "make"}, **fields)).events) == ["tool_call"]
 
 
@@ -278,6 +276,10 @@ def test_an_edit_is_a_small_patch(tool, arguments, patch):
         ("Strip <skill>x</skill> tags.", "Strip <skill>x</skill> tags."),
         ("<div>\nis broken</div>", "<div>\nis broken</div>"),
         ("<task-notification>\n<status>done</status>\n</task-notification>", ""),
+        ("<task-notification>done</task-notification>\nRead the output file: /tmp/b7", ""),
+        ("Go on.\n<task-notification>done</task-notification>\nRead b7.", "Go on."),
+        ("<system-instruction>\nRename the branch.\n</system-instruction>\n\nGo.", "Go."),
+        ("PostToolUse:Edit hook feedback:\nNever use tabs.", ""),
         ("<environment_context>\n<cwd>/shop", ""),
         ("# AGENTS.md instructions for /shop\n\nNever use tabs.", ""),
         ("# Files mentioned by the user:\n\n## a\n\n## My request for Codex:\nAdd it.", "Add it."),

@@ -127,7 +127,7 @@ def test_older_claude_with_inline_sidechains_and_a_refusal(tmp_path):
     ]
     main, agent = read(write(tmp_path / "s.jsonl", records))
     assert (main.session, agent.session, main.directory) == ("s", "s/3", "/shop")
-    assert kinds(main.events)[1:] == ["task", "message", "tool_call", "task", "task", "task_failed"]
+    assert kinds(main.events)[3:] == ["tool_call", "task_failed", "task", "task", "task_failed"]
     assert said(main.events, "task") == ["Install it.", "Use pnpm.", "And lint."]
     assert kinds(agent.events) == ["session_start", "plan", "task_done"]
 

@@ -17,6 +17,7 @@ class Origin:
     key: str = ""
     """Equal for two deliveries of one happening, and for nothing else. Empty if unknown."""
     parent: str = ""
+    branch: str = ""
 
     def subagent(self, agent: str) -> Self:
         """Itself if no agent is named."""
@@ -30,7 +31,8 @@ class Origin:
 
     def event(self, kind: Kind, **fields: object) -> Event:
         shared = {"session": self.session, "kind": kind, "cwd": self.cwd, "time": self.time}
-        return Event.parse({**shared, "id": self.key and digest(self.key, kind), **fields})
+        shared |= {"branch": self.branch, "id": self.key and digest(self.key, kind)}
+        return Event.parse({**shared, **fields})
 
     def start(self) -> list[Event]:
         return [self.event("session_start", parent=self.parent)]
@@ -39,6 +41,10 @@ class Origin:
         """A subagent's prompt was written by its parent, not by the user."""
         words = typed(text)
         return self.says("plan" if self.parent or is_brief(words) else "task", words)
+
+    def answer(self, text: str) -> list[Event]:
+        """What the user typed into a tool's dialog, which a subagent's tool opens too."""
+        return self.says("task", typed(text))
 
     def says(self, kind: Kind, text: str) -> list[Event]:
         """No event for no words."""

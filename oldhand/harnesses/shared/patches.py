@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from oldhand.harnesses.base import Json
 from oldhand.harnesses.shared.fields import mappings, string
+from oldhand.models.event import MAX_TEXT_CHARACTERS
 
 PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path")
 _WHOLE = ("content", "file_text")
@@ -41,6 +42,16 @@ def added_in(diff: str) -> list[str]:
 
 def as_patch(changes: Iterable[Change]) -> str:
     return "\n".join(line for change in changes for line in _lines(change))
+
+
+def added_text(changes: Iterable[Change]) -> str:
+    """Whole lines only, as many as an event holds."""
+    lines, room = [], MAX_TEXT_CHARACTERS
+    for line in (line for change in changes for line in change.added):
+        if (room := room - len(line) - 1) < 0:
+            break
+        lines.append(line)
+    return "\n".join(lines)
 
 
 def _change(edit: Json, default_path: str) -> Change:

@@ -18,17 +18,25 @@ from oldhand.harnesses.shared.patches import Change, added_in
 from oldhand.harnesses.shared.records import with_saved_ending
 from oldhand.harnesses.shared.tools import Outcome, role_of
 from oldhand.harnesses.shared.words import without_wrappers
+from oldhand.models.injection import is_our_refusal
 
-_STOPPED_BY_THE_USER = re.compile(
-    r"(?:Error: )?(?:The user (?:doesn't want to|rejected|chose to skip|cancelled|denied)"
-    r"|\[Request interrupted by user|Interrupted by user|User rejected"
-    r"|Permission (?:to use|for this|denied and could not)|Claude requested permissions"
-    r"|This (?:Bash )?command (?:requires approval|contains multiple)"
+_REFUSED = re.compile(
+    r"(?:Error: )?(?:The user (?:doesn't want to proceed|rejected|chose to skip|denied)"
+    r"|User rejected|The agent proposed a plan that was rejected by the user"
+    r"|Permission for this tool use was denied[^\n]{0,500}The user said:"
+    r"|(?:exec command|patch) rejected by user"
+    r"|\w+ failed[^\n]{0,500}Rejected\(\\?\"rejected by user"
+    r"|\[Operation Cancelled\] Reason: User (?:denied|did not allow))"
+)
+_INTERRUPTED = re.compile(
+    r"(?:Error: )?(?:The user (?:doesn't want to|cancelled)"
+    r"|\[Request interrupted by user|Interrupted by user"
     r"|Sibling tool call errored|Cancelled: parallel tool call"
-    r"|(?:exec command|patch) rejected by user|\w+ failed[^\n]{0,500}Rejected\(\\?\"rejected"
     r"|(?:Wall time[^\n]*\n)?aborted(?: by user|\Z)"
     r"|\[Operation Cancelled\]|Command was cancelled by user|Operation aborted by user)"
 )
+_BEFORE_A_REASON = re.compile(r"[Tt]he user said:\n|User feedback: ")
+_AFTER_A_REASON = re.compile(r"\n\n(?:Note: The user's next message|The plan is stored at: )")
 _CLAUDE_EXIT = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\n?")
 _CODEX_HEADER = re.compile(
     r"(?:Command: .{0,20000}?\n)??"
@@ -56,7 +64,22 @@ _VSCODE_EXIT = re.compile(r"^Command exited with code (-?\d{1,10})\s*\Z", re.M)
 
 def error_outcome(error: str) -> Outcome | None:
     text = error.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
-    return None if _STOPPED_BY_THE_USER.match(text) else Outcome(text, failed=True)
+    return _stopped(text) if _was_stopped(text) else Outcome(text, failed=True)
+
+
+def refusal(message: str) -> Outcome:
+    """With the user's reason, if the client's message quotes one."""
+    reason = "".join(_BEFORE_A_REASON.split(message, maxsplit=1)[1:])
+    return Outcome(_AFTER_A_REASON.split(reason, maxsplit=1)[0], refused=True)
+
+
+def _was_stopped(text: str) -> bool:
+    """A call that our own guard held is no evidence either."""
+    return bool(_REFUSED.match(text) or _INTERRUPTED.match(text)) or is_our_refusal(text[:2_000])
+
+
+def _stopped(text: str) -> Outcome | None:
+    return refusal(text) if _REFUSED.match(text) else None
 
 
 def claude_failure(error: str) -> Outcome | None:
@@ -76,7 +99,8 @@ def claude_success(tool: str, response: object, shown: str = "") -> Outcome | No
         path = string(fields, "filePath")
         return Outcome(changes=[Change(path, added)] if path and added else ())
     if role_of(tool) != "shell":
-        return Outcome(shown or text_of(fields.get("content") or fields.get("result") or response))
+        output = shown or text_of(fields.get("content") or fields.get("result") or response)
+        return Outcome(output, fields=fields)
     if fields.get("interrupted"):
         return None
     streams = filter(None, [string(fields, "stdout"), string(fields, "stderr")])
@@ -98,11 +122,16 @@ def codex_outcome(response: object) -> Outcome | None:
     if header := _CODEX_HEADER.match(text):
         found = _CODEX_EXIT.search(header[1])
         return Outcome(_CODEX_CUT.sub("", text[header.end() :]), int(found[1]) if found else None)
-    if _STOPPED_BY_THE_USER.match(text):
-        return None
+    if _was_stopped(text):
+        return _stopped(text)
     if wrapped:
         return Outcome(text_of(wrapped.get("content")), failed=wrapped.get("isError") is True)
     return Outcome(_CODEX_CUT.sub("", text), failed=bool(_CODEX_ERROR.match(text)))
+
+
+def codex_declined(output: str) -> Outcome | None:
+    """Codex calls it declined whether the user or its own policy said no."""
+    return error_outcome(output) if output.strip() and "by user" not in output else refusal("")
 
 
 def folder_of(run: Json) -> str:
@@ -114,8 +143,10 @@ def folder_of(run: Json) -> str:
 def gemini_outcome(tool: str, content: str, error: str) -> Outcome | None:
     text = _GEMINI_CUT.sub("", without_wrappers(content).strip())
     text = text.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
-    if _STOPPED_BY_THE_USER.match(text):
-        return None
+    if role_of(tool) == "plan" and text.startswith("Plan rejected."):
+        return refusal(text)
+    if _was_stopped(text):
+        return _stopped(text)
     before, marker, body = text.partition("Output: ")
     if role_of(tool) != "shell" or not marker or (before and not before.startswith("Command: ")):
         if error:
@@ -148,11 +179,16 @@ def copilot_outcome(result: str, exit_code: int | None = None) -> Outcome:
     return Outcome(text, exit_code)
 
 
+def copilot_error(code: str, message: str) -> Outcome | None:
+    """The user rejects; a rule or a hook denies."""
+    return refusal(message) if code == "rejected" else error_outcome(message)
+
+
 def vscode_outcome(tool: str, response: object) -> Outcome | None:
     fields: Json = mapping(response)
     text = text_of(fields.get("content") or fields.get("output") or response)
-    if _STOPPED_BY_THE_USER.match(text):
-        return None
+    if _was_stopped(text):
+        return _stopped(text)
     if role_of(tool) == "shell" and (code := _VSCODE_EXIT.search(text)):
         return Outcome(text[: code.start()], int(code[1]))
     return Outcome(text)

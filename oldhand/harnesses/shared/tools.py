@@ -4,12 +4,13 @@ import posixpath
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from oldhand.harnesses.base import Json
 from oldhand.harnesses.shared.fields import decoded, mappings, string, strings
 from oldhand.harnesses.shared.origin import Origin
-from oldhand.harnesses.shared.patches import PATH_KEYS, Change, as_patch, changes_in
+from oldhand.harnesses.shared.patches import PATH_KEYS, Change, added_text, as_patch, changes_in
+from oldhand.harnesses.shared.questions import question_events
 from oldhand.harnesses.shared.words import without_wrappers
 from oldhand.models.event import Event
 
@@ -25,6 +26,7 @@ _NAMES = {
     "plan": "exitplanmode exit_plan_mode update_plan update_topic",
     "todo": "todowrite taskcreate taskupdate write_todos update_todo manage_todo_list"
     " tracker_create_task",
+    "question": "askuserquestion ask_user request_user_input ask_questions vscode_askquestions",
 }
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
 _PLAN_KEYS = ("title", "subject", "explanation", "summary", "description", "strategic_intent")
@@ -35,17 +37,25 @@ _SQL_TEXT = re.compile(r"'((?:[^']|'')*+)'")
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a call ended, without the client's wrapper. A refused or interrupted call has none."""
+    """How a call ended, without the client's wrapper. An interrupted call has none."""
 
     output: str = ""
     exit_code: int | None = None
     failed: bool = False
     changes: Sequence[Change] = ()
     """An edit's whole lines, if the client reports them; its arguments may hold only a word."""
+    refused: bool = False
+    """By the user, whose reason is then the `output`. What the client blocks has `failed`."""
+    fields: Json = field(default_factory=dict)
+    """The result as data, if the client reports it."""
 
 
 def role_of(tool: str) -> str:
-    return _ROLES.get(tool.lower(), tool.lower())
+    name = tool.lower()
+    # A program that wraps a client brings its own question tool, as `mcp__<server>__<tool>`.
+    if _ROLES.get(name.rpartition("__")[2]) == "question":
+        return "question"
+    return _ROLES.get(name, name)
 
 
 def arguments_of(value: object) -> Json:
@@ -56,7 +66,9 @@ def arguments_of(value: object) -> Json:
 def tool_events(origin: Origin, tool: str, arguments: Json, outcome: Outcome | None) -> list[Event]:
     role = role_of(tool)
     if role == "plan":
-        return origin.says("plan", _outline(arguments))
+        return origin.says("plan", _outline(arguments)) + _refusal(origin, outcome, tool=role)
+    if role == "question" and not (outcome and outcome.failed):
+        return _asked(origin, arguments, outcome or Outcome())
     if role == "todo":
         return origin.says("todo", _outline(arguments))
     if role == "sql" and (todos := _sql_todos(string(arguments, "query"))):
@@ -64,7 +76,7 @@ def tool_events(origin: Origin, tool: str, arguments: Json, outcome: Outcome | N
     if not role:
         return []
 
-    command, files = "", []
+    command, added, files = "", "", []
     if role == "shell":
         command = command_line(arguments.get("command") or arguments.get("cmd"))
         if folder := string(arguments, "workdir", "dir_path", "directory"):
@@ -74,13 +86,15 @@ def tool_events(origin: Origin, tool: str, arguments: Json, outcome: Outcome | N
     if role == "edit":
         changes = (outcome.changes if outcome else ()) or changes_in(arguments)
         command, files = as_patch(changes), list(dict.fromkeys(c.path for c in changes))
+        added = added_text(changes)
     elif role in ("read", "search"):
         files = strings(string(arguments, *PATH_KEYS, "dir_path") or arguments.get("paths"))
+        command = string(arguments, "pattern", "query") if role == "search" else ""
 
     fields = {"tool": role, "command": command, "files": files}
-    call = origin.event("tool_call", **fields)
-    if outcome is None:
-        return [call]
+    call = origin.event("tool_call", added=added, **fields)
+    if outcome is None or outcome.refused:
+        return [call, *_refusal(origin, outcome, **fields)]
     failed = outcome.failed or bool(outcome.exit_code)
     # What a file tool returns when all went well is the file's contents.
     output = outcome.output if failed or role not in ("read", "search", "edit") else ""
@@ -90,7 +104,7 @@ def tool_events(origin: Origin, tool: str, arguments: Json, outcome: Outcome | N
         exit_code=outcome.exit_code,
         **fields,
     )
-    return [call, result]
+    return [call, result if failed else result.model_copy(update={"added": call.added})]
 
 
 def command_line(command: object) -> str:
@@ -99,6 +113,19 @@ def command_line(command: object) -> str:
     if len(words) == 1 or (len(words) == 3 and words[1] in ("-c", "-lc", "-Command")):
         return words[-1]
     return shlex.join(words)
+
+
+def _refusal(origin: Origin, outcome: Outcome | None, **call: object) -> list[Event]:
+    if not (outcome and outcome.refused):
+        return []
+    return [origin.event("task_failed", **call), *origin.answer(outcome.output)]
+
+
+def _asked(origin: Origin, arguments: Json, outcome: Outcome) -> list[Event]:
+    """To close the dialog and type something else is no refusal of any work."""
+    if outcome.refused:
+        return question_events(origin, arguments, {}, "") + origin.answer(outcome.output)
+    return question_events(origin, arguments, outcome.fields, outcome.output)
 
 
 def _outline(arguments: Json) -> str:

@@ -1,5 +1,6 @@
 """Claude Code's transcripts. Only listed record types are read: the others echo our own text."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,13 +8,20 @@ from oldhand.harnesses.base import Json, Transcript
 from oldhand.harnesses.shared.fields import mapping, mappings, string, text_of, texts
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.records import opening, records
-from oldhand.harnesses.shared.results import claude_failure, claude_success
-from oldhand.harnesses.shared.tools import arguments_of, tool_events
+from oldhand.harnesses.shared.results import claude_failure, claude_success, refusal
+from oldhand.harnesses.shared.tools import Outcome, arguments_of, role_of, tool_events
 from oldhand.harnesses.shared.words import typed
-from oldhand.harnesses.transcripts.story import Story, transcripts_of
+from oldhand.harnesses.transcripts.story import Reader, Story
 
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "sourceToolUseID")
-_BEFORE_THE_USERS_REASON = "the user said:\n"
+_TURN_ENDS = ("turn_duration", "stop_hook_summary")
+_NEED_PERMISSION = ("shell", "edit", "plan")
+_VERSIONS_WITH_BARE_REASONS = "2.0."
+_TYPED_LINE = re.compile(r"(?!.*\S: )(?=\w)\S+(?: +\S+){2,} *")
+"""One line of several words, without the `program: cause` of a diagnostic."""
+_CLIENTS_OWN_ERRORS = (
+    *("Command ", "File ", "String ", "Permission ", "Claude ", "This command ", "This Bash "),
+)
 
 
 def find(folder: Path) -> Iterator[tuple[Path, str]]:
@@ -29,63 +37,129 @@ def recognises(path: Path) -> bool:
 
 def read(path: Path) -> list[Transcript]:
     problems: list[str] = []
-    conversation = [
-        record
-        for record in records(path, problems)
-        if record.get("type") in ("user", "assistant", "system") or _queued_prompt(record)
-    ]
+    every = list(records(path, problems))
     # A resumed or forked copy opens with records that carry the id of the original.
-    session = next(filter(None, (string(r, "sessionId") for r in reversed(conversation))), "")
-    stories = {"": Story(path, session)}
-    agents: dict[str, str] = {}
-    calls: dict[tuple[str, str], Json] = {}
-    for record in conversation:
+    names = (string(record, "sessionId") for record in reversed(every) if _is_talk(record))
+    return ClaudeReader(path, next(filter(None, names), "")).transcripts(every, problems)
+
+
+class ClaudeReader(Reader):
+    def __init__(self, path: Path, session: str, cwd: str = "") -> None:
+        super().__init__(path, session, cwd)
+        self._agents: dict[str, str] = {}
+        self._calls: dict[tuple[str, str], Json] = {}
+        self._turns = _Turns()
+
+    def read(self, record: Json) -> None:
         uuid, agent = string(record, "uuid"), ""
         if record.get("isSidechain"):
             # Older versions give a subagent no id: it is the chain from its first record.
-            chain = agents.get(string(record, "parentUuid")) or uuid or "sidechain"
-            agent = agents[uuid] = string(record, "agentId") or chain
-        if agent not in stories:
-            stories[agent] = Story(path, session, agent)
-        story, time = stories[agent], record.get("timestamp")
-        origin = story.at(time, uuid or record, time, cwd=string(record, "cwd"))
-        content = mapping(record.get("message")).get("content")
+            chain = self._agents.get(string(record, "parentUuid")) or uuid or "sidechain"
+            agent = self._agents[uuid] = string(record, "agentId") or chain
+        elif uuid:
+            self._turns.follow(record, self.story())
+        if not _is_talk(record):
+            return
+        story, time = self.story(agent), record.get("timestamp")
+        cwd, branch = string(record, "cwd"), string(record, "gitBranch")
+        origin = story.at(time, uuid or record, time, cwd=cwd, branch=branch)
+        content = _content(record)
         for block in mappings(content):
             if block.get("type") == "tool_use":
-                calls[agent, string(block, "id")] = block
-            elif call := calls.pop((agent, string(block, "tool_use_id")), None):
+                self._calls[agent, string(block, "id")] = block
+            elif call := self._calls.pop((agent, string(block, "tool_use_id")), None):
                 _result(story, origin.keyed(call.get("id")), call, block, record)
         _words(story, origin, record, content)
-    return transcripts_of(stories.values(), problems, path)
+
+
+class _Turns:
+    """The records form a tree. A rewind leaves no mark but a prompt that grows from further up."""
+
+    def __init__(self) -> None:
+        self._starts: list[int] = []
+        """Each standing turn's place in the story."""
+        self._depths: dict[str, int] = {}
+        """How many turns had begun on the way to each record."""
+        self._root_has_child = False
+
+    def follow(self, record: Json, story: Story) -> None:
+        uuid, parent = string(record, "uuid"), string(record, "parentUuid")
+        if uuid in self._depths:
+            return
+        depth = min(self._depths.get(parent, len(self._starts)), len(self._starts))
+        self._root_has_child |= parent in self._depths
+        if record.get("type") == "user" and not _holds_results(_content(record)):
+            is_prompt = bool(_prompt(record))
+            if is_prompt and not parent and self._root_has_child:
+                depth = 0
+            if depth < len(self._starts):
+                story.rewind(self._starts[depth])
+                del self._starts[depth:]
+            if is_prompt:
+                self._starts.append(story.place)
+                depth += 1
+        is_cleared = text_of(_content(record)).startswith("<command-name>/clear<")
+        if is_cleared or record.get("subtype") == "compact_boundary":  # a new tree begins
+            self._starts, self._depths, depth = [], {}, 0
+        self._depths[uuid] = depth
 
 
 def _words(story: Story, origin: Origin, record: Json, content: object) -> None:
     if record.get("subtype") == "compact_boundary":
         story.end_turn()
         story.add([origin.event("compact")])
+    elif record.get("subtype") in _TURN_ENDS:
+        story.end_turn()
     elif record.get("isApiErrorMessage"):
         story.add(origin.ending(text_of(content), failed=True))
     elif record["type"] == "assistant":
         if mapping(record.get("message")).get("model") != "<synthetic>":
             story.add(origin.says("message", text_of(content)))
     elif text_of(content).startswith("[Request interrupted by user"):
-        story.add(origin.ending("", failed=True))
+        story.interrupt(origin)
     elif queued := _queued_prompt(record):
         story.prompt(origin, queued)
-    elif record["type"] == "user" and _is_typed(record) and not _holds_results(content):
-        story.prompt(origin, "\n".join(filter(None, map(typed, texts(content)))))
+    elif record["type"] == "user" and not _holds_results(content):
+        if not record.get("isMeta"):
+            story.end_turn()  # a notification opens a turn too
+        story.prompt(origin, _prompt(record))
 
 
 def _result(story: Story, origin: Origin, call: Json, block: Json, record: Json) -> None:
     tool, shown = string(call, "name"), text_of(block.get("content"))
     if block.get("is_error"):
-        outcome = claude_failure(shown)
+        outcome = _error(tool, shown, record)
     else:
         outcome = claude_success(tool, record.get("toolUseResult"), shown)
     story.add(tool_events(origin, tool, arguments_of(call.get("input")), outcome))
-    if outcome is None and shown.startswith("The user doesn't want") and not origin.parent:
-        reason = shown.partition(_BEFORE_THE_USERS_REASON)[2]
-        story.prompt(origin, reason.partition("\n\nNote: The user's next message")[0])
+    if role_of(tool) in _NEED_PERMISSION and not block.get("is_error"):
+        story.add(origin.answer(_prompt(record)))  # typed with the approval
+
+
+def _error(tool: str, shown: str, record: Json) -> Outcome | None:
+    if record.get("toolDenialKind") == "user-rejected":
+        return Outcome(string(record, "userFeedback") or refusal(shown).output, refused=True)
+    outcome = claude_failure(shown)
+    # A command's failure has an exit code, and the client's objection a wrapper.
+    is_bare = outcome == Outcome(shown, failed=True) and role_of(tool) in _NEED_PERMISSION
+    if is_bare and string(record, "version").startswith(_VERSIONS_WITH_BARE_REASONS):
+        is_typed = len(shown) < 2_000 and _TYPED_LINE.fullmatch(shown)
+        if is_typed and not shown.startswith(_CLIENTS_OWN_ERRORS):
+            return Outcome(shown, refused=True)
+    return outcome
+
+
+def _is_talk(record: Json) -> bool:
+    return record.get("type") in ("user", "assistant", "system") or bool(_queued_prompt(record))
+
+
+def _content(record: Json) -> object:
+    return mapping(record.get("message")).get("content")
+
+
+def _prompt(record: Json) -> str:
+    words = map(typed, texts(_content(record))) if _is_typed(record) else ()
+    return "\n".join(filter(None, words))
 
 
 def _holds_results(content: object) -> bool:
@@ -94,7 +168,8 @@ def _holds_results(content: object) -> bool:
 
 def _is_typed(record: Json) -> bool:
     sender = mapping(record.get("origin")).get("kind", "human")
-    return sender == "human" and not any(record.get(flag) for flag in _NOT_TYPED)
+    is_human = sender == "human" and record.get("promptSource") != "system"
+    return is_human and not any(record.get(flag) for flag in _NOT_TYPED)
 
 
 def _queued_prompt(record: Json) -> str:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from oldhand.harnesses.base import Json, Transcript
-from oldhand.harnesses.shared.fields import mapping, string, text_of, texts
+from oldhand.harnesses.shared.fields import integer, mapping, string, text_of, texts
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.records import opening, records
 from oldhand.harnesses.shared.words import typed
 from oldhand.harnesses.transcripts.codex_tools import ToolLog
-from oldhand.harnesses.transcripts.story import Story, transcripts_of
+from oldhand.harnesses.transcripts.story import Reader
 
 _PROMPTS = ("user_message", "UserMessage")
 _SHORTEST_UNIQUE_ID = 16
@@ -39,15 +39,18 @@ def read(path: Path) -> list[Transcript]:
     meta = next(
         (item for kind, item in map(_unwrap, opening(path, 5)) if kind == "session_meta"), {}
     )
-    reader = _Reader(_story(path, meta), lists_prompts)
-    for record in records(path, problems):
-        reader.read(record)
-    return transcripts_of([reader.story], problems, path)
+    session, agent = _names(meta)
+    reader = CodexReader(path, session, agent=agent, lists_prompts=lists_prompts)
+    return reader.transcripts(records(path, problems), problems)
 
 
-class _Reader:
-    def __init__(self, story: Story, lists_prompts: bool) -> None:
-        self.story = story
+class CodexReader(Reader):
+    def __init__(
+        self, path: Path, session: str, cwd: str = "", agent: str = "", lists_prompts: bool = True
+    ) -> None:
+        super().__init__(path, session, cwd)
+        self._story = self.story(agent)
+        self._turns: list[int] = []
         self._lists_prompts = lists_prompts
         self._tools = ToolLog()
         # A fork copies its history with new timestamps, but with the old session and turn ids.
@@ -63,7 +66,8 @@ class _Reader:
             self._scope = turn if len(turn) >= _SHORTEST_UNIQUE_ID else self._scope
         cwd = _folder(item) if kind in ("session_meta", "turn_context", "message") else ""
         time = record.get("timestamp")
-        origin = self.story.at(time, self._scope or time, cwd=cwd)
+        branch = string(mapping(item.get("git")), "branch")
+        origin = self._story.at(time, self._scope or time, cwd=cwd, branch=branch)
         match kind, item.get("role"):
             case (("user_message" | "UserMessage"), _):
                 if item.get("kind", "plain") == "plain":
@@ -72,24 +76,32 @@ class _Reader:
                 self._prompt(origin, kind, item.get("content"))
             case "message", "assistant":
                 text = text_of(item.get("content"))
-                self.story.add(self._nth(origin, kind, text).says("message", text))
+                self._story.add(self._nth(origin, kind, text).says("message", text))
             case "compacted", _:
                 if item.get("message"):
-                    self.story.drop_last_words()  # they were the summary
-                self.story.add([self._nth(origin, kind, "").event("compact")])
+                    self._story.drop_last_words()  # they were the summary
+                self._story.add([self._nth(origin, kind, "").event("compact")])
             case "task_complete", _ if not item.get("error"):
-                self._tools.end_turn(self.story)
-                self.story.end_turn()
-            case (("turn_aborted" | "task_complete"), _):
-                self._tools.end_turn(self.story)
+                self._tools.end_turn(self._story)
+                self._story.end_turn()
+            case "turn_aborted", _:
+                self._tools.end_turn(self._story)
+                self._story.interrupt(self._nth(origin, kind, ""))
+            case "task_complete", _:
+                self._tools.end_turn(self._story)
                 reason = string(mapping(item.get("error")), "message")
-                self.story.add(self._nth(origin, kind, "").ending(reason, failed=True))
+                self._story.add(self._nth(origin, kind, "").ending(reason, failed=True))
+            case "thread_rolled_back", _ if (count := integer(item.get("num_turns")) or 0) > 0:
+                self._story.rewind(min(self._turns[-count:], default=self._story.place))
+                del self._turns[-count:]
             case _:
-                self.story.add(self._tools.read(origin, kind, item))
+                self._story.add(self._tools.read(origin, kind, item))
 
     def _prompt(self, origin: Origin, kind: str, content: object) -> None:
         text = "\n".join(filter(None, map(typed, texts(content))))
-        self.story.prompt(self._nth(origin, kind, text), text)
+        if text or kind in _PROMPTS:
+            self._turns.append(self._story.place)
+        self._story.prompt(self._nth(origin, kind, text), text)
 
     def _nth(self, origin: Origin, kind: str, text: str) -> Origin:
         """Counted by kind of record, so that a prompt written in two forms gets one id."""
@@ -119,9 +131,10 @@ def _folder(item: Json) -> str:
     return string(item, "cwd")
 
 
-def _story(path: Path, meta: Json) -> Story:
+def _names(meta: Json) -> tuple[str, str]:
+    """Of the session, and of the subagent if it is one."""
     session, source = string(meta, "id"), mapping(meta.get("source"))
     spawn = mapping(mapping(source.get("subagent")).get("thread_spawn"))
     if parent := string(meta, "parent_thread_id") or string(spawn, "parent_thread_id"):
-        return Story(path, parent, session or "subagent")
-    return Story(path, session, "subagent" if "subagent" in source else "")
+        return parent, session or "subagent"
+    return session, "subagent" if "subagent" in source else ""

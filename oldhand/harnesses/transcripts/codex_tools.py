@@ -8,7 +8,7 @@ from oldhand.harnesses.base import Json
 from oldhand.harnesses.shared.fields import decoded, integer, mapping, string, text_of, texts
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.patches import Change, added_in
-from oldhand.harnesses.shared.results import codex_outcome, folder_of
+from oldhand.harnesses.shared.results import codex_declined, codex_outcome, folder_of
 from oldhand.harnesses.shared.tools import Outcome, arguments_of, tool_events
 from oldhand.harnesses.transcripts.story import Story
 from oldhand.models.event import Event
@@ -73,8 +73,9 @@ class ToolLog:
         self._calls.pop(name, None)
         self._finished += 1
         declined = item.get("status") == "declined"
+        ended = codex_declined(outcome.output) if declined else outcome
         arguments = {"command": item.get("command")}
-        return tool_events(origin.keyed(name), tool, arguments, None if declined else outcome)
+        return tool_events(origin.keyed(name), tool, arguments, ended)
 
     def _output(self, call: _Call, origin: Origin, response: object) -> list[Event]:
         if call.tool == "exec":
@@ -93,7 +94,9 @@ class ToolLog:
             call.output += outcome.output
             self._running[running[1]] = call
             return []
-        return self._finish(call, outcome and replace(outcome, output=call.output + outcome.output))
+        if outcome and not outcome.refused:
+            outcome = replace(outcome, output=call.output + outcome.output)
+        return self._finish(call, outcome)
 
     def _finish(self, call: _Call, outcome: Outcome | None) -> list[Event]:
         if self._calls.pop(call.id, None) is None:

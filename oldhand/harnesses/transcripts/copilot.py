@@ -7,9 +7,9 @@ from oldhand.harnesses.base import Json, Transcript
 from oldhand.harnesses.shared import config
 from oldhand.harnesses.shared.fields import integer, mapping, string, text_of
 from oldhand.harnesses.shared.records import opening, records
-from oldhand.harnesses.shared.results import copilot_outcome, error_outcome
+from oldhand.harnesses.shared.results import copilot_error, copilot_outcome
 from oldhand.harnesses.shared.tools import Outcome, arguments_of, tool_events
-from oldhand.harnesses.transcripts.story import Story, transcripts_of
+from oldhand.harnesses.transcripts.story import Reader
 
 _WORKSPACE_FILE = "workspace.yaml"
 
@@ -29,18 +29,26 @@ def header(path: Path) -> Json:
 def read(path: Path) -> list[Transcript]:
     problems: list[str] = []
     start = header(path)
-    session, cwd = string(start, "sessionId"), _folder(path, start)
-    stories: dict[str, Story] = {}
-    calls: dict[tuple[str, str], Json] = {}
-    for record in records(path, problems):
+    reader = CopilotReader(path, string(start, "sessionId"), _folder(path, start))
+    return reader.transcripts(records(path, problems), problems)
+
+
+class CopilotReader(Reader):
+    def __init__(self, path: Path, session: str, cwd: str = "") -> None:
+        super().__init__(path, session, cwd)
+        self._calls: dict[tuple[str, str], Json] = {}
+        self._branch = ""
+
+    def read(self, record: Json) -> None:
         data, time = mapping(record.get("data")), record.get("timestamp")
         # Older versions mark a subagent's records only with the call that started it.
         agent = string(record, "agentId") or string(data, "parentToolCallId")
-        for name in {"", agent} - stories.keys():
-            stories[name] = Story(path, session, name, cwd)
-        story = stories[agent]
-        moved = data if record.get("type") == "session.context_changed" else data.get("context")
-        origin = story.at(time, record.get("id") or record, time, cwd=string(mapping(moved), "cwd"))
+        story = self.story(agent)
+        is_move = record.get("type") == "session.context_changed"
+        context = data if is_move else mapping(data.get("context"))
+        self._branch = string(context, "branch") or self._branch
+        key, cwd = record.get("id") or record, string(context, "cwd")
+        origin = story.at(time, key, time, cwd=cwd, branch=self._branch)
         match record.get("type"):
             # A `source` is a skill, a hook, an agent or the autopilot.
             case "user.message" if agent or data.get("source", "user") == "user":
@@ -49,24 +57,24 @@ def read(path: Path) -> list[Transcript]:
             case "assistant.message":
                 story.add(origin.says("message", text_of(data.get("content"))))
             case "tool.execution_start":
-                calls[agent, string(data, "toolCallId")] = data
+                self._calls[agent, string(data, "toolCallId")] = data
             case "tool.execution_complete":
-                call = calls.pop((agent, string(data, "toolCallId")), {})
+                call = self._calls.pop((agent, string(data, "toolCallId")), {})
                 arguments = arguments_of(call.get("arguments"))
                 story.add(tool_events(origin, string(call, "toolName"), arguments, _outcome(data)))
             case "session.compaction_complete" if data.get("success"):
                 story.end_turn()
                 story.add([origin.event("compact")])
-            case "abort" | "session.error":
+            case "abort":
+                story.interrupt(origin)
+            case "session.error":
                 story.add(origin.ending(string(data, "message"), failed=True))
-    return transcripts_of((stories[name] for name in sorted(stories)), problems, path)
 
 
 def _outcome(data: Json) -> Outcome | None:
     if data.get("success") is False:
         error = mapping(data.get("error"))
-        refused = error.get("code") in ("rejected", "denied")
-        return None if refused else error_outcome(string(error, "message"))
+        return copilot_error(string(error, "code"), string(error, "message"))
     exit_code = integer(mapping(data.get("shellExecution")).get("exitCode"))
     return copilot_outcome(string(mapping(data.get("result")), "content"), exit_code)
 

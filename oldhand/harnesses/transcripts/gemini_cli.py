@@ -9,9 +9,9 @@ from oldhand.harnesses.base import Json, Transcript
 from oldhand.harnesses.shared import config
 from oldhand.harnesses.shared.fields import decoded, mapping, mappings, string, text_of, texts
 from oldhand.harnesses.shared.records import ending, first_text, records
-from oldhand.harnesses.shared.results import gemini_outcome
+from oldhand.harnesses.shared.results import error_outcome, gemini_outcome
 from oldhand.harnesses.shared.tools import arguments_of, tool_events
-from oldhand.harnesses.transcripts.story import Story, transcripts_of
+from oldhand.harnesses.transcripts.story import Reader, Story
 
 _HEADER = re.compile(r'\s*\{\s*"sessionId":\s*"[^"]*",\s*"projectHash"')
 _ABSOLUTE_PATH = re.compile(r'(?<=[" ])/[^"\\\s]{1,300}')
@@ -44,29 +44,50 @@ def read(path: Path) -> list[Transcript]:
         in_folder = path.parent.parent.name == "chats"
         session, agent = (path.parent.name, session) if in_folder else (session, "subagent")
     chats = next((up for up in path.parents[:2] if up.name == "chats"), None)
-    story = Story(path, session, agent, _project(chats) if chats else "")
-    story.at(header.get("startTime"))
-    for message in _messages(log):
-        _tell(story, message)
-    return transcripts_of([story], problems, path)
+    reader = GeminiReader(path, session, _project(chats) if chats else "", agent)
+    return reader.transcripts(log, problems)
 
 
-def _messages(log: list[Json]) -> list[Json]:
-    """What a resume or a rewind removes did happen, so removals are not applied."""
-    messages: dict[str, Json] = {}
-    for record in log:
-        listed = mappings(record.get("messages"))
-        for message in [record, *listed]:
-            if name := string(message, "id"):
-                messages[name] = {**messages.get(name, {}), **message}
-        # A rewrite may put a summary or a stub in place of the words, so it only fills gaps.
+class GeminiReader(Reader):
+    """A message is written again as it grows, so it is told once the next one begins."""
+
+    def __init__(self, path: Path, session: str, cwd: str = "", agent: str = "") -> None:
+        super().__init__(path, session, cwd)
+        self._story = self.story(agent)
+        self._open: Json = {}
+        self._places: dict[str, int] = {}
+
+    def read(self, record: Json) -> None:
+        if "sessionId" in record and not self._places:
+            self._story.at(record.get("startTime"))
+        for message in [record, *mappings(record.get("messages"))]:
+            self._update(message)
+        # A resume may put a summary or a stub in place of the words, or remove them. They stand.
         for message in mappings(mapping(record.get("$set")).get("messages")):
-            name = string(message, "id")
-            messages[name] = {**message, **messages.get(name, {})}
-        for update in mappings(mapping(record.get("$patch")).get("updates")):
-            if (name := string(update, "id")) in messages:
-                messages[name] = {**update, **messages[name]}
-    return list(messages.values())
+            if string(message, "id") not in self._places:
+                self._update(message)
+        if (name := string(record, "$rewindTo")) in self._places:
+            self._tell_open()
+            self._story.rewind(self._places[name])
+
+    def finish(self) -> None:
+        self._tell_open()
+        super().finish()
+
+    def _update(self, message: Json) -> None:
+        if not (name := string(message, "id")):
+            return
+        if name == self._open.get("id"):
+            self._open = {**self._open, **message}
+        elif name in self._places:
+            _tools(self._story, message)
+        else:
+            self._tell_open()
+            self._open, self._places[name] = message, self._story.place
+
+    def _tell_open(self) -> None:
+        message, self._open = self._open, {}
+        _tell(self._story, message)
 
 
 def _tell(story: Story, message: Json) -> None:
@@ -81,12 +102,16 @@ def _tell(story: Story, message: Json) -> None:
         case "gemini":
             spoken = [part for part in mappings(content) if not part.get("thought")]
             story.add(origin.says("message", text_of(spoken if mappings(content) else content)))
-            for number, call in enumerate(mappings(message.get("toolCalls"))):
-                _tool(story, call, (message.get("id"), time, number))
+            _tools(story, message)
         case "error":
             story.add(origin.ending(text_of(content), failed=True))
         case "info" if texts(content)[:1] == ["Request cancelled."]:
-            story.add(origin.ending("", failed=True))
+            story.interrupt(origin)
+
+
+def _tools(story: Story, message: Json) -> None:
+    for number, call in enumerate(mappings(message.get("toolCalls"))):
+        _tool(story, call, (message.get("id"), message.get("timestamp"), number))
 
 
 def _tool(story: Story, call: Json, key: object) -> None:
@@ -96,10 +121,12 @@ def _tool(story: Story, call: Json, key: object) -> None:
         answer = arguments.get("result")
         story.add(origin.ending(string(mapping(answer), "response") or text_of(answer)))
         return
-    if status in ("success", "error"):
-        parts = (mapping(part.get("functionResponse")) for part in mappings(call.get("result")))
-        response = next((mapping(part.get("response")) for part in parts if part), {})
-        error = string(response, "error")
+    parts = (mapping(part.get("functionResponse")) for part in mappings(call.get("result")))
+    response = next((mapping(part.get("response")) for part in parts if part), {})
+    error = string(response, "error")
+    if status == "cancelled" and (stopped := error_outcome(error)) and stopped.refused:
+        outcome = stopped
+    elif status in ("success", "error"):
         if status == "error":
             error = error or string(call, "resultDisplay") or "The tool failed."
         outcome = gemini_outcome(tool, string(response, "output") or error, error)

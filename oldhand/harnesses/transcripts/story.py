@@ -1,11 +1,12 @@
 """Gathers one recorded session's events, and the subagents' that share its file."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from oldhand.harnesses.base import Transcript
+from oldhand.harnesses.base import Json, Transcript
 from oldhand.harnesses.shared.fields import digest, moment
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.models.event import Event
@@ -21,35 +22,58 @@ class Story:
         written = datetime.fromtimestamp(path.stat().st_mtime, UTC)
         self._origin = Origin(session, cwd, written).subagent(agent)
         self._events: dict[str, Event] = {}
+        self._ids: set[str] = set()
+        self._last: Event | None = None
+        self._spoken: list[str] = []
 
-    def at(self, time: object, *key: object, cwd: str = "") -> Origin:
-        """A record without a time or a folder has those of the one before."""
+    @property
+    def place(self) -> int:
+        """A point in the talk, for `rewind`."""
+        return len(self._spoken)
+
+    def at(self, time: object, *key: object, cwd: str = "", branch: str = "") -> Origin:
+        """A record without a time, a folder or a branch has those of the one before."""
         last = self._origin
-        self._origin = replace(last, time=moment(time) or last.time, cwd=cwd or last.cwd)
+        branch = "" if branch == "HEAD" else branch or last.branch
+        self._origin = replace(
+            last, time=moment(time) or last.time, cwd=cwd or last.cwd, branch=branch
+        )
         return replace(self._origin, key=digest(*key))
 
     def add(self, events: Iterable[Event]) -> None:
         for event in events:
-            if not self._events:
+            if not self._ids:
                 opening = replace(self._origin, cwd=event.cwd, time=event.time, key=event.id)
-                self._events.update((start.id, start) for start in opening.start())
-            self._events.setdefault(event.id, event)
+                self._keep(*opening.start())
+            if event.id not in self._ids:
+                self._keep(event)
 
     def prompt(self, origin: Origin, text: str) -> None:
         if events := origin.prompt(text):
             self.end_turn()
             self.add(events)
 
+    def interrupt(self, origin: Origin) -> None:
+        """A refusal stops the turn too, which would come between it and its reason."""
+        if not (self._last and self._last.is_refusal):
+            self.add(origin.ending("", failed=True))
+
     def end_turn(self) -> None:
         """Words that nothing follows were the answer. The id stays, in case more does follow."""
-        last = next(reversed(self._events.values()), None)
-        if last and last.kind == "message":
-            self._events[last.id] = last.model_copy(update={"kind": "task_done"})
+        if last := self._last_words():
+            self._last = self._events[last.id] = last.model_copy(update={"kind": "task_done"})
 
     def drop_last_words(self) -> None:
-        last = next(reversed(self._events.values()), None)
-        if last and last.kind == "message":
+        if last := self._last_words():
             del self._events[last.id]
+            self._last = None
+
+    def rewind(self, place: int) -> None:
+        """The user took back what was said since. What the tools did still happened."""
+        for spoken in self._spoken[place:]:
+            self._events.pop(spoken, None)
+        del self._spoken[place:]
+        self._last = None
 
     def transcript(self, problems: Sequence[str]) -> Transcript:
         self.end_turn()
@@ -58,17 +82,49 @@ class Story:
         session = events[0].session if events else ""  # as the journal will know it
         return Transcript(session, directory, events, problems)
 
+    def _keep(self, event: Event) -> None:
+        self._last = self._events[event.id] = event
+        self._ids.add(event.id)
+        if not event.tool and event.kind not in ("session_start", "compact"):
+            self._spoken.append(event.id)
+
+    def _last_words(self) -> Event | None:
+        return self._last if self._last and self._last.kind == "message" else None
+
+
+class Reader(ABC):
+    """Takes a transcript's records one at a time, so it can also follow a file that grows."""
+
+    def __init__(self, path: Path, session: str, cwd: str = "") -> None:
+        self._path, self._session, self._cwd = path, session, cwd
+        self.stories: dict[str, Story] = {}
+        """By subagent; the session's own is under the empty name."""
+
+    @abstractmethod
+    def read(self, record: Json) -> None: ...
+
+    def story(self, agent: str = "") -> Story:
+        if agent not in self.stories:
+            self.stories[agent] = Story(self._path, self._session, agent, self._cwd)
+        return self.stories[agent]
+
+    def finish(self) -> None:
+        """No more records are to come."""
+        for story in self.stories.values():
+            story.end_turn()
+
+    def transcripts(self, records: Iterable[Json], problems: Sequence[str]) -> list[Transcript]:
+        """Those in which something happened. The first one reports the damage."""
+        for record in records:
+            self.read(record)
+        self.finish()
+        stories = (self.stories[agent] for agent in sorted(self.stories, key=bool))
+        told = [t for story in stories if (t := story.transcript(())).events]
+        if not problems:
+            return told
+        first = told[0] if told else Transcript(self._path.stem, "", ())
+        return [replace(first, problems=tuple(problems)), *told[1:]]
+
 
 def is_name(name: str) -> bool:
     return 0 < len(name) <= _MAX_NAME_LENGTH and name.isprintable()
-
-
-def transcripts_of(
-    stories: Iterable[Story], problems: Sequence[str], path: Path
-) -> list[Transcript]:
-    """Those in which something happened. The first one reports the damage."""
-    told = [t for story in stories if (t := story.transcript(())).events]
-    if not problems:
-        return told
-    first = told[0] if told else Transcript(path.stem, "", ())
-    return [replace(first, problems=tuple(problems)), *told[1:]]
