@@ -20,13 +20,15 @@ def newest_first(weighed: Sequence[Weighed], store: Store) -> list[Weighed]:
         if not verdict.applies or candidate.can_hold:
             continue
         old, day = candidate.memory, _day(candidate.memory)
-        others = _found_with(old, weighed).items()
+        others = _found_with(old, weighed)
         # Of a searched memory and a lesson that comes with any task, neither replaces the other.
         is_routine = candidate.cue == "common"
-        newer = {m: w for m, w in others if (m.is_triggered or not is_routine) and _day(m) > day}
-        if new := next(_rivals(old, newer, store), None):
+        newer = {
+            m: w for m, w in others.items() if (m.is_triggered or not is_routine) and _day(m) > day
+        }
+        if new := _successor(old, others, store) or next(_rivals(old, newer, store), None):
             why = f"it is newer than {old.name}, which fitted and disagrees"
-            result[place] = Weighed(newer[new].candidate, Verdict(applies=True, why=why))
+            result[place] = Weighed(others[new].candidate, Verdict(applies=True, why=why))
             why_not = f"the newer {new.name} disagrees"
             result.append(Weighed(candidate, Verdict(applies=False, why=why_not)))
     return result
@@ -48,6 +50,16 @@ def check(
     if _day(rival) < _day(memory):
         return "", f" (Newer than the note {rival.name}, which it contradicts.)"
     return "", f" (The memory {rival.name} may contradict this; check which holds.)"
+
+
+def _successor(old: Memory, others: Iterable[Memory], store: Store) -> Memory | None:
+    """The rule that it gave way to."""
+    ledger = store.ledger
+    if not is_stated(old) or "superseded" not in ledger.holds(old):
+        return None
+    return next(
+        (m for m in others if ledger.found_in_conflict(old, m) and not ledger.holds(m)), None
+    )
 
 
 def _rivals(memory: Memory, others: Iterable[Memory], store: Store) -> Iterator[Memory]:

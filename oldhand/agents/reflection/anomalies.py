@@ -123,7 +123,7 @@ def _prefer_newer(pair: Pair, context: ReflectionContext) -> None:
         return
     summary = f"Retire {old.name}: {new.name} was said later ({relation.why})"
     is_sure = relation.sure and (old.type != "user" or new.type == "user")
-    is_retired = editor.suggest("conflict", summary, [retiring(old)], sure=is_sure)
+    is_retired = editor.suggest(relation.kind, summary, [retiring(old)], sure=is_sure)
     if is_retired or editor.proposed[-1:] == [summary]:
         hide_old_rule(old, context)
     if editor.proposed[-1:] == [summary]:
