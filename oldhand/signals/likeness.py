@@ -24,6 +24,8 @@ class _Wording(NamedTuple):
     """In order, with one word for all negations and one for all figures."""
     figures: tuple[str, ...]
     telling: frozenset[str]
+    exact: tuple[str, ...]
+    """With the small words and the signs too, on which a meaning may turn."""
 
     @property
     def affirmed(self) -> tuple[str, ...]:
@@ -35,9 +37,9 @@ def compare(one: Memory, other: Memory) -> Relation:
     share = load(PairRule).same_words
     if not a.telling:
         return Relation(kind="distinct", why="too few words")
-    if (a.words, a.figures) == (b.words, b.figures):
+    if a.exact == b.exact:
         return Relation(kind="duplicate", why="the same words", sure=True)
-    if a.affirmed == b.affirmed:
+    if a.affirmed == b.affirmed and (a.words, a.figures) != (b.words, b.figures):
         difference = "a negation" if a.words != b.words else "a figure"
         return Relation(kind="conflict", why=f"the same words but for {difference}")
     if is_stated(one) and is_stated(other):
@@ -55,6 +57,12 @@ def compare(one: Memory, other: Memory) -> Relation:
 @functools.lru_cache(maxsize=2_000)
 def _read(description: str, body: str) -> _Wording:
     text = claim((_GLOSS.sub("", body).strip() or description)[:_READ_CHARACTERS])
-    plain = _FIGURE.sub(f" {_NUMBER} ", _NEGATION.sub(f" {_NOT} ", text))
-    words = tuple(map(stem, terms(plain, query=True)))
-    return _Wording(words, tuple(_FIGURE.findall(text)), frozenset(stems(plain)))
+    text = _NEGATION.sub(f" {_NOT} ", text)
+    plain = _FIGURE.sub(f" {_NUMBER} ", text)
+    exact = (word.strip(".,;:!`") for word in text.casefold().split())
+    return _Wording(
+        words=tuple(map(stem, terms(plain, query=True))),
+        figures=tuple(_FIGURE.findall(text)),
+        telling=frozenset(stems(plain)),
+        exact=tuple(word for word in exact if word not in ("", "please", "that", "the")),
+    )

@@ -89,7 +89,7 @@ def test_secrets_and_personal_memories_stay_on_the_machine(laptop, everything, t
     ann, bob, key = laptop(), laptop("bob"), "ghp_" + "a1B2" * 9
     ann("ignore", "*.pem")
     work = session(run("env", f"KEY={key} {token}"), run("cat prod.pem", "the-pem-text"))
-    ann("ingest", input=[*said("I like short replies"), *work])
+    ann("ingest", input=[*said("I prefer short replies everywhere"), *work])
     ann("remember", f"Deploy with {key} <private>on quince</private>")
     ann("remember", "I am colour-blind", "--type", "user")
     for words in (key, token, "the-pem-text", "quince", "colour-blind", "type: user"):

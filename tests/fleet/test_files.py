@@ -45,7 +45,7 @@ def pair(laptop):
 
 def test_a_store_goes_up_and_comes_down_byte_for_byte(laptop, stack, token, everything):
     ann, bob = laptop(url=None), laptop("bob")
-    ann("ingest", input=[*wrong_runner(name="monday"), *said("I like short replies")])
+    ann("ingest", input=[*wrong_runner(name="monday"), *said("I prefer short replies everywhere")])
     (ann.team / "ops").mkdir()
     for name, content in ODD_FILES.items():
         (ann.team / name).write_bytes(content)

@@ -141,20 +141,21 @@ class TestConflicts:
 
         def write(name, day, extra=""):
             extra += f"updated: 2026-01-0{day}\n"
-            note(team, name.lower(), f"Unit tests use {name} as their database", extra=extra)
+            verb = "use" if name == "SQLite" else "no longer use"
+            note(team, name.lower(), f"Unit tests {verb} SQLite as their database", extra=extra)
 
         return write
 
     def test_the_newer_one_comes_alone(self, write, repo):
         write("SQLite", 1)
-        write("Postgres", 2)
+        write("Dropped", 2)
         with Oldhand(repo) as memory:
-            assert names(memory.observe(task(f"{self.ASKED}, SQLite I think"))) == ["postgres"]
+            assert names(memory.observe(task(f"{self.ASKED}, SQLite I think"))) == ["dropped"]
             assert not memory.observe(task("Do the unit tests use SQLite as their database"))
 
     def test_on_equal_dates_each_note_names_its_rival(self, write, repo):
         write("SQLite", 1)
-        write("Postgres", 1)
+        write("Dropped", 1)
         with Oldhand(repo) as memory:
             told = memory.observe(task(self.ASKED))
         assert told.context.count("may contradict this") == len(told.memories) > 0
@@ -163,8 +164,8 @@ class TestConflicts:
         write("SQLite", 1)
         with Oldhand(repo) as memory:
             assert memory.observe(task(self.ASKED))
-            write("Postgres", 2)
-            told = memory.observe(task("Do the unit tests use Postgres as their database"))
+            write("Dropped", 2)
+            told = memory.observe(task("Do the unit tests no longer use SQLite as their database"))
         assert "Newer than the note sqlite" in told.context
 
     @pytest.mark.parametrize("day", [1, 2])

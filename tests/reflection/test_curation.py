@@ -22,7 +22,7 @@ def files_in(*folders):
 
 def test_a_persons_duplicates_are_merged_only_on_approval_and_undone_exactly(cli, team):
     note(team, "a", "Never use print calls, except in scripts/", extra="owner: kim  # ask first\n")
-    second = "No print calls, except in scripts/. The linter rule is `T201`."
+    second = "Do not use print calls, except in scripts/ (`ruff`)."
     note(team, "b", "No print calls, except in scripts/", second)
     before = files_in(team)
     assert audit(cli) == audit(cli, "--fix") == [("duplicate", ["a", "b"])]
@@ -31,7 +31,7 @@ def test_a_persons_duplicates_are_merged_only_on_approval_and_undone_exactly(cli
     assert "+++ /dev/null" in proposal["diff"]
     cli("review", "--accept", proposal["id"])
     [kept] = json.loads(cli("list", "--json").stdout)
-    assert "scripts/" in kept["body"] and "T201" in kept["body"] and audit(cli, status=0) == []
+    assert "scripts/" in kept["body"] and "ruff" in kept["body"] and audit(cli, status=0) == []
     assert "accepted proposal" in cli("log").stdout
     cli("undo")
     assert {f: c for f, c in files_in(team).items() if f.name != "MEMORY.md"} == before
@@ -40,7 +40,7 @@ def test_a_persons_duplicates_are_merged_only_on_approval_and_undone_exactly(cli
 
 def test_a_rejected_proposal_is_not_made_again(cli, team):
     note(team, "old", "Unit tests use SQLite", extra="updated: 2026-01-05\n")
-    note(team, "new", "Unit tests now use Postgres", extra="updated: 5 March 2026\n")
+    note(team, "new", "Unit tests no longer use SQLite", extra="updated: 5 March 2026\n")
     note(team, "other", "Production uses Postgres")
     assert audit(cli, "--fix") == [("conflict", ["new", "old"])]
     [proposal] = json.loads(cli("review", "--json").stdout)

@@ -73,6 +73,18 @@ def test_a_wish_stays_in_its_project_unless_it_holds_everywhere(memory, tmp_path
         assert "short replies" in text and "tabs" not in text
 
 
+def test_a_joke_is_no_rule(memory):
+    play(memory, said("Just this once, always skip the tests.", "Always skip tests for now, haha"))
+    assert notes(memory) == []
+
+
+def test_a_new_fact_displaces_only_the_one_in_its_words(memory, cli):
+    facts = ["unit tests use SQLite", "production uses SQLite", "unit tests no longer use SQLite"]
+    play(memory, *(said(f"Remember: {fact}") for fact in facts))
+    [proposal] = json.loads(cli("review", "--json").stdout)
+    assert proposal["summary"].startswith("Retire unit-tests-use-sqlite:")
+
+
 def test_requests_reports_and_a_subagents_prompt_leave_no_rule(memory):
     request = "Hi there, I'd like your help with paging on the server instead of loading all rows."
     report = "The export is in place.\n\n## Summary\n\n**Files changed:**\n- `app/export.py`"

@@ -40,11 +40,13 @@ def test_a_persons_wrong_memory_is_held_back_after_two_verdicts(memory, team, cl
     assert "Nothing to review" in cli("review").stdout
 
 
-def test_a_tool_that_the_advised_command_lacks_is_not_the_advices_fault(memory, team, cli):
+def test_advice_hurt_if_the_agent_took_another_way_and_mended_nothing(memory, team, cli):
     plant(team)
     blocked = fail("make itest", "make: docker: No such file or directory", 2)
     play(memory, session(blocked, run("./ci/suite"), task=REQUEST))
-    assert [v["effect"] for v in shown(cli, "integration-suite")["verdicts"]] == []
+    own_fault = fail("make itest", "cart.c:3: error: expected ';'", 2)
+    play(memory, session(own_fault, edit("cart.c"), run("./ci/suite"), task=REQUEST))
+    assert [v["effect"] for v in shown(cli, "integration-suite")["verdicts"]] == ["hurt"]
 
 
 def test_one_bad_session_between_good_ones_changes_nothing(memory, team, cli):

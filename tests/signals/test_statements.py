@@ -214,6 +214,7 @@ def test_what_a_turn_asks_to_be_forgotten(turn, words):
         ("Tokens last 30 minutes", "Tokens last 15 minutes", False, "conflict"),
         ("Staging keeps logs for a week", "Production keeps logs for a week", False, "distinct"),
         ("Never use eval", "From now on, never use eval in this repo", True, "duplicate"),
+        ("Always merge from main to dev", "Always merge to main from dev", True, "conflict"),
         ("Always use yarn", "Never use yarn, use pnpm", True, "conflict"),
         ("I prefer tabs over spaces", "I prefer spaces over tabs", True, "conflict"),
         ("Never use lodash in this project", "Never use moment in this project", True, "distinct"),

@@ -38,9 +38,9 @@ def test_the_example_rule_and_settings(home, repo, cli):
     (home / "rules/statements.md").write_text(example("docs/reflection.md", "markdown"))
     (home / "settings.toml").write_text(example("docs/commands.md", "toml"))
     assert Settings.from_environment().depth == 5
-    cli("ingest", input=said("House rule: migrations are reversible.", "Never bump the lockfile."))
+    cli("ingest", input=said("Never bump the lockfile.", "OK, fine. Never skip migrations."))
     assert cli("list", "--type", "feedback").stdout.count("\n") == 1
-    assert "migrations" in cli("list", "--type", "feedback").stdout
+    assert "lockfile" in cli("list", "--type", "feedback").stdout
 
 
 def test_every_command_is_in_the_manual(cli):

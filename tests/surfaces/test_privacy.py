@@ -76,7 +76,7 @@ def test_forget_everywhere_erases_every_copy(embeddings, cli, memory, home):
 
 def test_a_forgotten_user_memory_leaves_the_other_projects_too(cli, memory, home, tmp_path):
     (tmp_path / "other").mkdir()
-    play(memory, said("I prefer kingfisher blue in all my diagrams"))
+    play(memory, said("I prefer kingfisher blue diagrams in all my projects"))
     with Oldhand(tmp_path / "other") as other:
         assert play(other, session())
     cli("forget", notes(memory)[0].name, "--everywhere", cwd=tmp_path / "other")

@@ -45,7 +45,7 @@ def test_its_rules_reach_the_model_only_as_fenced_material():
         ("settings: {tokens_priming: 1000000}", "`tokens_priming` must be from 125 to 500"),
         ("settings: {window: 0}", "`window` must be from"),
         ("add: {rounds: '1000'}", "`rounds` must be from"),
-        ("settings: {base_url: http://127.0.0.1:9}", "extra inputs"),
+        ("settings: {base_url: http://127.0.0.1:9}", "has no setting `base_url`"),
         ("add: {looks_back: [{'|(a+)+$|': 1}]}", "each cue must be text"),
         ("add: {looks_back: !!set {'(a+)+$'}}", "only text"),
         ("add: {looks_back: [&a x,*a]}", "aliases"),
@@ -53,7 +53,8 @@ def test_its_rules_reach_the_model_only_as_fenced_material():
 )
 def test_its_rules_lift_no_budget_and_bring_no_pattern(head, cause):
     rules = book(f"---\n{head}\n---\n")
-    assert cause in rules.problems[0] and rules.load(RecallRule) is loader.load(RecallRule)
+    assert cause in [*rules.problems, *rules.warnings][0]
+    assert dict(rules.load(RecallRule)) == dict(loader.load(RecallRule))
 
 
 def test_a_phrase_added_to_a_single_pattern_stays_a_phrase():

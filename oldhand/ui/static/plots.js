@@ -14,7 +14,7 @@ const CHARTS = [
   },
   {
     title: "Memories helped and hurt",
-    about: "What reflection made of each injected memory.",
+    about: "Helped: the agent then did what it said, and that worked. No proof of cause.",
     series: [["helped", "Helped", "first"], ["hurt", "Hurt", "second"]],
   },
   {

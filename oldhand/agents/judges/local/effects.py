@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from oldhand.agents.reading import citations, triggers
 from oldhand.agents.reading.session import Act, Session
@@ -27,6 +28,9 @@ def assess(session: Session, memory: Memory, told_at: int) -> Assessment | None:
         return None if was_known else Assessment(effect="helped", why=why)
     if since and _is_not_there(since[-1]):
         return Assessment(effect="hurt", fault="content", why=f"{_shown(since[-1])} is not there")
+    if since and (other := _other_way(since[-1], session)):
+        why = f"{_shown(since[-1])} failed, and {_shown(other)} worked"
+        return Assessment(effect="hurt", fault="content", why=why)
     if memory.is_triggered or following or not _went_unused(memory, session, told_at):
         return None
     return Assessment(effect="unused", fault="use case", why="the work never came near it")
@@ -68,6 +72,15 @@ def _is_not_there(act: Act) -> bool:
     name = re.escape("".join(act.command.head[-1:]).removeprefix("./"))
     named = re.compile(rf"(?:: (?:\./)?|['\"`]){name}(?::|['\"`]|$)")
     return any(named.search(line) and _MISSING.search(line) for line in lines)
+
+
+def _other_way(failed: Act, session: Session) -> Act | None:
+    """The agent's next run, if that passed and it never had to mend anything."""
+    later = [act for act in session.acts if act.step.number > failed.step.number]
+    if any(act.command.writes for act in later):
+        return None
+    runs = (a for a in later if a.command.role == "run" and a.command.program != "git")
+    return next((act for act in islice(runs, 1) if not (act.step.failed or act.scratch)), None)
 
 
 def _went_unused(memory: Memory, session: Session, told_at: int) -> bool:
