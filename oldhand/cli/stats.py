@@ -37,7 +37,7 @@ def _figures(found: Report) -> Iterator[str]:
     rows = [*(_row(period.start, period) for period in active), _row("Total", found.totals)]
     yield from _aligned([[found.unit.capitalize(), *_COLUMNS.values()], *rows])
     if found.totals.helped:
-        yield "Helped: the agent then did what a note said, and it worked. That is no proof of cause."
+        yield "Helped: the agent then did what a note said, and it worked. No proof of cause."
     if found.totals.tokens_spent:
         yield "Tokens spent are the model judge's, on all your projects."
 

@@ -16,7 +16,7 @@ IMPORTED = "import-"
 FOR_ANOTHER_MACHINE = "for another machine"
 """As the context of a dump, it leaves out this machine's paths."""
 
-_TASTE = re.compile(r"\bI prefer\b", re.I)
+_FIRST_PERSON = re.compile(r"(?<![\w./`-])(?:i|my)(?=[ '’])", re.I)
 _MACHINE_PATH = re.compile(r"(?<![\w.:/>-])(?:~|/(?:home|Users|root|opt|usr|nix|mnt|var))/[\w./-]+")
 
 
@@ -85,10 +85,9 @@ class Memory(BaseModel):
 
     @property
     def is_personal(self) -> bool:
-        """It is about the user, or is a taste of theirs that stays in one project."""
-        return self.type == "user" or (
-            self.is_learned and self.type == "feedback" and bool(_TASTE.search(self.description))
-        )
+        """It is about the user, or is something that they said of themselves in one project."""
+        is_said = self.is_learned and self.type in ("feedback", "project")
+        return self.type == "user" or (is_said and bool(_FIRST_PERSON.search(self.description)))
 
     def has_ended(self, now: datetime | None = None) -> bool:
         return self.until is not None and self.until < (now.date() if now else date.today())
@@ -116,7 +115,7 @@ class Memory(BaseModel):
         if self.type in ("user", "task"):
             return f"is a {self.type} memory, and those stay private"
         if self.is_personal:
-            return "is a personal preference"
+            return "seems to be personal"
         path = _MACHINE_PATH.search(self.body) if self.type == "lesson" else None
         return f"seems to be about this machine ({path[0]})" if path else ""
 

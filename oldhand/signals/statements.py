@@ -45,7 +45,8 @@ _STATES = re.compile(
 _POINTER = re.compile(r"(?:it|its|it's|that|that's|this|these|those|they|them|so|he|she)$", re.I)
 _POINTS_OUT = re.compile(
     r"\b(?:this|these|those) (?!(?:in|into|to|on|for|with|from|as|at)\b)|\b(?:this|that)\W*$"
-    r"|\b(?:above|below|the following|the (?:former|latter|other))\W*$|:$",
+    r"|\b(?:above|below|the following|the (?:former|latter|other))\W*$"
+    r"|(?:[:,]|\b(?:with|and|or|the|an?|to|of|like|is|are|when|if))$",
     re.I,
 )
 _CHOICE = re.compile(

@@ -90,6 +90,7 @@ def test_the_rest_of_the_turn_is_left_out(turn, rules):
         "Never do that again",
         "Always use it for dates",
         "never push to this branch",
+        "Always deploy the shop with\nthe blue key",
         "From now on do it like this:",
         "Just this once, always skip the tests.",
         "For now, never run the slow suite.",
