@@ -37,8 +37,9 @@ def compare(one: Memory, other: Memory) -> Relation:
     share = load(PairRule).same_words
     if not a.telling:
         return Relation(kind="distinct", why="too few words")
+    is_read_whole = max(len(one.body), len(other.body)) <= _READ_CHARACTERS
     if a.exact == b.exact:
-        return Relation(kind="duplicate", why="the same words", sure=True)
+        return Relation(kind="duplicate", why="the same words", sure=is_read_whole)
     if a.affirmed == b.affirmed and (a.words, a.figures) != (b.words, b.figures):
         difference = "a negation" if a.words != b.words else "a figure"
         return Relation(kind="conflict", why=f"the same words but for {difference}")
@@ -56,7 +57,8 @@ def compare(one: Memory, other: Memory) -> Relation:
 
 @functools.lru_cache(maxsize=2_000)
 def _read(description: str, body: str) -> _Wording:
-    text = claim((_GLOSS.sub("", body).strip() or description)[:_READ_CHARACTERS])
+    text = " ".join(_GLOSS.sub("", body)[:_READ_CHARACTERS].split())
+    text = claim(text if description.rstrip("…") in text else f"{description}. {text}")
     text = _NEGATION.sub(f" {_NOT} ", text)
     plain = _FIGURE.sub(f" {_NUMBER} ", text)
     exact = (word.strip(".,;:!`") for word in text.casefold().split())

@@ -98,7 +98,7 @@ def share(store: Store, names: Sequence[str], *, force: bool = False) -> list[Me
             if memory.file and store.project.folder_of(memory.file) in store.project.team_folders:
                 shared.append(memory)
                 continue
-            can_force = memory.type == "lesson"
+            can_force = memory.type not in ("user", "task")
             if memory.why_private and not (force and can_force):
                 hint = "; use --force to share it anyway" if can_force else ""
                 raise OldhandError(f"{memory.name} {memory.why_private}{hint}")

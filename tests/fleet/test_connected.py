@@ -273,7 +273,7 @@ def test_mcp_remembers_on_the_server(laptop, monkeypatch):
 
 def test_what_users_say_of_themselves_is_in_no_summary_and_can_be_erased(laptop, everything):
     ann, bob = laptop(), laptop("bob")
-    task = "Remember: I'm colour-blind, so use no red. I am deaf in one ear. Fix the rounding of totals."
+    task = "Remember: I'm colour-blind, so use no red. I am deaf. Fix the rounding of totals."
     ann("ingest", input=session(task=task))
     [summary] = json.loads(bob("list", "--json").stdout)
     assert summary["description"] == "Fix the rounding of totals." and "deaf" not in summary["body"]

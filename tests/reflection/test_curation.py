@@ -23,7 +23,7 @@ def files_in(*folders):
 def test_a_persons_duplicates_are_merged_only_on_approval_and_undone_exactly(cli, team):
     note(team, "a", "Never use print calls, except in scripts/", extra="owner: kim  # ask first\n")
     second = "Do not use print calls, except in scripts/ (`ruff`)."
-    note(team, "b", "No print calls, except in scripts/", second)
+    note(team, "b", "Do not use print calls", second)
     before = files_in(team)
     assert audit(cli) == audit(cli, "--fix") == [("duplicate", ["a", "b"])]
     assert files_in(team) == before

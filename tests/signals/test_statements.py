@@ -230,6 +230,14 @@ def test_memories_are_compared_by_their_words(one, other, is_learned, kind):
     assert compare(a, b).kind == compare(b, a).kind == kind
 
 
+def test_the_same_body_under_another_description_is_no_duplicate():
+    a, b = (
+        Memory(name="n", type="project", description=text, body="After that they are purged.")
+        for text in ("Access logs are kept for 14 days", "Audit logs are kept for 7 years")
+    )
+    assert compare(a, b).kind == "distinct"
+
+
 PIECES = (
     'always|never|remember|I prefer|until|the|Friday|May 31|99|this|,|.|:|?|`|"|\n|use|in 9 days'
 )
