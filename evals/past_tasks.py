@@ -18,11 +18,11 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from oldhand.agents.reading.session import Session
 from oldhand.engine import Engine
 from oldhand.models.event import Event
 from oldhand.models.memory import Memory
 from oldhand.settings import Settings
+from oldhand.signals.session import Session
 from oldhand.store.embeddings import Vector, load_embedder
 from oldhand.text.terms import terms
 from oldhand.tools.deep import deep

@@ -6,20 +6,20 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from oldhand.agents.reading.session import Session
-from oldhand.agents.reading.triggers import TriggerTable
 from oldhand.engine import Engine
 from oldhand.models.event import Event
 from oldhand.models.memory import Memory
 from oldhand.rules import loader
 from oldhand.settings import Settings
+from oldhand.signals.session import Session
+from oldhand.signals.triggers import TriggerTable
 from oldhand.store.store import Store
 from oldhand.text.trim import count_tokens
 
 
 @dataclass
 class LessonScore:
-    """A repeat is a session that hit the trap after an earlier one had got past it."""
+    """A repeat is a session that hit the trap after an earlier one had taught it."""
 
     lesson: Memory
     warned_before: int = 0
@@ -95,13 +95,16 @@ def _score(names: Iterable[str], store: Store) -> list[LessonScore]:
         m.key: LessonScore(m, sessions_told=store.injections.sessions_told(m.key))
         for m in table.lessons
     }
-    findings = {key: store.evidence.findings(key, limit=-1) for key in scores}
+    # Where each session that is evidence for a lesson hit its trap.
+    cited = {
+        key: {said.session: said.events[0] for said in store.evidence.sayings(key)}
+        | {found.session: found.events[0] for found in store.evidence.findings(key, -1)[::-1]}
+        for key in scores
+    }
     taught: set[str] = set()
     for name in names:
         session = Session(name, store.journal.events(name), "")
-        solved = {
-            key: f.events[0] for key in scores for f in reversed(findings[key]) if f.session == name
-        }
+        solved = {key: places[name] for key, places in cited.items() if name in places}
         hits = dict(solved)
         for step in dict.fromkeys(act.step for act in session.acts if act.step.failed):
             for lesson in table.by_output(step.event.output):

@@ -16,6 +16,12 @@ def fail(command, output, exit_code=1):
     return run(command, output, kind="tool_failure", exit_code=exit_code)
 
 
+def refuse(command):
+    return [
+        {"kind": kind, "tool": "shell", "command": command} for kind in ("tool_call", "task_failed")
+    ]
+
+
 def edit(path):
     return [*read(path), *_use("edit", path)]
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from oldhand import stream
 from oldhand.agents.checks import contents, names, systems
 from oldhand.agents.judges.model.answers import Reading
-from oldhand.agents.reading import areas, commands, symptoms, triggers
 from oldhand.harnesses import registry
 from oldhand.harnesses.shared import config
 from oldhand.installer import jsonc
@@ -22,7 +21,16 @@ from oldhand.rules import files, loader
 from oldhand.rules.talk_schema import DateRule, PastedRule
 from oldhand.settings import Settings, save_settings
 from oldhand.sidecar import calls
-from oldhand.signals import dating, pasted, statements, withholding
+from oldhand.signals import (
+    areas,
+    commands,
+    dating,
+    pasted,
+    statements,
+    symptoms,
+    triggers,
+    withholding,
+)
 from oldhand.store import memory_file, pieces
 from oldhand.text import dates, passages, secrets, terms, trim
 

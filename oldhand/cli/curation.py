@@ -7,9 +7,10 @@ from pathlib import Path
 
 from oldhand import library, operations
 from oldhand.cli.output import comparing, count, print_json
-from oldhand.cli.projects import instruction_files, opened
+from oldhand.cli.projects import opened
 from oldhand.engine import Engine
 from oldhand.errors import OldhandError
+from oldhand.harnesses.registry import instruction_files
 from oldhand.models.review import State
 from oldhand.tools import skills
 

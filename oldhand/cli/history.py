@@ -14,10 +14,10 @@ from oldhand.cli.output import count, fields, print_json, with_progress
 from oldhand.cli.projects import (
     client_environment,
     hand_in,
-    instruction_files,
     opened,
     take_in_spool,
 )
+from oldhand.harnesses.registry import instruction_files
 from oldhand.store import contents
 
 _NICENESS = 10

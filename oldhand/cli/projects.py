@@ -24,15 +24,6 @@ def client_environment() -> dict[str, str]:
     return {"HOME": str(Path.home()), **os.environ}
 
 
-def instruction_files(root: Path) -> list[Path]:
-    """Those in the checkout that some client loads by itself."""
-    from oldhand.harnesses.registry import HARNESSES
-
-    found = (h.loaded_files(root, client_environment()) for h in HARNESSES.values())
-    inside = (file for files in found for file in files if file.resolve().is_relative_to(root))
-    return [file for file in dict.fromkeys(inside) if not file.name.startswith("MEMORY")]
-
-
 def take_in_spool() -> None:
     """Hooks spool their calls while the sidecar is away or behind."""
     place = Place(Settings.from_environment().home)

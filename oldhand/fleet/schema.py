@@ -142,6 +142,7 @@ PROJECTS = (
     CREATE INDEX ON changes (run) WHERE NOT applied
     """,
     "CREATE TABLE upgrades (step text PRIMARY KEY)",
+    f"CREATE TABLE footprints (session text PRIMARY KEY, footprint text NOT NULL, {_ORDER})",
 )
 
 

@@ -1,5 +1,6 @@
 """The clients that oldhand knows, and which of them a payload or a file came from."""
 
+import os
 from pathlib import Path
 
 from oldhand.errors import OldhandError
@@ -40,3 +41,11 @@ def for_payload(name: str, payload: Json) -> Harness:
 
 def for_transcript(path: Path) -> Harness | None:
     return next((harness for harness in HARNESSES.values() if harness.recognises(path)), None)
+
+
+def instruction_files(root: Path) -> list[Path]:
+    """Those in the checkout that some client loads by itself."""
+    environment = {"HOME": str(Path.home()), **os.environ}
+    found = (harness.loaded_files(root, environment) for harness in HARNESSES.values())
+    inside = (file for files in found for file in files if file.resolve().is_relative_to(root))
+    return [file for file in dict.fromkeys(inside) if not file.name.startswith("MEMORY")]

@@ -105,15 +105,23 @@ class Finding(BaseModel):
     """Its opening words; empty if it ran a script that the agent wrote."""
     fix: Fix
     reason: str = ""
+    """In the agent's words. Only old findings have it."""
     stacks: tuple[str, ...] = ()
     scope: str = ""
     doubtful: bool = False
     """Something else may have made the difference, so it waits until it recurs."""
+    doubt: str = ""
+    proof: Literal["", "same check", "replacement"] = ""
+    """What got past. Empty if it was found by a release that asked for no proof."""
+
+    @property
+    def is_proven(self) -> bool:
+        return bool(self.proof) and not self.doubtful
 
 
 def leading_fixes(findings: Sequence[Finding]) -> list[tuple[str, int]]:
     """Fix signatures with the number of sessions that they worked in, most first."""
-    votes = dict.fromkeys((f.fix.signature, f.session) for f in findings if not f.doubtful)
+    votes = dict.fromkeys((f.fix.signature, f.session) for f in findings if f.is_proven)
     return Counter(signature for signature, _ in votes).most_common()
 
 

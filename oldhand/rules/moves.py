@@ -9,6 +9,7 @@ MOVES: dict[tuple[str, str], tuple[str, str]] = {
     ("voice", "machine_line"): ("pasted", "machine_line"),
     ("voice", "days"): ("dates", "days"),
     ("voice", "weekdays"): ("dates", "weekdays"),
+    ("workflows", "everyday_programs"): ("commands", "everyday_programs"),
 }
 """From a rule and key as released, to today's. List a key only if it still means the same."""
 

@@ -1,6 +1,6 @@
 """The settings of the rules on summaries, verdicts, workflows and self-correction."""
 
-from oldhand.rules.schema import Cue, Rule, Words
+from oldhand.rules.schema import Cue, Rule
 
 
 class SummaryRule(Rule):
@@ -27,7 +27,6 @@ class WorkflowRule(Rule):
     sessions: int
     fewest_steps: int
     most_steps: int
-    everyday_programs: Words
 
 
 class EvolutionRule(Rule):

@@ -69,6 +69,12 @@ class CommandRule(Rule):
     with_subcommands: Words
     purposes: dict[str, Words]
     setup_verbs: Words
+    installing_verbs: Words
+    starting_verbs: Words
+    destructive: Words
+    everyday_programs: Words
+    task_runners: Words
+    delegating_tools: Words
     rewriting: Words
     asking_verbs: Words
     asking_flags: Words
@@ -78,7 +84,6 @@ class CommandRule(Rule):
     bypassing_flags: Cue
     switches: Words
     test_file: Cue
-    settings_file: Cue
     read_tools: Words
     edit_tools: Words
 
@@ -101,12 +106,14 @@ class SymptomRule(Rule):
 
     prefix: Cue
     scaffolding: Cue
+    sign_off: Cue
     verdict: Cue
     deeper: Cue
     aside: Cue
     obstacle: Cue
     alarm: Cue
     unavailable: Cue
+    absent: Cue
     assertion: Cue
     comparing: Words
     progress: Cue
@@ -118,6 +125,10 @@ class RecallRule(Rule):
 
     window: int
     common_share: float
+    half_life: float
+    likely: float
+    least_likely: float
+    in_time_share: float
     usual_share: float
     neighbour: float
     tokens_ahead: int
@@ -161,13 +172,19 @@ class LessonRule(Rule):
     setup_steps: int
     longest_fix: int
     symptoms_kept: int
-    common_words: Words
-    no_such_file: Cue
     nothing_done: Cue
     own_mistake: Cue
-    explanation: Cue
-    intention: Cue
-    hedge: Cue
+
+
+class RecurrenceRule(Rule):
+    name = "recurrence"
+
+    window: int
+    sessions: int
+    sessions_days_apart: int
+    share: float
+    refused_share: float
+    quiet_tries: int
 
 
 class AnomalyRule(Rule):

@@ -12,11 +12,11 @@ from collections.abc import Coroutine, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from oldhand.agents.reading.session import has_failed
 from oldhand.errors import OldhandError
 from oldhand.models.event import Event
 from oldhand.settings import Settings
 from oldhand.sidecar.desk import Desk
+from oldhand.signals.session import has_failed
 from oldhand.store import schema
 from oldhand.store.journal import MAX_ATTEMPTS, Journal
 from oldhand.store.project import CONNECTION, known_projects

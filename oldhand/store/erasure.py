@@ -20,6 +20,7 @@ _QUOTING = (
     ("reactions", "example"),
     ("verdicts", "verdict"),
     ("relations", "relation"),
+    ("footprints", "footprint"),
 )
 
 
@@ -47,7 +48,8 @@ class Eraser(ABC):
                 _blank(journal, name)
         with self._evidence() as evidence:
             for name in sessions:
-                evidence.execute("DELETE FROM verdicts WHERE session = ?", (name,))
+                for table in ("verdicts", "footprints"):
+                    evidence.execute(f"DELETE FROM {table} WHERE session = ?", (name,))
                 evidence.execute(
                     "DELETE FROM findings WHERE session = ? AND memory IS NULL", (name,)
                 )

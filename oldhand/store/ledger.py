@@ -9,7 +9,7 @@ from oldhand.models.memory import Memory
 from oldhand.store.database import Database
 from oldhand.text.stems import stems
 
-HoldKind = Literal["stale", "wrong", "superseded", "misdirected"]
+HoldKind = Literal["stale", "wrong", "superseded", "misdirected", "overtaken"]
 
 
 class Ledger:

@@ -142,6 +142,7 @@ EVIDENCE = (
     CREATE INDEX changes_by_run ON changes (run);
     CREATE INDEX changes_pending ON changes (run) WHERE NOT applied
     """,
+    "CREATE TABLE footprints (session TEXT NOT NULL UNIQUE, footprint TEXT NOT NULL)",
 )
 
 

@@ -12,6 +12,7 @@ from oldhand.store.database import Database
 from oldhand.store.erasure import Eraser
 from oldhand.store.evidence import Evidence
 from oldhand.store.figures import Figures
+from oldhand.store.footprints import Footprints
 from oldhand.store.index import Index
 from oldhand.store.injections import Injections
 from oldhand.store.journal import Journal
@@ -44,6 +45,7 @@ class Store(ABC):
         self.journal = Journal(journal)
         self.injections = Injections(journal)
         self.evidence = Evidence(evidence, self._version)
+        self.footprints = Footprints(evidence)
         self.ledger = Ledger(evidence)
         self.proposals = Proposals(evidence)
         self.figures = Figures(journal, evidence)

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from oldhand.agents.reading.personal import is_personal
 from oldhand.errors import OldhandError
 from oldhand.models.memory import Memory
+from oldhand.signals.personal import is_personal
 from oldhand.store import memory_file
 from oldhand.store.disk import read_plain
 from oldhand.store.store import Store

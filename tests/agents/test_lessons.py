@@ -1,8 +1,10 @@
 """What becomes a lesson, and what it says."""
 
+import json
+
 import pytest
 
-from tests.sessions import edit, fail, lessons, play, run, say, session, write, wrong_runner
+from tests.sessions import edit, fail, lessons, play, refuse, run, say, session, write, wrong_runner
 
 PASSED = "12 passed"
 NO_URL = "Error: DATABASE_URL is not set"
@@ -10,8 +12,8 @@ NOISE = "ERROR: could not load plugin telemetry, not found"
 
 TRAPS = {
     "another program": (
-        [fail("npm test", "npm ERR! Unsupported URL Type workspace:*"), run("pnpm test", PASSED)],
-        "Run `pnpm test`, not `npm test`. Otherwise: `Unsupported URL Type workspace:*`",
+        [fail("npm test", 'npm error Missing script: "test"'), run("npm run spec", PASSED)],
+        'Run `npm run spec`, not `npm test`. Otherwise: `Missing script: "test"`',
     ),
     "a wrapper": (
         [
@@ -19,6 +21,21 @@ TRAPS = {
             run("bundle exec rspec spec/cart_spec.rb", "3 examples, 0 failures"),
         ],
         "Run `bundle exec rspec <file>`, not `rspec <file>`.",
+    ),
+    "a wrapper for a command that is there": (
+        [fail("bun test", NO_URL), run("dotenv run -- bun test", PASSED)],
+        "Run `bun test` as `dotenv run -- bun test`.",
+    ),
+    "the same program under another name": (
+        [fail("python gen.py", "zsh: command not found: python", 127), run("python3 gen.py")],
+        "Run `python3`, not `python`.",
+    ),
+    "a cause above the tags and last words of a task runner": (
+        [
+            fail("mise run test", f"[test] $ go test\n[test] {NO_URL}\n[test] ERROR task failed"),
+            run("DATABASE_URL=x mise run test", PASSED),
+        ],
+        "`DATABASE_URL=x mise run test`. Otherwise: `DATABASE_URL is not set`",
     ),
     "a flag": (
         [
@@ -84,14 +101,6 @@ TRAPS = {
         ],
         "Run `docker compose up -d db` before `make test`.",
     ),
-    "a file to create": (
-        [
-            fail("./gradlew test", "* What went wrong:\nSet sdk.dir in local.properties"),
-            write("local.properties", "sdk.dir=/sdk"),
-            run("./gradlew test", "BUILD SUCCESSFUL"),
-        ],
-        "Create `local.properties` before `./gradlew test`.",
-    ),
     "a fix that fails further on": (
         [
             fail("pytest tests/test_cart.py", "pytest: command not found", 127),
@@ -116,20 +125,12 @@ TRAPS = {
         ],
         "Set `DATABASE_URL`",
     ),
-    "beside an edit that has nothing to do with it": (
-        [
-            fail("go test ./cart", "geo/fast.go:3:11: fatal error: geos.h: No such file"),
-            edit("mail/footer.go"),
-            run("CGO_ENABLED=0 go test ./cart", "ok  \tshop/cart"),
-        ],
-        "Set `CGO_ENABLED`: `CGO_ENABLED=0 go test <path>`.",
-    ),
     "a flag that a test runner would use for show": (
         [
-            fail("git commit -m 'Round totals'", "sign-off is missing from: Round totals"),
+            fail("git commit -m 'Round totals'", "error: sign off with -s: Round totals"),
             run("git commit -s -m 'Round totals'", "1 file changed"),
         ],
-        "Pass `-s`: `git commit -s -m <text>`. Otherwise: `sign-off is missing from: <text>`",
+        "Pass `-s`: `git commit -s -m <text>`. Otherwise: `sign off with -s: <text>`",
     ),
     "a failure hidden by a pipe": (
         [
@@ -185,6 +186,78 @@ ORDINARY_WORK = {
         run("fetch-review 7", "It cannot fail. Run make fmt.\n" * 90, exit_code=None),
         run("make fmt", exit_code=None),
     ],
+    "another command, though the first is there": [
+        fail("npm test", "npm ERR! Unsupported URL Type workspace:*"),
+        run("pnpm test", PASSED),
+    ],
+    "another command, when the first stops at a missing tool": [
+        fail("make check", "make: uvx: No such file or directory\nmake: *** [check] Error 127"),
+        run("python3 -m unittest", "Ran 102 tests\nOK"),
+    ],
+    "a missing file that the interpreter reports": [
+        fail("python test_a.py", "python: can't open file 'test_a.py': No such file or directory"),
+        run("bin/test test_a.py", PASSED),
+    ],
+    "the next command that happens to pass": [
+        fail("gotest ./...", "gotest: command not found", 127),
+        run("git commit -m x", "1 file changed"),
+    ],
+    "a look at the problem": [
+        fail("pytest -m smoke", "error: 48 deselected, and no marker matches", 5),
+        run("pytest --markers", "@pytest.mark.slow"),
+    ],
+    "a look between two runs of a flaky check": [
+        fail("make test", "Error: request timed out"),
+        run("psql -c 'select 1'", "1"),
+        run("make test", PASSED),
+    ],
+    "a flag that runs fewer tests": [
+        fail("go test ./...", f"{NO_URL}\n12 passed, 1 failed"),
+        run("go test -short ./...", "9 passed"),
+    ],
+    "a run in the one folder that compiles": [
+        fail("go test ./...", "geo/a.go:3:2: cannot find package geos"),
+        run("cd cart && go test ./...", "ok  \tcart"),
+    ],
+    "a return to the top folder": [
+        run("cd web"),
+        fail("make test", "make: *** No rule to make target 'test'."),
+        run("cd .. && make test", PASSED),
+    ],
+    "only a runner's last words": [
+        fail("mise run test", "[test] ERROR task failed\nexit status 1"),
+        run("mise install"),
+        run("mise run test", PASSED),
+    ],
+    "a lock removed": [
+        fail("git commit -m x", "fatal: Unable to create '.git/index.lock': File exists.", 128),
+        run("rm -f .git/index.lock"),
+        run("git commit -m x", "1 file changed"),
+    ],
+    "a database reset": [
+        fail("rake test", "Migrations are pending. Cannot continue."),
+        run("rake db:reset"),
+        run("rake test", "5 runs, 0 failures"),
+    ],
+    "a set-up step beside a deletion": [
+        fail("npm test", "Error: the cache is corrupt"),
+        run("rm -rf node_modules && npm install"),
+        run("npm test", PASSED),
+    ],
+    "a check switched off by a variable": [
+        fail("git commit -m x", "error: the hook found lint errors"),
+        run("SKIP=lint git commit -m x", "1 file changed"),
+    ],
+    "a step that the user refused another time": [
+        fail("make test", NO_URL),
+        run("docker compose up -d db"),
+        run("make test", PASSED),
+        refuse("docker compose up -d cache"),
+    ],
+    "a file in a temporary folder": [
+        fail("make test", NO_URL),
+        run("DATABASE_URL=/private/var/folders/x1/T/db make test", PASSED),
+    ],
     "a narrower run": [fail("pytest", ASSERTION), run("pytest -k total", PASSED)],
     "a flaky run": [fail("make test", "Error: request timed out"), run("make test", PASSED)],
     "a typo": [fail("npm run biuld", 'Missing script: "biuld"'), run("CI=1 npm run build", "ok")],
@@ -235,21 +308,105 @@ def test_ordinary_work_teaches_nothing(memory, steps):
     assert lessons(memory) == []
 
 
-def test_a_lesson_gives_the_agents_reason_and_its_source(memory):
+UNPROVEN = {
+    "files were changed too": [
+        fail("go test ./cart", "fatal error: geos.h: No such file"),
+        edit("mail/footer.go"),
+        run("CGO_ENABLED=0 go test ./cart", "ok  \tshop/cart"),
+    ],
+    "the user or another agent acted in between": [
+        fail("make deploy", "Error: the token has expired"),
+        [{"kind": "task", "text": "I logged in again"}],
+        run("make init"),
+        run("make deploy", "Deployed"),
+    ],
+    "several things changed": [
+        fail("make test", NO_URL),
+        run("make init"),
+        run("make seed"),
+        run("make test", PASSED),
+    ],
+    "the flag may only have made it do less": [
+        fail("cargo test", "error[E0432]: unresolved import `tally::csv`\n --> tests/csv.rs:1:5"),
+        run("cargo test --all-features", PASSED),
+    ],
+    "the step may be needed only once": [
+        fail("pytest", "ModuleNotFoundError: No module named 'numpy'"),
+        run("pip install numpy"),
+        run("pytest", PASSED),
+    ],
+}
+
+
+@pytest.mark.parametrize("doubt", UNPROVEN)
+def test_an_unproven_fix_waits_until_another_session_confirms_it(memory, cli, doubt):
+    assert play(memory, session(*UNPROVEN[doubt]), session()) == [] == lessons(memory)
+    [waiting] = json.loads(cli("review", "--waiting", "--json").stdout)
+    assert doubt in waiting["summary"]
+    play(memory, session(*UNPROVEN[doubt]))
+    assert len(lessons(memory)) == 1
+    assert json.loads(cli("review", "--waiting", "--json").stdout) == []
+
+
+def test_the_user_can_accept_an_unproven_fix(memory, cli):
+    play(memory, session(*UNPROVEN["files were changed too"]))
+    [waiting] = json.loads(cli("review", "--waiting", "--json").stdout)
+    cli("review", "--accept", str(waiting["id"]))
+    assert "CGO_ENABLED=0" in play(memory, session(run("go test ./cart")))[0][1]
+
+
+NO_SCRIPT = [fail("npm test", 'npm error Missing script: "test"'), run("npm run spec", PASSED)]
+
+
+def test_a_command_that_usually_works_is_not_advised_against(memory):
+    play(memory, *(session(run("npm test", PASSED)) for _ in range(4)), session(*NO_SCRIPT))
+    assert lessons(memory) == []
+    play(memory, session(*NO_SCRIPT), session(*NO_SCRIPT))
+    assert len(lessons(memory)) == 1
+
+
+def test_advice_against_a_command_stops_once_it_works(memory):
+    assert play(memory, session(*NO_SCRIPT), session(run("npm test", PASSED)))
+    assert play(memory, session(run("npm test", PASSED))) == []
+
+
+@pytest.mark.parametrize(
+    "instructions, kept",
+    [("Test with `npm test`.", 0), ("Test with `npm run spec`, not `npm test`.", 1)],
+)
+def test_a_prescribed_command_is_not_advised_against(memory, repo, instructions, kept):
+    (repo / "CLAUDE.md").write_text(instructions)
+    play(memory, session(*NO_SCRIPT))
+    assert len(lessons(memory)) == kept
+
+
+def test_a_fix_that_the_user_goes_on_to_refuse_is_no_longer_told(memory):
+    steps = [fail("make test", NO_URL), run("docker compose up -d db"), run("make test", PASSED)]
+    assert play(memory, session(*steps), session(refuse("docker compose up -d db")))
+    assert play(memory, session(fail("make test", NO_URL))) == []
+
+
+def test_one_cause_in_several_commands_keeps_what_they_share(memory):
+    for script in ("lint", "typecheck"):
+        missing = fail(f"bun run {script}", "error: could not locate `turbo`")
+        play(memory, session(missing, run("bun install"), run(f"bun run {script}")))
+    assert lessons(memory)[0].description == "Run `bun install` before `bun run …`"
+    missing = fail("bun verify", "error: could not locate `turbo`")
+    play(memory, session(missing, run("bun install"), run("bun verify")))
+    assert lessons(memory)[0].body.startswith("Run `bun install` first if a command fails with: ")
+
+
+@pytest.mark.parametrize("folder", ["/tmp", "/private/tmp", "/var/folders/x1/T"])
+def test_an_edit_in_a_temporary_folder_casts_no_doubt(memory, folder):
+    steps = [fail("make test", NO_URL), write(f"{folder}/notes.py", "x"), run("make init")]
+    play(memory, session(*steps, run("make test", PASSED)))
+    assert len(lessons(memory)) == 1
+
+
+def test_a_lesson_gives_its_source(memory):
     play(memory, wrong_runner(name="monday"))
     [lesson] = lessons(memory)
-    assert "**Why:** `pytest` is not installed here.\n" in lesson.body
     assert lesson.source.startswith("session monday, events 4 and 9, ")
-
-
-def test_a_guess_is_not_given_as_the_reason(memory):
-    steps = [
-        fail("make test", NO_URL),
-        say("Maybe the test cache is not fresh."),
-        run("DATABASE_URL=x make test", PASSED),
-    ]
-    play(memory, session(*steps))
-    assert "Why" not in lessons(memory)[0].body
 
 
 def test_a_repeat_adds_evidence_and_leaves_the_file_alone(memory, cli):
@@ -291,25 +448,9 @@ def test_lessons_that_come_to_agree_are_merged(memory):
 def test_two_missing_modules_are_two_lessons(memory):
     for name in ("numpy", "yaml"):
         missing = fail("pytest", f"ModuleNotFoundError: No module named '{name}'")
-        play(memory, session(missing, run(f"pip install {name}"), run("pytest", PASSED)))
+        steps = [missing, run(f"pip install {name}"), run("pytest", PASSED)]
+        play(memory, session(*steps), session(*steps))
     assert len(lessons(memory)) == 2
-
-
-def test_an_edit_to_a_scratch_script_is_believed_when_it_recurs(memory):
-    def script_session(table):
-        return session(
-            write("try.py", f"store.load('{table}')"),
-            fail("python try.py", f"StoreError: the store has no table called {table}"),
-            write("try.py", f"store.create_all()\nstore.load('{table}')"),
-            run("python try.py", "fine"),
-        )
-
-    play(memory, script_session("orders"))
-    assert lessons(memory) == []
-    play(memory, script_session("users"))
-    [lesson] = lessons(memory)
-    assert lesson.description == "Put `store.create_all()` in a script of your own"
-    assert lesson.triggers.errors == ("StoreError: the store has no table called <name>",)
 
 
 def test_a_recurring_slip_in_a_script_is_still_no_lesson(memory):
@@ -371,10 +512,10 @@ def test_rules_load_only_when_their_condition_holds(memory):
 
     calm = rules_for(session(run("make", "done")))
     assert "summaries" in calm and not {"lessons", "anomalies"} & calm
-    assert rules_for(wrong_runner()) - calm == {"lessons"}
+    assert rules_for(wrong_runner()) - calm == {"lessons", "recurrence"}
 
 
-def test_a_long_way_round_is_no_lesson_until_it_recurs(memory):
+def test_a_long_way_round_is_no_lesson(memory):
     def way_round():
         flags = " ".join(f"--codec-option-{letter}=fast" for letter in "abcdefghijklmn")
         return session(
@@ -382,7 +523,5 @@ def test_a_long_way_round_is_no_lesson_until_it_recurs(memory):
             run(f"/opt/media/bin/probe {flags} clip.mov", "Duration: 00:00:12"),
         )
 
-    play(memory, way_round())
+    play(memory, way_round(), way_round())
     assert lessons(memory) == []
-    play(memory, way_round())
-    assert len(lessons(memory)) == 1

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oldhand.agents.reading import shell, symptoms
-from oldhand.agents.reading.commands import parse
+from oldhand.signals import shell, symptoms
+from oldhand.signals.commands import parse
 
 SHELL_PIECES = ["'", '"', "`", "$(", ")", "(", "<<", "EOF", "\n", "\\", "&&", "|", ">", " ", "#"]
 WORDS = ["cd", "python", "-m", "-c", "bash", "export", "A=1", "sed", "-i", "a.py", "env", "", "é"]

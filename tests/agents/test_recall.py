@@ -71,11 +71,6 @@ def test_a_rare_trap_comes_when_it_is_near(rare_lesson, steps, moment):
     assert moments(play(rare_lesson, session(steps))) == [moment]
 
 
-def test_the_reason_comes_with_the_failure(rare_lesson):
-    [(_, text)] = play(rare_lesson, session(fail("./ci.sh", NOT_FOUND)))
-    assert "Why: `pytest` is not installed here." in text
-
-
 @pytest.mark.parametrize(
     "steps",
     [
@@ -108,11 +103,21 @@ def test_a_path_trigger_matches_windows_paths_too(memory, team):
 
 
 def test_notes_ahead_of_any_sign_keep_to_a_budget(memory):
-    for n in "abcdefg":
-        steps = [fail(f"{n}lint", f"Error: rule pack {n}pack is missing"), run(f"get-{n}pack")]
-        play(memory, session(*steps, run(f"{n}lint")))
-    told = play(memory, session(read("cart.py"), run("make")))
-    assert 0 < sum(len(text) for _, text in told) / 4 <= 170
+    for n in "abcdefghi":
+        steps = [fail("make", f"Error: rule pack {n}pack is missing"), run(f"get-{n}pack")]
+        play(memory, session(*steps, run("make")))
+    told = play(memory, session(read("cart.py"), read("tax.py")))
+    notes = [line for _, text in told for line in text.split("\n") if line.startswith("- ")]
+    # Those that `depth` left out of the first injection come with the next.
+    assert 3 < len(notes) < 9 and sum(len(note) - 2 for note in notes) / 4 <= 200
+
+
+def test_a_note_waits_for_the_step_after_which_it_is_likely_to_matter(memory):
+    trap = [fail("make test", "Error: the schema is missing"), run("make init"), run("make test")]
+    for _ in range(3):
+        play(memory, *(session(read("cart.py")) for _ in range(2)), session(edit("cart.py"), *trap))
+    assert play(memory, session(read("cart.py"))) == []
+    assert moments(play(memory, session(edit("cart.py")))) == ["tool_call"]
 
 
 def test_a_note_cannot_close_the_delimiter(memory, team):
@@ -166,7 +171,9 @@ class TestThreeStacks:
         assert moments(told) == ["tool_call"]
 
     def test_a_vague_task_goes_by_similar_past_tasks(self, memory):
+        go = [edit("api/orders.go"), run("cd api && go test -tags unit ./...", "ok  \tapi")]
         play(memory, session(edit("web/app.tsx"), run("cd web && npm test", "2 passed")))
+        play(memory, *(session(*go, task=f"Log payment webhooks {n}") for n in range(2)))
         assert moments(play(memory, session(task="Sign the payment webhooks"))) == ["task"]
 
     def test_the_checkouts_files_show_that_there_are_other_stacks(self, memory, repo):

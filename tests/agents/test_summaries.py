@@ -1,6 +1,6 @@
 import pytest
 
-from oldhand.agents.reading.personal import without_personal
+from oldhand.signals.personal import without_personal
 from tests.sessions import edit, fail, play, read, run, say, session, write
 
 

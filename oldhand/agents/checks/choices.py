@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from oldhand.agents.checks.instructions import blocks
 from oldhand.agents.checks.tree import Tree
 from oldhand.models.memory import Memory
 from oldhand.rules.check_schema import SeedingRule
 from oldhand.rules.loader import load
+from oldhand.signals.instructions import blocks
 from oldhand.text.dates import first_date
 from oldhand.text.secrets import redact
 from oldhand.text.stems import stem

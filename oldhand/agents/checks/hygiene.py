@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from oldhand.agents.checks.instructions import says_all
 from oldhand.errors import BadMemoryFile
 from oldhand.models.memory import Memory
 from oldhand.rules.check_schema import AuditRule
 from oldhand.rules.loader import load
 from oldhand.rules.talk_schema import DateRule
 from oldhand.signals.dating import absolute_dates
+from oldhand.signals.instructions import says_all
 from oldhand.signals.pasted import unquoted
 from oldhand.store import memory_file
 from oldhand.text.dates import dates_in

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
 
-from oldhand.agents.checks.instructions import blocks
 from oldhand.agents.checks.tree import Tree
 from oldhand.models.memory import Memory
 from oldhand.rules.check_schema import SeedingRule
 from oldhand.rules.loader import load
+from oldhand.signals.instructions import blocks
 from oldhand.text.secrets import redact
 
 _ADDRESS = re.compile(r"https?://[^\s<>\"'`)\]|]{4,300}")

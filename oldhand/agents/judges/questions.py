@@ -5,10 +5,10 @@ from typing import Literal, Protocol
 
 from pydantic import BaseModel
 
-from oldhand.agents.reading.session import Session
 from oldhand.models.event import Event
-from oldhand.models.evidence import Area, Assessment, Finding, Outcome, Recap, Relation, Saying
+from oldhand.models.evidence import Area, Assessment, Recap, Relation, Saying
 from oldhand.models.memory import Memory
+from oldhand.signals.session import Session
 from oldhand.tools.recall import Depth
 from oldhand.tools.update import Editor
 
@@ -71,6 +71,7 @@ class Situation(BaseModel):
 class Verdict(BaseModel):
     applies: bool
     why: str
+    is_put_off: bool = False
 
 
 class RecallJudge(Protocol):
@@ -109,21 +110,6 @@ class ReflectionJudge(Protocol):
 
     def relate(self, memory: Memory, others: Sequence[Memory]) -> list[Relation]:
         """Is each of the others the same, in conflict with it, or neither?"""
-
-    def evaluate(self, session: Session, lesson: Memory, told_at: int | None) -> Outcome | None:
-        """How did the session go, as far as this lesson is concerned? None if out of its scope."""
-
-    def find_traps(self, session: Session) -> list[Finding]:
-        """Which failures would another task hit again, and what got past them?"""
-
-    def same_cause(self, finding: Finding, lessons: Sequence[Memory]) -> Memory | None:
-        """Which lesson, if any, is this finding more evidence for?"""
-
-    def corroborate(self, finding: Finding, waiting: Sequence[Finding]) -> list[Finding]:
-        """Has a doubtful finding recurred? If so, all its occurrences, without the doubt."""
-
-    def write_lesson(self, findings: Sequence[Finding]) -> Memory:
-        """What should the next session be told?"""
 
     def summarise(self, session: Session, recap: Recap) -> Memory | None:
         """What was asked, done and achieved? None if nothing was asked."""

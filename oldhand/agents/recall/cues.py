@@ -7,18 +7,19 @@ from dataclasses import replace
 from cachetools import LRUCache
 
 from oldhand.agents.judges.questions import Candidate, Cue
-from oldhand.agents.reading import areas, citations, triggers
-from oldhand.agents.reading.commands import Command, join
-from oldhand.agents.reading.session import commands_of, directory_of, has_failed
 from oldhand.agents.recall.state import Cues, Focus
 from oldhand.models.event import Event
 from oldhand.models.evidence import Area
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
+from oldhand.signals import areas, citations, timing, triggers
+from oldhand.signals.commands import Command, join
+from oldhand.signals.session import commands_of, directory_of, has_failed
 from oldhand.store.store import Store
 
 _MAX_COMMON = 24
+_MAX_TIMED = 200
 _MAX_PRIMING = 12
 _MAX_TEAM_HOLDS = 5
 """In one session. A guard keeps to no budget, and a repository may bring any number."""
@@ -34,6 +35,7 @@ class Noticer:
         self._table = triggers.TriggerTable([])
         self._shares: dict[str, float] | None = None
         self._common: list[Memory] = []
+        self._moments: dict[str, timing.Moment | None] = {}
         self._covered: LRUCache[tuple[Area, _Answers], list[Memory]] = LRUCache(200)
         self._rule = load(RecallRule)
 
@@ -49,7 +51,9 @@ class Noticer:
             if not failed:
                 found += self._on_call(event, commands, roots)
                 near = self._covering(area, (True,))
+                reached = _moments_of(commands, roots)
                 fresh = [m for m in near if _is_news("common", m.key, focus)]
+                fresh = [m for m in fresh if self._moments[m.key] in reached]
                 found += _as("common", _unheeded(fresh, commands))
         else:
             area = areas.of_text(event.text) if event.kind in ("task", "plan", "todo") else Area()
@@ -73,9 +77,9 @@ class Noticer:
         if event.kind == "task":
             yield from _as("error", self._table.by_output(event.text))
             # What a request says of its area is only a hint, which the judge weighs.
-            yield from _as("common", self._covering(area, (True, None, False)))
+            yield from _as("common", self._due_with_words(area, (True, None, False)))
         elif event.kind in ("plan", "todo"):
-            yield from _as("common", self._covering(area, (True,)))
+            yield from _as("common", self._due_with_words(area, (True,)))
         if event.kind in ("task", "plan", "todo", "message"):
             yield from _as("plan", self._table.by_plan(event.text))
             yield from _as("path", self._table.by_paths(areas.paths_in(event.text)))
@@ -113,6 +117,15 @@ class Noticer:
         always = [memory for memory in self._table.memories if memory.always_applies]
         return sorted(always, key=lambda m: (is_teams(m.file), not m.always))[:_MAX_PRIMING]
 
+    def _due_with_words(self, area: Area, wanted: _Answers) -> list[Memory]:
+        """Naming a lesson's language is as good a sign as reading a file in it."""
+        return [
+            lesson
+            for lesson in self._covering(area, wanted)
+            if self._moments[lesson.key] == "task"
+            or (self._moments[lesson.key] == "read" and area.stacks.intersection(lesson.stacks))
+        ]
+
     def _covering(self, area: Area, wanted: _Answers) -> list[Memory]:
         if (area, wanted) not in self._covered:
             covered = [(areas.covers(lesson, area), lesson) for lesson in self._common]
@@ -129,7 +142,10 @@ class Noticer:
             # A learned lesson that no session here has met yet starts out common.
             met = [(shares.get(m.key, m.is_learned), m) for m in self._table.lessons]
             least = rule.common_share
-            self._common = [m for share, m in sorted(met, key=lambda p: -p[0]) if share >= least]
+            common = [m for share, m in sorted(met, key=lambda p: -p[0]) if share >= least]
+            recent = self._store.footprints.recent() if common else []
+            self._moments = {m.key: timing.moment_for(m, recent) for m in common[:_MAX_TIMED]}
+            self._common = [m for m in common if self._moments.get(m.key)]
             self._shares, self._rule = shares, rule
             self._covered.clear()
 
@@ -140,6 +156,16 @@ def _is_news(cue: Cue, key: str, focus: Focus) -> bool:
 
 def _as(cue: Cue, memories: Sequence[Memory]) -> list[Candidate]:
     return [Candidate(memory=memory, cue=cue) for memory in memories]
+
+
+def _moments_of(commands: _Placed, roots: Sequence[str]) -> list[timing.Moment]:
+    """A lesson whose moment was missed comes at a later one."""
+    written = (join(folder, path) for command, folder in commands for path in command.writes)
+    if not all(areas.is_scratch(areas.relative(path, roots)) for path in written):
+        return ["task", "read", "edit"]
+    looks = (command for command, _ in commands if command.role == "look")
+    reads_code = any(areas.is_source(word) for command in looks for word in command.words[1:])
+    return ["task", "read"] if reads_code else ["task"]
 
 
 def _unheeded(memories: Sequence[Memory], commands: _Placed) -> list[Memory]:

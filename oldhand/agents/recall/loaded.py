@@ -1,19 +1,14 @@
 """Tell whether the client has already put a memory's content in the context by itself."""
 
-import functools
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from oldhand.agents.judges.questions import Candidate
-from oldhand.errors import BadMemoryFile
-from oldhand.store import memory_file
+from oldhand.signals.instructions import SAME_SHARE, blocks_of
 from oldhand.store.folders import stamp_of
 from oldhand.text.terms import terms
 from oldhand.text.trim import sentences
-
-SAME_SHARE = 0.8
-_BLOCK_START = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*#]|\d+\.) )")
 
 
 def is_loaded(candidate: Candidate, files: Sequence[Path]) -> bool:
@@ -38,14 +33,3 @@ def is_loaded(candidate: Candidate, files: Sequence[Path]) -> bool:
 def _names(command: str, blocks: Sequence[tuple[str, frozenset[str]]]) -> bool:
     whole = re.compile(rf"(?<![\w-]){re.escape(command)}(?![\w:-])")
     return not command.isalpha() and bool(command) and any(whole.search(b) for b, _ in blocks)
-
-
-@functools.lru_cache(maxsize=64)
-def blocks_of(file: Path, _stamp: str) -> list[tuple[str, frozenset[str]]]:
-    """Paragraphs and list items, each with its words."""
-    try:
-        with file.open("rb") as opened:
-            text = memory_file.decode(opened.read(memory_file.MAX_FILE_BYTES + 1))
-    except (OSError, BadMemoryFile):
-        return []
-    return [(block, frozenset(terms(block))) for block in _BLOCK_START.split(text)]

@@ -6,12 +6,12 @@ from typing import Literal, get_args
 from langgraph.runtime import Runtime
 
 from oldhand.agents.judges.questions import Attention, Candidate, Cue, Progress, Situation, Verdict
-from oldhand.agents.reading.symptoms import fingerprint
 from oldhand.agents.recall.selection import select
 from oldhand.agents.recall.state import Focus, RecallContext, RecallState, Weighed
 from oldhand.models.trace import Trace, TracedMemory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
+from oldhand.signals.symptoms import fingerprint
 from oldhand.text.trim import count_tokens, one_line
 from oldhand.tools import toolbox
 
@@ -180,7 +180,10 @@ def mark_known(state: RecallState, runtime: Run) -> RecallState:
         focus.high_mark = max(focus.high_mark, item.score)
     # A request often does not say where its work is, so what it left out gets a second look.
     if event.kind != "task":
-        settled = (c for c in state["cues"].candidates if c.cue in ("common", "plan"))
+        # What found no room in this injection comes with the next.
+        later = {w.candidate.memory.key for w in state.get("weighed", []) if w.verdict.is_put_off}
+        cued = (c for c in state["cues"].candidates if c.cue in ("common", "plan"))
+        settled = (c for c in cued if c.memory.key not in later)
         focus.weighed.update(f"{c.cue} {c.memory.key}" for c in settled)
     trace = _trace(state, context)
     if not context.is_dry:

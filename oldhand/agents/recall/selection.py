@@ -23,6 +23,7 @@ def select(
     known = [by_key[key] for key in sorted(focus.known) if key in by_key]
     chosen: dict[str, Note] = {}
     spent, ahead, primed = focus.spent, focus.spent_ahead, list[float]()
+    too_deep = f"depth is {settings.depth}"
 
     def objection(candidate: Candidate, tokens: float) -> str:
         memory, cue = candidate.memory, candidate.cue
@@ -42,7 +43,7 @@ def select(
         if cue == "always":
             return "priming has used its tokens" * (sum(primed) + tokens > rule.tokens_priming)
         if len(chosen) - len(primed) >= settings.depth:
-            return f"depth is {settings.depth}"
+            return too_deep
         if cue == "common" and ahead and ahead + tokens > rule.tokens_ahead:
             return "common traps have used their tokens"
         return ""
@@ -67,7 +68,7 @@ def select(
                 why_not, caveat = conflicts.check(memory, told, weighed, context.store)
                 text, why_not = text + caveat, "" if holds else why_not
             if why_not:
-                verdict = Verdict(applies=False, why=why_not)
+                verdict = Verdict(applies=False, why=why_not, is_put_off=why_not == too_deep)
             else:
                 chosen[memory.key] = Note(memory, verdict.why, text, holds)
                 spent += count_tokens(text)

@@ -9,8 +9,6 @@ from functools import partial
 from oldhand.agents.judges.local.reflection import LocalReflectionJudge
 from oldhand.agents.judges.model.asking import Asker
 from oldhand.agents.judges.model.reflection import ModelReflectionJudge, tokens_of
-from oldhand.agents.reading.recap import recap
-from oldhand.agents.reading.session import Session
 from oldhand.agents.reflection import anomalies, graph, lessons
 from oldhand.agents.reflection.account import Account
 from oldhand.agents.reflection.state import Anomalies, ReflectionContext, ReflectionState
@@ -19,6 +17,8 @@ from oldhand.models.evidence import Recap
 from oldhand.models.memory import Memory
 from oldhand.rules import loader
 from oldhand.rules.loader import Condition
+from oldhand.signals.recap import recap
+from oldhand.signals.session import Session
 from oldhand.store.store import Store
 from oldhand.tools.update import Editor
 

@@ -1,7 +1,7 @@
 """How to know again what the user made oldhand forget, without keeping it."""
 
-from oldhand.agents.reading import symptoms
 from oldhand.models.memory import Memory
+from oldhand.signals import symptoms
 from oldhand.text.stems import stems
 
 

@@ -3,12 +3,12 @@
 from langgraph.graph import END
 from langgraph.runtime import Runtime
 
-from oldhand.agents.reading.recap import is_subagent
-from oldhand.agents.reflection import anomalies, lessons, notes, verdicts, withdrawals
+from oldhand.agents.reflection import anomalies, lessons, notes, recurring, verdicts, withdrawals
 from oldhand.agents.reflection.state import ReflectionContext, ReflectionState
 from oldhand.rules import loader
 from oldhand.rules.reflection_schema import SummaryRule, VerdictRule, WorkflowRule
 from oldhand.rules.schema import LessonRule
+from oldhand.signals.recap import is_subagent
 from oldhand.tools.update import stable_id
 
 Run = Runtime[ReflectionContext]
@@ -19,6 +19,7 @@ def evaluate(state: ReflectionState, runtime: Run) -> None:
     session, context = state["session"], runtime.context
     if context.reads_commands:
         lessons.note_outcomes(session, state["told"], context)
+        recurring.take_footprint(session, context)
     if context.reads_talk and VerdictRule.name in state["rules"]:
         for key, told_at in state["told"].items():
             if memory := context.editor.find(key):
@@ -27,11 +28,11 @@ def evaluate(state: ReflectionState, runtime: Run) -> None:
 
 def extract_lessons(state: ReflectionState, runtime: Run) -> None:
     session, context = state["session"], runtime.context
-    is_wanted = context.store.learns("lesson") and LessonRule.name in state["rules"]
-    if context.reads_commands and is_wanted:
-        for finding in context.judge.find_traps(session):
-            if finding.events[1] > session.earlier.events:
-                lessons.learn(finding, context)
+    if context.reads_commands and context.store.learns("lesson"):
+        if LessonRule.name in state["rules"]:
+            lessons.extract(session, context)
+        lessons.withdraw_bad_advice(context)
+        recurring.learn(session, context)
 
 
 def summarise_task(state: ReflectionState, runtime: Run) -> None:

@@ -2,7 +2,6 @@
 
 from oldhand.agents.judges.local.relations import relate
 from oldhand.agents.judges.questions import Draft
-from oldhand.agents.reading import symptoms
 from oldhand.agents.reflection.marks import marks_of
 from oldhand.agents.reflection.merging import merged
 from oldhand.agents.reflection.state import ReflectionContext
@@ -10,6 +9,7 @@ from oldhand.models.memory import Memory
 from oldhand.models.review import Proposal, Step, retiring, revising
 from oldhand.rules.loader import load
 from oldhand.rules.schema import AnomalyRule
+from oldhand.signals import symptoms
 from oldhand.tools.update import stable_id
 
 _WAITING_COMPARED = 300

@@ -5,9 +5,9 @@ from typing import NamedTuple, TypedDict
 
 from oldhand.agents.checks.staleness import Gone
 from oldhand.agents.judges.questions import ReflectionJudge
-from oldhand.agents.reading.session import Session
 from oldhand.models.evidence import Recap, Relation
 from oldhand.models.memory import Memory
+from oldhand.signals.session import Session
 from oldhand.store.store import Store
 from oldhand.tools.update import Editor
 

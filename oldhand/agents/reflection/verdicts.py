@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from oldhand.agents.reading.session import Session
 from oldhand.agents.reflection.state import ReflectionContext
 from oldhand.models.evidence import Assessment
 from oldhand.models.memory import Memory
 from oldhand.models.review import retiring, revising
 from oldhand.rules.loader import load
 from oldhand.rules.reflection_schema import VerdictRule
+from oldhand.signals.session import Session
 from oldhand.store.ledger import shared_terms
 from oldhand.text.stems import stems
 from oldhand.text.trim import one_line

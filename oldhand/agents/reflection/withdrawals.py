@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from datetime import date
 
-from oldhand.agents.reading.session import Session
 from oldhand.agents.reflection.notes import hide_old_rule
 from oldhand.agents.reflection.state import ReflectionContext
 from oldhand.models.evidence import Saying
 from oldhand.models.memory import Memory
 from oldhand.models.review import retiring
+from oldhand.signals.session import Session
 from oldhand.signals.withholding import to_forget, unsaved_turns
 from oldhand.text.stems import stems
 

@@ -5,11 +5,12 @@ from datetime import UTC, datetime
 
 from oldhand.agents.judges.local.placing import Placer
 from oldhand.agents.judges.questions import Candidate, Situation, Verdict
-from oldhand.agents.reading import areas, citations
 from oldhand.models.evidence import Record
+from oldhand.models.footprint import RECURRING
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
+from oldhand.signals import areas, citations
 from oldhand.store.store import Store
 from oldhand.text.stems import stems
 
@@ -41,6 +42,8 @@ class Applicability:
             return Verdict(applies=False, why=_ELSEWHERE)
         if memory.guard:
             return Verdict(applies=True, why="it guards this command")
+        if memory.id.startswith(RECURRING) and cue == "command":
+            return Verdict(applies=False, why="it has no fix, and would be read after the call")
         record = self._record(memory)
         if cue in ("command", "plan") and record.harmless > record.hit + record.heeded:
             return Verdict(applies=False, why="the command usually does no harm")

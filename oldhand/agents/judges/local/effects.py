@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from oldhand.agents.reading import citations, triggers
-from oldhand.agents.reading.session import Act, Session
 from oldhand.models.evidence import Assessment
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import CitationRule, SymptomRule
+from oldhand.signals import citations, triggers
+from oldhand.signals.session import Act, Session
 from oldhand.store import pieces
 from oldhand.text.trim import code, one_line
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from datetime import date
 
 from oldhand.agents.judges.questions import Draft
-from oldhand.agents.reading.session import Session
 from oldhand.models.evidence import Saying
 from oldhand.models.memory import Memory
+from oldhand.signals.session import Session
 from oldhand.signals.statements import Statement, claim, statements
 from oldhand.signals.withholding import unsaved_turns
 from oldhand.text.terms import slug

@@ -4,11 +4,11 @@ import functools
 from collections import Counter
 from pathlib import Path
 
-from oldhand.agents.reading import areas
 from oldhand.models.evidence import Area
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
+from oldhand.signals import areas
 from oldhand.store.project import tracked_files
 from oldhand.store.store import Store
 

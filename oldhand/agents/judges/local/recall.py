@@ -12,10 +12,10 @@ from oldhand.agents.judges.questions import (
     Situation,
     Verdict,
 )
-from oldhand.agents.reading import symptoms
 from oldhand.models.event import Event
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
+from oldhand.signals import symptoms
 from oldhand.store.pieces import EMBEDDED_CHARACTERS
 from oldhand.store.store import Store
 from oldhand.text.stems import stems

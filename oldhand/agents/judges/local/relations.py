@@ -1,9 +1,8 @@
 """Whether two memories say the same, disagree, or are about different things."""
 
-from oldhand.agents.reading import symptoms
 from oldhand.models.evidence import Relation
 from oldhand.models.memory import Memory
-from oldhand.signals import likeness
+from oldhand.signals import likeness, symptoms
 
 
 def relate(old: Memory, new: Memory) -> Relation:

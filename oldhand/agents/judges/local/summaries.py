@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from oldhand.agents.reading import areas
-from oldhand.agents.reading.personal import AGENTS_WORDS
-from oldhand.agents.reading.session import Session
 from oldhand.models.evidence import Exchange, Recap
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.reflection_schema import SummaryRule
+from oldhand.signals import areas
+from oldhand.signals.personal import AGENTS_WORDS
+from oldhand.signals.session import Session
 from oldhand.text.stems import stems
 from oldhand.text.terms import slug, terms
 from oldhand.text.trim import code, one_line, sentences

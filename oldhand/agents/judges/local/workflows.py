@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 
 from oldhand.agents.judges.questions import Draft
-from oldhand.agents.reading.commands import Command, parse
-from oldhand.agents.reading.session import Session
 from oldhand.models.evidence import Recap, Saying
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.reflection_schema import WorkflowRule
+from oldhand.rules.schema import CommandRule
+from oldhand.signals.commands import Command, parse
+from oldhand.signals.session import Session
 from oldhand.text.terms import slug
 from oldhand.text.trim import code, one_line
 from oldhand.tools.update import stable_id
@@ -50,7 +51,7 @@ def _draft(
         source=f"recurred until session {session.name}, {session.day}",
     )
     saying = Saying(session=session.name, events=(session.last,), quote="", signs=("recurrence",))
-    return Draft(memory=memory, saying=saying)
+    return Draft(memory=memory, saying=saying, is_doubtful=True)
 
 
 def _steps(recap: Recap) -> dict[str, Command]:
@@ -71,7 +72,7 @@ def _is_procedure(steps: dict[str, Command], heads: Sequence[str]) -> bool:
         command
         for command in map(steps.__getitem__, heads)
         if not (command.purposes or command.verbs & _INSTALLING)
-        and command.program not in rule.everyday_programs
+        and command.program not in load(CommandRule).everyday_programs
     ]
     return len(heads) >= rule.fewest_steps and len(special) >= 2
 

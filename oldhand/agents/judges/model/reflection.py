@@ -13,7 +13,6 @@ from oldhand.agents.judges.local.reflection import LocalReflectionJudge
 from oldhand.agents.judges.model import answers
 from oldhand.agents.judges.model.asking import Asker, narrate
 from oldhand.agents.judges.questions import Draft
-from oldhand.agents.reading.session import Session, has_failed
 from oldhand.llm.errors import ModelError
 from oldhand.models.event import Event
 from oldhand.models.evidence import Assessment, Relation, Saying
@@ -23,6 +22,7 @@ from oldhand.rules.schema import AnomalyRule
 from oldhand.rules.talk_schema import DateRule, PastedRule
 from oldhand.signals.dating import UnclearEnd, last_day
 from oldhand.signals.pasted import own_sentences
+from oldhand.signals.session import Session, has_failed
 from oldhand.signals.withholding import unsaved_turns
 from oldhand.store.ranking import Hit
 from oldhand.store.store import Store

@@ -5,14 +5,17 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-from oldhand.agents.reading.commands import Command, join, program_name
 from oldhand.models.evidence import Area
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import StackRule
+from oldhand.signals.commands import Command, join, program_name
 
 _DEPTH = 6
 _MAX_TEXT = 4_000
+_SCRATCH = re.compile(
+    r"(?:(?:/private)?/(?:tmp|var/tmp|var/folders)|/dev/shm|\$\{?TMPDIR\}?|.*/AppData/Local/Temp)(?:/|$)"
+)
 _PATH = re.compile(r"(?<![\w./\\:-])[\w.@/\\-]*\w(?:\.\w+|/)?")
 
 
@@ -33,6 +36,15 @@ def stack_of_file(path: str) -> str | None:
 
 def is_source(path: str) -> bool:
     return posixpath.splitext(path)[1].lower() in _stack_by("files")
+
+
+def known_programs() -> set[str]:
+    return set(_stack_by("programs"))
+
+
+def is_scratch(path: str) -> bool:
+    """In a folder for temporary files, on Linux, macOS or Windows."""
+    return bool(_SCRATCH.match(path.replace("\\", "/")))
 
 
 def relative(path: str, roots: Iterable[str]) -> str:

@@ -4,11 +4,11 @@ import posixpath
 import re
 from collections.abc import Collection
 
-from oldhand.agents.reading import areas, shell
-from oldhand.agents.reading.commands import Command
-from oldhand.agents.reading.session import Act, Session
 from oldhand.rules.loader import load
 from oldhand.rules.schema import CommandRule
+from oldhand.signals import areas, shell
+from oldhand.signals.commands import Command
+from oldhand.signals.session import Act, Session
 from oldhand.text.trim import one_line
 
 EVERYTHING = (".", "./", "./...", "//...", "run")

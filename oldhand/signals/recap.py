@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from oldhand.agents.reading import areas
-from oldhand.agents.reading.exchanges import exchanges
-from oldhand.agents.reading.session import Session
 from oldhand.models.evidence import Area, Recap
 from oldhand.rules.loader import load
 from oldhand.rules.reflection_schema import SummaryRule
+from oldhand.signals import areas
+from oldhand.signals.exchanges import exchanges
+from oldhand.signals.session import Session
 from oldhand.text.terms import terms
 from oldhand.text.trim import one_line
 

@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from oldhand.agents.reading import shell
 from oldhand.rules.loader import load
 from oldhand.rules.schema import CommandRule
+from oldhand.signals import shell
 
 Role = Literal["look", "edit", "files", "environment", "run"]
 
@@ -45,6 +45,10 @@ class Command:
     @property
     def program(self) -> str:
         return program_name(self.words[0]) if self.words else ""
+
+    @property
+    def opening(self) -> str:
+        return " ".join(self.head)
 
     @property
     def text(self) -> str:

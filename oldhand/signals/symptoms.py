@@ -1,6 +1,7 @@
 """Find the line that says why a command failed, and know it again in other output."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
@@ -19,6 +20,21 @@ _WORD = re.compile(r"\w+(?:(?:::|[.:@-])\w+)*|\0")
 _VARYING = re.compile(r"v?\d[\d.:t_-]*[a-z]{0,3}|0x\w+|(?=.*\d)[\da-f-]{7,}|.*\.[a-z]+(?::\d+)+")
 _SERVICE_PORT = re.compile(r"(?:localhost|\d+\.\d+\.\d+\.\d+):(\d+)")
 _FIRST_PASSING_PORT = 32768
+LOCATION = re.compile(
+    r"(?P<file>(?<![^\s(\[])[^\s:(\[]{1,250}\.[A-Za-z]\w{0,9})(?::\d+(?::\d+)?|\(\d+,\d+[\d,]*\))"
+)
+_TAG = re.compile(r"\[[^\]\s]{1,60}\] |\S{1,60} +\| |[^\s:]{1,60}(?:[: ][a-z][\w:-]{1,30})?: ")
+_LABEL = re.compile(
+    r"(?:^\W{0,3}|: )((?:\w+ )?[\w.:]*(?:error|exception|fatal|panic)"
+    r"(?: ?\[\w+\]| \w*\d+)?(?: ?:|\]|(?-i:(?<=ERROR))\s))",
+    re.I,
+)
+_LABELS = re.compile(
+    r"^((?i:(fatal )?\S*(error|exception)|fatal) ?(\[\w+\])?: +|(\w+(\.|::))+[A-Z]\w+: +)+"
+)
+_SUBJECT = re.compile(r"""(['"`])[^'"`\s]+\1|(?<!\S)[\w.@~-]*/[\w./@-]+""")
+_FEWEST_TAGGED = 3
+_MOST_PATHS = 3
 _CHUNK = re.compile(r"[\w./\\@+~-]*\w(?:::\w+)*/?")
 
 
@@ -28,6 +44,10 @@ class Line:
     fingerprint: str
     weight: float
     """How much it reads like the cause of a failure."""
+    is_labelled: bool = False
+    """It opens with `error:` or the like."""
+    is_located: bool = False
+    """It opens with a place in a source file."""
 
 
 def fingerprint(line: str) -> str:
@@ -68,35 +88,85 @@ def _in_order(pieces: list[str], line: str) -> bool:
     return True
 
 
-def candidates(output: str, is_noise: Callable[[str], bool]) -> list[Line]:
+def candidates(output: str, is_noise: Callable[[str], bool] = lambda _: False) -> list[Line]:
     """The lines that could be the symptom, likeliest first."""
     rule = load(SymptomRule)
     lines: dict[str, Line] = {}
     above = ""
-    for raw in output.split("\n"):
+    for tagged, raw in zip(output.split("\n"), without_tags(output).split("\n"), strict=True):
         raw, quoted_source = raw[:_MAX_LINE].rstrip(), raw.startswith("  ") and _quotes_next(above)
         heading, above = above.strip().endswith(":") and rule.verdict.search(above.strip()), raw
         if quoted_source or rule.scaffolding.search(raw):
             continue
         text = without_prefix(raw)
+        label = _LABEL.search(text[:100])
+        text = text[label.start(1) :] if label and label.start(1) > 3 else text
         mark = fingerprint(text)
-        if not is_telling(mark) or rule.scaffolding.search(text) or is_noise(fingerprint(raw)):
+        if not is_telling(mark) or rule.scaffolding.search(text) or is_noise(fingerprint(tagged)):
+            continue
+        # In any language, a line full of paths quotes a command or a search path.
+        if rule.sign_off.search(text) or len(_FOLDERS.findall(text)) > _MOST_PATHS:
             continue
         obstacle = bool(rule.obstacle.search(text))
         if rule.verdict.search(text) and not (obstacle and ": " in text and "due to" not in text):
             continue
         weight: float = 3 * obstacle + 2 * bool(rule.alarm.search(text)) + bool(heading)
+        weight += 2 * bool(label)
         weight += 2 * bool(rule.unavailable.search(text)) - 6 * bool(rule.aside.search(text))
         if weight == 0 and rule.assertion.search(text):
             weight = 1
         if obstacle and rule.deeper.search(raw):
             weight += 0.5 + 0.1 * min(len(raw) - len(raw.lstrip()), 8)
-        lines.setdefault(mark, Line(text, mark, weight + 0.5 * (mark.count(" ") >= 3)))
+        weight += 0.5 * (mark.count(" ") >= 3)
+        is_located = bool(LOCATION.match(raw.strip()))
+        lines.setdefault(mark, Line(text, mark, weight, bool(label), is_located))
     # A traceback ends with its cause and a compiler begins with it. Plain prose ends with it.
     order = list(lines.values())
     if "Traceback (most recent" in output or all(line.weight < 2 for line in order):
         order.reverse()
     return sorted(order, key=lambda line: -line.weight)
+
+
+def without_tags(output: str) -> str:
+    """Task runners open each line of a task with its name, as `[lint] ` or `web:test: `."""
+    lines = output.split("\n")
+    tags = [tag[0] if (tag := _TAG.match(line)) else "" for line in lines]
+    alarm = load(SymptomRule).alarm
+    shared = {
+        tag
+        for tag, count in Counter(tags).items()
+        if count >= _FEWEST_TAGGED or tag.startswith("[")
+        if not (alarm.search(tag) or LOCATION.match(tag))
+    }
+    return "\n".join(
+        line[len(tag) * (tag in shared) :] for line, tag in zip(lines, tags, strict=True)
+    )
+
+
+def is_unavailable(text: str) -> bool:
+    return bool(load(SymptomRule).unavailable.search(text))
+
+
+def blames(text: str, program: str) -> bool:
+    """`rg: command not found`, `command not found: rg` and `ls: no such file` blame a program."""
+    return text.startswith(f"{program}: ") or (
+        is_unavailable(text) and text.endswith(f": {program}")
+    )
+
+
+def unlabelled(symptom: str) -> str:
+    """Without an opening such as `app.db.OperationalError:`, which costs tokens and says little."""
+    rest = _LABELS.sub("", symptom)
+    return rest if len(rest.split()) >= 3 else symptom
+
+
+def first_subject_only(text: str) -> str:
+    """What is missing comes first. A later path only says where it was wanted this time."""
+    subjects = list(_SUBJECT.finditer(text))
+    for found in reversed(subjects[1:]):
+        if re.search(r"/|\.\w+\W?$", found[0]):
+            text = f"{text[: found.start()]}<path>{text[found.end() :]}"
+    return text
 
 
 def _quotes_next(line: str) -> bool:

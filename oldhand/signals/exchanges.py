@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from oldhand.agents.reading.personal import without_personal
-from oldhand.agents.reading.session import Session
 from oldhand.models.event import Event
 from oldhand.models.evidence import Exchange
+from oldhand.signals.personal import without_personal
+from oldhand.signals.session import Session
 from oldhand.signals.statements import statements
 from oldhand.signals.withholding import is_unsaved, takes_back, to_forget
 from oldhand.text.trim import head_and_tail, one_line

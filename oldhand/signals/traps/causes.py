@@ -1,17 +1,14 @@
 """Tell when two findings have one cause."""
 
-import re
 from collections.abc import Callable, Sequence
 
-from oldhand.agents.reading import areas, symptoms
 from oldhand.models.evidence import Finding
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import LessonRule, SymptomRule
+from oldhand.signals import areas, symptoms
 
-_LINES_KEPT = 2
 _FEWEST_WORDS_TO_BLEND = 5
-_NAMES_IN_CODE = re.compile(r"""'[^']*'|"[^"]*"|\b[A-Z][a-z]\w*""")
 
 
 def same_cause(
@@ -37,25 +34,14 @@ def corroborate(finding: Finding, waiting: Sequence[Finding]) -> list[Finding]:
         other.session: other
         for other in waiting
         if other.session != finding.session
+        and other.proof
         and other.fix.signature == finding.fix.signature
         and (same_symptom(finding.symptom, other.symptom) or blend(finding.symptom, other.symptom))
     }
-    needed = load(LessonRule).recurrences - 1
-    fix, others = finding.fix, list(alike.values())
-    if fix.kind == "edit" and fix.change:
-        shapes = {other: set(map(_shape, other.fix.change)) for other in others}
-        lines = {_shape(line): line for line in reversed(fix.change)}
-        shared = [
-            s for s in reversed(lines) if sum(s in seen for seen in shapes.values()) >= needed
-        ]
-        others = [other for other in others if shapes[other].intersection(shared)]
-        change = tuple(_in_common(lines[shape], others) for shape in shared[:_LINES_KEPT])
-        signs = tuple(line.split("<name>")[0].removesuffix("…)") for line in change[:1])
-        signature = " ".join([fix.signature, *shared[:1]])
-        fix = fix.model_copy(update={"change": change, "signature": signature, "signs": signs})
-    if len(others) < needed:
+    if len(alike) + 1 < load(LessonRule).recurrences:
         return []
-    return [f.model_copy(update={"doubtful": False, "fix": fix}) for f in (*others, finding)]
+    proven = {"doubtful": False, "doubt": ""}
+    return [each.model_copy(update=proven) for each in (*alike.values(), finding)]
 
 
 def same_symptom(one: str, other: str) -> bool:
@@ -78,18 +64,6 @@ def blend(one: str, other: str) -> str:
         return ""
     first[differing[0]] = "<name>"
     return " ".join(first)
-
-
-def _in_common(line: str, others: Sequence[Finding]) -> str:
-    """The line as it was, if all wrote it so; otherwise with its names as placeholders."""
-    if not all(line in other.fix.change for other in others):
-        line = _NAMES_IN_CODE.sub(lambda name: re.sub(r"[^'\"]+", "<name>", name[0]), line)
-    return re.sub(r"\($", "(…)", line)
-
-
-def _shape(line: str) -> str:
-    """A line of code without the names that each task picks for itself."""
-    return _NAMES_IN_CODE.sub("_", line)
 
 
 def _same_place(finding: Finding, lesson: Memory) -> bool:

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatch
 
-from oldhand.agents.reading import symptoms
-from oldhand.agents.reading.commands import Command
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import CommandRule
+from oldhand.signals import symptoms
+from oldhand.signals.commands import Command
 
 _SHORTEST_LINE = 10
 

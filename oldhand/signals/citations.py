@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from typing import Literal
 
-from oldhand.agents.reading.commands import Command
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import CitationRule
+from oldhand.signals.commands import Command
 from oldhand.store import pieces
 from oldhand.store.index import Index
 from oldhand.text.stems import stems

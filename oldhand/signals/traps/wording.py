@@ -3,42 +3,39 @@
 The earliest finding speaks wherever it can, so that a plain repeat leaves the text as it is.
 """
 
+import itertools
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from oldhand.agents.judges.local.causes import blend, same_symptom
-from oldhand.agents.reading import areas, symptoms
 from oldhand.models.evidence import Finding, Fix, leading_fixes
 from oldhand.models.memory import Memory, Triggers
 from oldhand.rules.loader import load
-from oldhand.rules.schema import LessonRule
+from oldhand.rules.schema import CommandRule, LessonRule
+from oldhand.signals import areas, symptoms
+from oldhand.signals.traps.causes import blend, same_symptom
 from oldhand.text.terms import slug
 from oldhand.text.trim import code, shorten
 
 _MAX_DESCRIPTION = 200
 _MAX_QUOTED_SYMPTOM = 90
-_LABELS = re.compile(
-    r"^((?i:(fatal )?\S*(error|exception)|fatal) ?(\[\w+\])?: +|(\w+(\.|::))+[A-Z]\w+: +)+"
-)
+_WHEREVER = "first if a command fails with:"
 
 
 def write_lesson(findings: Sequence[Finding]) -> Memory:
-    findings = [finding for finding in findings if not finding.doubtful]
+    findings = [finding for finding in findings if finding.is_proven]
     (best, most), *others = leading_fixes(findings)
     backing = [finding for finding in findings if finding.fix.signature == best]
     lead = _typical(backing)
     errors = _symptoms(findings)
     symptom = next((error for error in errors if same_symptom(error, lead.symptom)), lead.symptom)
     commands = list(dict.fromkeys(finding.trigger for finding in findings if finding.trigger))
-    scope = areas.common_folder({finding.scope for finding in findings} - {""})
+    scope = areas.common_folder({finding.scope for finding in findings})
 
-    advice = _advice(lead, commands, scope)
-    paragraphs = [
-        f"{advice}. Otherwise: {code(shorten(_unlabelled(symptom), _MAX_QUOTED_SYMPTOM))}"
-    ]
-    if reason := next((finding.reason for finding in (lead, *backing) if finding.reason), ""):
-        paragraphs.append(f"**Why:** {reason}")
+    advice = _advice(lead, backing, scope)
+    quoted = code(shorten(symptoms.unlabelled(symptom), _MAX_QUOTED_SYMPTOM))
+    text = f"{advice}{' ' if advice.endswith(_WHEREVER) else '. Otherwise: '}{quoted}"
+    paragraphs = [text]
     paragraphs.append(f"**How to apply:** {_occasion(lead, [e for e in errors if e != symptom])}")
     alternatives = [
         next(f.fix for f in findings if f.fix.signature == signature)
@@ -51,7 +48,7 @@ def write_lesson(findings: Sequence[Finding]) -> Memory:
     return Memory(
         name=_name(symptom),
         type="lesson",
-        description=shorten(advice, _MAX_DESCRIPTION),
+        description=shorten(text if advice.endswith(_WHEREVER) else advice, _MAX_DESCRIPTION),
         body="\n\n".join(paragraphs),
         triggers=Triggers(
             commands=tuple(commands),
@@ -66,12 +63,11 @@ def write_lesson(findings: Sequence[Finding]) -> Memory:
 
 
 def _typical(findings: Sequence[Finding]) -> Finding:
-    """The first finding with the usual symptom, and no set-up that others did without."""
+    """The first finding with the usual symptom, among those with the least set-up."""
     usual = Counter(symptoms.pattern(finding.symptom) for finding in findings)
 
     def oddness(finding: Finding) -> tuple[int, int]:
-        extra_steps = 0 if finding.fix.kind == "setup" else len(finding.fix.setup)
-        return extra_steps, -usual[symptoms.pattern(finding.symptom)]
+        return len("".join(finding.fix.setup)), -usual[symptoms.pattern(finding.symptom)]
 
     return min(findings, key=oddness)
 
@@ -95,37 +91,58 @@ def _symptoms(findings: Sequence[Finding]) -> list[str]:
     return kept[: load(LessonRule).symptoms_kept]
 
 
-def _advice(lead: Finding, commands: Sequence[str], scope: str) -> str:
-    fix, failed = lead.fix, code(lead.failed)
-    changes = " ".join(fix.change)
-    preparation = _preparation(fix)
+def _advice(lead: Finding, backing: Sequence[Finding], scope: str) -> str:
+    """Where the trap showed in several commands, it names only what they share."""
+    fix, changes = lead.fix, " ".join(lead.fix.change)
+    worked, failed = _shared(f.fix.command for f in backing), _shared(f.failed for f in backing)
+    example = (
+        f": {code(worked)}"
+        if worked and all(c.split()[0].split("=")[0] in worked for c in fix.change)
+        else ""
+    )
     if fix.kind == "program":
-        wrong = sorted({c for c in commands if c != lead.trigger and c not in fix.signs}, key=len)
-        advice = f"run {code(fix.command)}, not {' or '.join([failed, *map(code, wrong[:1])])}"
+        rest = fix.command.split()[1:]
+        is_swap = rest == lead.failed.split()[1:] and not all(w.startswith("<") for w in rest)
+        new = changes if is_swap or not worked else worked
+        olds = [
+            f.failed.split()[0] if is_swap else failed or f.trigger or f.failed for f in backing
+        ]
+        old = _listed(list(dict.fromkeys(olds))[:2], "or")
+        # Only a command that is not there is advised against.
+        is_absent = all(
+            f.proof == "replacement" or symptoms.is_unavailable(f.symptom) for f in backing
+        )
+        advice = f"run {code(new)}, not {old}" if is_absent else f"run {old} as {code(new)}"
     elif fix.kind == "directory":
-        where = "the project's top folder" if changes == "." else code(changes.rstrip("/") + "/")
-        advice = f"run {code(fix.command)} from {where}"
+        advice = f"run {code(worked or lead.trigger)} from {code(changes.rstrip('/') + '/')}"
     elif fix.kind == "variable":
-        advice = f"set {_listed([v.split('=')[0] for v in fix.change])}: {code(fix.command)}"
+        names = [variable.split("=")[0] for variable in fix.change]
+        advice = f"set {_listed(names)}{example}" if example else f"set {_listed(fix.change)}"
     elif fix.kind == "flag":
-        advice = f"{'pass' if fix.signs else 'leave out'} {code(changes)}: {code(fix.command)}"
-    elif fix.kind == "edit":
-        target = _listed(fix.files) or "a script of your own"
-        advice = f"put {_listed(fix.change)} in {target}" if fix.change else f"change {target}"
-        advice += f" before {code(fix.command)}" if fix.files else ""
+        advice = f"{'pass' if fix.signs else 'leave out'} {code(changes)}"
+        advice += example if fix.signs else f": {code(worked)}" * bool(worked)
     else:
-        advice, preparation = f"{preparation} before {code(fix.command)}", ""
-    if preparation:
-        advice = f"{preparation}, then {advice}"
+        advice = f"run {code(' && '.join(fix.setup))} "
+        advice += f"before {code(worked)}" if worked else _WHEREVER
+    if fix.setup and fix.kind != "setup" and all(f.fix.setup == fix.setup for f in backing):
+        advice = f"run {code(' && '.join(fix.setup))}, then {advice}"
     if scope and fix.kind != "directory" and scope not in advice:
         advice = f"in {code(scope + '/')}, {advice}"
     return advice[0].upper() + advice[1:]
 
 
-def _preparation(fix: Fix) -> str:
-    if fix.setup:
-        return f"run {code(' && '.join(fix.setup))}"
-    return f"create {_listed(fix.files)}" if fix.files and fix.kind == "setup" else ""
+def _shared(commands: Iterable[str]) -> str:
+    """The opening words that all have, with an ellipsis if some go on. One word says too little."""
+    split = [command.split() for command in commands]
+    columns = itertools.takewhile(lambda column: len(set(column)) == 1, zip(*split, strict=False))
+    words = [column[0] for column in columns]
+    if all(each == words for each in split):
+        return " ".join(words)
+    is_bare = (
+        len(words) == 1
+        and words[0] in load(CommandRule).with_subcommands | load(CommandRule).interpreters
+    )
+    return " ".join([*words, "…"]) if words and not is_bare else ""
 
 
 def _occasion(lead: Finding, more_symptoms: Sequence[str]) -> str:
@@ -138,8 +155,8 @@ def _occasion(lead: Finding, more_symptoms: Sequence[str]) -> str:
 
 
 def _in_brief(fix: Fix) -> str:
-    if fix.kind in ("edit", "setup"):
-        return _listed([" && ".join(fix.setup)] if fix.setup else fix.change or fix.files)
+    if fix.kind == "setup":
+        return code(" && ".join(fix.setup))
     where = f" from {code(fix.change[0])}" if fix.kind == "directory" else ""
     return code(" && ".join([*fix.setup, fix.command])) + where
 
@@ -150,11 +167,5 @@ def _listed(items: Sequence[str], joiner: str = "and") -> str:
 
 def _name(symptom: str) -> str:
     """A lesson is named for its trap, since its fix may change with the evidence."""
-    words = symptoms.PLACEHOLDER.sub("", _unlabelled(symptom)).replace("'t ", "t ")
+    words = symptoms.PLACEHOLDER.sub("", symptoms.unlabelled(symptom)).replace("'t ", "t ")
     return slug(re.sub(r"\b\d+\b", "", words))
-
-
-def _unlabelled(symptom: str) -> str:
-    """Without an opening such as `app.db.OperationalError:`, which costs tokens and says little."""
-    rest = _LABELS.sub("", symptom)
-    return rest if len(rest.split()) >= 3 else symptom

@@ -1,14 +1,18 @@
 """What the project's instructions files already say."""
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from oldhand.agents.recall.loaded import SAME_SHARE, blocks_of
+from oldhand.errors import BadMemoryFile
+from oldhand.store import memory_file
 from oldhand.store.folders import stamp_of
 from oldhand.text.terms import terms
 from oldhand.text.trim import sentences
 
+SAME_SHARE = 0.8
+_BLOCK_START = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*#]|\d+\.) )")
 _NEGATION = re.compile(r"\b(?:not|never|no|avoid)\b|n['’]t\b", re.I)
 _REASONS = re.compile(r"^[^\w\n]*+(?:why|how to apply)[^\w\n]*:", re.I | re.M)
 
@@ -40,3 +44,14 @@ def says_all(files: Sequence[Path], text: str) -> Path | None:
 def _agrees(statement: str, words: set[str], block: str) -> bool:
     nearest = max(sentences(block) or [block], key=lambda s: len(words.intersection(terms(s))))
     return bool(_NEGATION.search(statement)) == bool(_NEGATION.search(nearest))
+
+
+@functools.lru_cache(maxsize=64)
+def blocks_of(file: Path, _stamp: str) -> list[tuple[str, frozenset[str]]]:
+    """Paragraphs and list items, each with its words."""
+    try:
+        with file.open("rb") as opened:
+            text = memory_file.decode(opened.read(memory_file.MAX_FILE_BYTES + 1))
+    except (OSError, BadMemoryFile):
+        return []
+    return [(block, frozenset(terms(block))) for block in _BLOCK_START.split(text)]

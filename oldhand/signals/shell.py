@@ -5,8 +5,10 @@ write both. This reader accepts any text, in linear time.
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+SYMBOLS = "*?[{!="
 _TOKEN = re.compile(
     r"""
       (?P<space>[ \t]+|\\\n|\#[^\n]*)
@@ -75,6 +77,12 @@ def quote(word: str) -> str:
     if "$" in value or "'" in value:
         return name + '"' + value.replace('"', '\\"') + '"'
     return f"{name}'{value}'"
+
+
+def symbols_in(words: Iterable[str]) -> set[str]:
+    """Those that a shell may take for a pattern or an expansion. An assignment's `=` is none."""
+    plain = "".join(word[:1] + word[1:].replace("=", "") for word in words if " " not in word)
+    return set(SYMBOLS).intersection(plain)
 
 
 def _unquote(part: re.Match[str]) -> str:

@@ -7,14 +7,16 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from fnmatch import fnmatch
 
-from oldhand.agents.reading import areas, symptoms
-from oldhand.agents.reading.commands import Command, join, parse
 from oldhand.models.event import Event
 from oldhand.models.evidence import Area, Recap
 from oldhand.rules.loader import load
 from oldhand.rules.schema import CommandRule, SymptomRule
+from oldhand.signals import areas, symptoms
+from oldhand.signals.commands import Command, join, parse
 
 _LONGEST_BARE_ERROR = 1_500
+_FILTERS = {"cd", "head", "tail", "export", "true"}
+_COMPILER_ERROR = re.compile(r"\d\)?: (?:fatal )?error\b[^:\n]{0,12}:")
 
 
 @dataclass(eq=False)
@@ -72,7 +74,6 @@ class Session:
         self.new_events = events[self.earlier.events + 1 - first :]
         self.roots = (root, self.earlier.root or next((e.cwd for e in events if e.cwd), ""))
         self.created = set(self.earlier.created)
-        self._folders: set[str] = set()
         self.acts = list(self._read())
 
     @property
@@ -89,14 +90,14 @@ class Session:
     def request(self) -> str:
         return self.earlier.opening or next((e.text for e in self.events if e.kind == "task"), "")
 
-    def is_experiment(self, act: Act) -> bool:
-        """Whether it works on a folder that the agent made and filled for the purpose."""
-        named = set(re.split(r"[\s/.=]", " ".join([act.directory, *act.command.words])))
-        filled = {path.split("/")[0] for path in self.created}
-        return bool(named & self._folders & filled)
+    def from_the_top(self, text: str) -> str:
+        """With the paths in it given from the project's top."""
+        for root in filter(None, (root.rstrip("/") for root in self.roots)):
+            text = text.replace(f"{root}/", "")
+        return text
 
     def is_throwaway(self, path: str) -> bool:
-        return path.startswith("/tmp/") or (
+        return areas.is_scratch(path) or (
             path in self.created
             and any(fnmatch(path, p) or path.startswith(f"{p}/") for p in self._spent)
         )
@@ -156,9 +157,6 @@ class Session:
         if command.program in ("cp", "mv") and len(command.operands) == 2:
             source, target = map(locate, command.operands)
             self.created.update([target] if source in self.created else [])
-        if command.program == "mkdir":
-            tops = {locate(operand).split("/")[0] for operand in command.operands}
-            self._folders |= tops - {path.split("/")[0] for path in seen}
         if not step.failed and command.program not in ("rm", "touch"):
             seen.update(locate(word) for word in command.words if "." in word and len(word) < 300)
         seen.update(writes)
@@ -202,9 +200,15 @@ def has_failed(event: Event) -> bool:
     rule, output = load(SymptomRule), event.output
     if status_is_known(event, runs[-1]):
         return len(output) < 300 and bool(rule.unavailable.search(output))
-    if rule.verdict.search(output):
+    if rule.verdict.search(output) or _COMPILER_ERROR.search(output):
         return True
     # Long output without a verdict is data, whatever words it holds.
     if rule.progress.search(output) or len(output) > _LONGEST_BARE_ERROR:
         return False
-    return any(line.weight >= 3 for line in symptoms.candidates(output, lambda _: False)[:1])
+    # Where several commands wrote, words such as "missing" may be a heading or a search's result.
+    is_alone = len({command.program for command in commands_of(event)} - _FILTERS) == 1
+    worst = symptoms.candidates(output)[:1]
+    return any(
+        line.weight >= 3 and (is_alone or line.is_labelled or symptoms.is_unavailable(line.text))
+        for line in worst
+    )

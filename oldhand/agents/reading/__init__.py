@@ -1,1 +1,0 @@
-"""Turn raw events into what they mean: commands, symptoms, areas and steps."""

@@ -1,0 +1,100 @@
+"""Count the sessions that saw a shape of failure, and decide whether it is worth telling."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from oldhand.models.footprint import OWN_SCRIPT, Footprint, Sighting
+from oldhand.rules.loader import load
+from oldhand.rules.schema import RecurrenceRule
+from oldhand.text.stems import stems
+
+_MOST = 2 / 3
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    hits: list[tuple[Footprint, Sighting]]
+    """Oldest first; one for each session, its subagents included."""
+    steps: list[str]
+    """What the sessions were doing, the commonest first."""
+    example: Sighting
+
+    @property
+    def shape(self) -> str:
+        return self.example.shape
+
+
+def recurrence_of(shape: str, recent: Sequence[Footprint]) -> Recurrence | None:
+    """None unless it has come back often enough, at one kind of step."""
+    rule, hits = load(RecurrenceRule), _hits(shape, recent)
+    if hits and hits[0][1].kind == "rule":
+        hits = _alike(hits)
+    programs = Counter(_program(sighting.step) for _, sighting in hits)
+    if len(hits) < min(rule.sessions, rule.sessions_days_apart):
+        return None
+    program, count = programs.most_common(1)[0]
+    if count < _MOST * len(hits) and hits[0][1].kind != "shell":
+        return None  # it strikes anywhere, so no step can be warned of it
+    kind = hits[0][1].kind
+    is_apart = kind == "error" and program != OWN_SCRIPT and len({each.day for each, _ in hits}) > 1
+    if len(hits) < (rule.sessions_days_apart if is_apart else rule.sessions):
+        return None
+    usual = [s for _, s in hits if _program(s.step) == program]
+    steps = [step for step, _ in Counter(s.step for s in usual).most_common()]
+    since = recent[recent.index(hits[0][0]) :]
+    tried = sum(footprint.first(steps) is not None for footprint in since)
+    least = rule.refused_share if kind in ("refusal", "file") else rule.share
+    if len(hits) < least * tried:
+        return None
+    return Recurrence(hits, steps, _typical(usual))
+
+
+def quiet_tries(shape: str, steps: Sequence[str], recent: Sequence[Footprint]) -> int:
+    """How many sessions have taken one of the steps since the failure was last seen."""
+    tries = 0
+    for footprint in reversed(recent):
+        if footprint.saw(shape):
+            break
+        tries += footprint.first(steps) is not None
+    return tries
+
+
+def _hits(shape: str, recent: Sequence[Footprint]) -> list[tuple[Footprint, Sighting]]:
+    hits: dict[str, tuple[Footprint, Sighting]] = {}
+    for footprint in recent:
+        sighting = footprint.saw(shape)
+        if not sighting or (sighting.kind == "file" and sighting.step in footprint.passed):
+            continue
+        # A resumed or forked session opens with a copy of the original's events.
+        if not any(sighting.time and sighting.time == other.time for _, other in hits.values()):
+            hits.setdefault(footprint.parent or footprint.session, (footprint, sighting))
+    return list(hits.values())
+
+
+def _alike(hits: list[tuple[Footprint, Sighting]]) -> list[tuple[Footprint, Sighting]]:
+    """A name under which a tool reports all sorts of things, never twice the same, is no rule."""
+    example = _words(_typical([sighting for _, sighting in hits])) if hits else set()
+    alike = sum(2 * len(example & _words(sighting)) >= len(example) for _, sighting in hits)
+    return hits if alike > 1 else []
+
+
+def _typical(sightings: Sequence[Sighting]) -> Sighting:
+    """The one with the most usual words. Of equals the first, so that the text changes seldom."""
+    usual: dict[str, int] = defaultdict(int)
+    for word in (word for sighting in sightings for word in _words(sighting)):
+        usual[word] += 1
+
+    def usualness(sighting: Sighting) -> float:
+        words = _words(sighting)
+        return round(sum(usual[word] for word in words) / (len(words) + 1) / len(sightings), 1)
+
+    return max(sightings, key=usualness)
+
+
+def _words(sighting: Sighting) -> set[str]:
+    return set(stems(sighting.example))
+
+
+def _program(step: str) -> str:
+    return step.split(" ")[0]

@@ -1,0 +1,202 @@
+"""Reduce a session's failures to shapes: what would be the same if another session hit them."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+
+from oldhand.models.event import Event
+from oldhand.models.footprint import (
+    OWN_SCRIPT,
+    Sighting,
+    SightingKind,
+    about_file,
+    about_symbol,
+    editing,
+)
+from oldhand.rules.loader import load
+from oldhand.rules.schema import LessonRule, SymptomRule
+from oldhand.signals import areas, shell, symptoms
+from oldhand.signals.commands import parse
+from oldhand.signals.recurrence.diagnostics import Diagnostic, diagnostics
+from oldhand.signals.session import Act, Session, Step
+from oldhand.signals.symptoms import Line
+from oldhand.text.trim import one_line
+
+_EXAMPLE = 240
+_SHORT_OUTPUT = 4
+_FEWEST_WORDS = 3
+_LONG_MESSAGE, _OPENING = 15, 4
+_FROM_THE_SHELL = re.compile(
+    r"^(?:\(eval\)|(?:\S*/)?(?:ba|z|da|k)?sh)(?::[ \w]{0,12}?\d+)?: (.+)", re.M
+)
+_QUOTED = re.compile(r"""(['"`“‘])[^'"`”’]*['"`”’]""")
+
+
+def sightings(session: Session, was_noise: Callable[[str], bool]) -> Iterator[Sighting]:
+    noise = {line for step in session.good_runs() for line in step.lines}
+    edited: set[str] = set()
+    for step, group in groupby(session.acts, lambda act: act.step):
+        acts = list(group)
+        edited.update(path for act in acts for path in act.command.writes)
+        if step.event.tool == "shell" or any(act.command.role == "run" for act in acts):
+            yield from _broken_rules(step, acts, edited)
+            if found := _from_the_shell(step, acts):
+                yield found
+            elif step.failed:
+                yield from _errors(step, acts, session, lambda m: m in noise or was_noise(m))
+    for number, event in enumerate(session.events, session.first):
+        if event.is_refusal and event.tool == "shell":
+            yield from _refusal(number, event)
+        elif event.kind == "tool_failure" and event.tool != "shell" and len(event.files) == 1:
+            yield from _file_failure(number, event, session)
+
+
+def _broken_rules(step: Step, acts: Sequence[Act], edited: set[str]) -> Iterator[Sighting]:
+    """Only in files that the session wrote to: the rest was reported before it came."""
+    runs = [act for act in acts if act.command.role == "run" and not act.scratch]
+    if not runs:
+        return
+    names = {posixpath.basename(path) for path in edited}
+    is_linter = any("lint" in act.command.purposes for act in runs)
+    for found in diagnostics(symptoms.without_tags(step.event.output)):
+        if posixpath.basename(found.file) in names and (step.failed or not found.is_warning):
+            if found.is_warning and found.is_numbered and not is_linter:
+                continue
+            subject = found.rule if is_linter or not found.is_numbered else _with_subject(found)
+            checker = next((a for a in runs if "lint" in a.command.purposes), runs[-1])
+            step_taken = editing(areas.stack_of_file(found.file) or "")
+            yield _sighting(
+                "rule", subject, step.number, step.event, found.message, step_taken
+            ).model_copy(update={"rule": found.rule, "command": checker.command.opening})
+
+
+def _with_subject(found: Diagnostic) -> str:
+    """Any code has type errors. One is a trap of this project only if the same name comes back."""
+    names = [quoted[0] for quoted in _QUOTED.finditer(found.message)]
+    return " ".join([found.rule, *names[-1:]]) if names else f"{found.rule} {found.file}"
+
+
+def _from_the_shell(step: Step, acts: Sequence[Act]) -> Sighting | None:
+    """The shell's own complaint, whatever the exit status of the line."""
+    complaint = _FROM_THE_SHELL.search(step.event.output[:20_000])
+    if not complaint:
+        return None
+    text, line = complaint[1].strip(), step.event.command
+    # A word that the shell echoes, and that holds one of its symbols, stands for all such words.
+    for word in text.split():
+        symbol = next((symbol for symbol in shell.SYMBOLS if symbol in word), "")
+        if symbol and (word in line or word.rpartition("/")[2] in line):
+            shape = symptoms.fingerprint(text.replace(word, ""))
+            act = next((a for a in acts if any(word in w for w in a.command.words)), None)
+            typed = next((w for w in act.command.words if word in w), "") if act else ""
+            example = f"{act.command.program} {typed}" if act else ""
+            found = _sighting("shell", shape, step.number, step.event, text, about_symbol(symbol))
+            return found.model_copy(update={"command": one_line(example, 80)})
+    blamed = [word for word in re.findall(r"[\w./-]+", text) if _starts_a_command(word, line)]
+    if not blamed or not symptoms.is_unavailable(text):
+        return None
+    return _sighting("error", symptoms.fingerprint(text), step.number, step.event, text, blamed[0])
+
+
+def _starts_a_command(word: str, line: str) -> bool:
+    return bool(re.search(rf"(?:^|[;&|(\n]) *{re.escape(word)}(?!\S)", line))
+
+
+def _errors(
+    step: Step, acts: Sequence[Act], session: Session, is_noise: Callable[[str], bool]
+) -> Iterator[Sighting]:
+    event = step.event
+    lines = [
+        line for line in symptoms.candidates(event.output, is_noise) if _is_a_cause(line, event)
+    ]
+    if not lines or _passed_unchanged(step, session):
+        return
+    text = lines[0].text
+    doers = [act for act in acts if act.command.program not in ("cd", "echo", "")]
+    named = [
+        act
+        for act in doers
+        if re.search(rf"(?<![\w/.-]){re.escape(act.command.program)}\b", text[:40])
+    ]
+    runs = [act for act in doers if act.command.role == "run"]
+    # With no exit status the command never started: the client or one of its hooks stopped it.
+    was_stopped = event.kind == "tool_failure" and event.exit_code is None
+    suspects = (named or runs or doers) if was_stopped else [a for a in named if a in runs] or runs
+    if suspects and not (named and named[0].command.role != "run" and not was_stopped):
+        text = symptoms.first_subject_only(session.from_the_top(text))
+        culprit = suspects[0 if named or was_stopped else -1]
+        opening = OWN_SCRIPT if culprit.scratch else culprit.command.opening
+        yield _sighting(
+            "error",
+            _shape(text, opening),
+            step.number,
+            event,
+            _without_echo(text, event.command),
+            opening,
+        )
+
+
+def _is_a_cause(line: Line, event: Event) -> bool:
+    """It is marked as an error, or is all that was said, and is not about the task's own code."""
+    is_all = event.kind == "tool_failure" and event.output.strip().count("\n") < _SHORT_OUTPUT
+    if not (line.is_labelled or (is_all and line.weight >= 0)) or line.is_located:
+        return False
+    if line.text.isascii() and len(line.fingerprint.split()) < _FEWEST_WORDS:
+        return False
+    is_own = symptoms.is_assertion(line.text) or load(LessonRule).own_mistake.search(line.text)
+    return not is_own and not load(SymptomRule).aside.match(line.text)
+
+
+def _passed_unchanged(step: Step, session: Session) -> bool:
+    """The very next thing was the same line, and it worked."""
+    following = next((act.step for act in session.acts if act.step.number > step.number), None)
+    return bool(
+        following and following.event.command == step.event.command and not following.failed
+    )
+
+
+def _refusal(number: int, event: Event) -> Iterator[Sighting]:
+    commands = [command for command in parse(event.command) if command.role != "look"]
+    if commands and (opening := commands[-1].opening):
+        yield _sighting("refusal", opening, number, event, one_line(commands[-1].text, 80), opening)
+
+
+def _file_failure(number: int, event: Event, session: Session) -> Iterator[Sighting]:
+    path = areas.relative(event.files[0], session.roots)
+    message = re.split(r"(?<=\.) |\n", event.output.strip())[0]
+    if message and not path.startswith("/"):
+        shape = f"{event.tool} {path} {symptoms.fingerprint(message)[:40]}"
+        found = _sighting("file", shape, number, event, message, about_file(path))
+        yield found.model_copy(update={"command": event.tool})
+
+
+def _shape(text: str, opening: str) -> str:
+    """A long message goes on to particulars, so its opening has to stand for it."""
+    words = symptoms.pattern(text).replace(symptoms.ANY, "").split()
+    return " ".join([*words[:_OPENING], opening] if len(words) >= _LONG_MESSAGE else words)
+
+
+def _without_echo(text: str, command: str) -> str:
+    """A message that repeats the command at length is about one occasion in that part."""
+    typed = set(re.findall(r"[^\s.,;:\"']+", command))
+    kept: list[str] = []
+    for is_echo, run in groupby(
+        text.split(), lambda word: typed.issuperset(re.findall(r"[^\s.,;:\"']+", word))
+    ):
+        words = list(run)
+        kept += ["…"] if is_echo and len(words) > 2 and len(text) > 120 else words
+    return " ".join(kept)
+
+
+def _sighting(
+    kind: SightingKind, shape: str, number: int, event: Event, example: str, step: str
+) -> Sighting:
+    return Sighting(
+        kind=kind,
+        shape=f"{kind} {shape}",
+        number=number,
+        time=event.time,
+        example=one_line(example, _EXAMPLE),
+        step=step,
+    )

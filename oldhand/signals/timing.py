@@ -1,0 +1,63 @@
+"""When to tell a lesson ahead of its trap: as early as is likely to be of use.
+
+Recent sessions show how often a request, the first reading of code, or the first edit was followed
+by the step that the lesson is about.
+"""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from oldhand.models import footprint
+from oldhand.models.footprint import Footprint
+from oldhand.models.memory import Memory
+from oldhand.rules.loader import load
+from oldhand.rules.schema import RecallRule
+from oldhand.signals.commands import Command, parse
+
+Moment = Literal["task", "read", "edit"]
+
+
+def moment_for(lesson: Memory, recent: Sequence[Footprint]) -> Moment | None:
+    """None if few sessions come near it, whatever they did before."""
+    rule, steps = load(RecallRule), steps_of(lesson, recent)
+    steps += [job for step in steps for command in parse(step) for job in jobs_of(command)]
+    # Work moves on, so a session counts for less with each one that follows it.
+    latest = enumerate(reversed(recent[-rule.window :]))
+    taken = [(0.5 ** (age / rule.half_life), each, each.first(steps)) for age, each in latest]
+    if not steps or not taken:
+        return "task"
+    stacks = lesson.stacks or [footprint.ANY]
+    marks: dict[Moment, list[str]] = {
+        "task": [],
+        "read": [footprint.reading(stack) for stack in stacks],
+        "edit": [footprint.editing(stack) for stack in stacks],
+    }
+    near = sum(weight for weight, _, step in taken if step is not None)
+    chances: dict[Moment, float] = {}
+    for moment, mark in marks.items():
+        reached = in_time = 0.0
+        for weight, session, step in taken:
+            if (at := session.first(mark) if mark else 0) is not None:
+                reached += weight
+                in_time += weight * (step is not None and step >= at)
+        if in_time and in_time >= rule.in_time_share * near:
+            chances[moment] = in_time / reached
+    likely = (moment for moment, chance in chances.items() if chance >= rule.likely)
+    best = max(chances, key=chances.__getitem__, default=None)
+    return next(likely, best if best and chances[best] >= rule.least_likely else None)
+
+
+def steps_of(lesson: Memory, recent: Sequence[Footprint]) -> list[str]:
+    """What a session does when it comes near the trap, whether or not it takes the advice."""
+    if lesson.id.startswith(footprint.RECURRING):
+        seen = (s for session in recent for s in session.sightings)
+        return list({s.step: None for s in seen if footprint.identity_of(s.shape) == lesson.id})
+    triggers = lesson.triggers
+    if not triggers.commands:
+        return [footprint.OWN_SCRIPT] * lesson.is_learned
+    return [opening.removesuffix(" <file>") for opening in (*triggers.commands, *triggers.unless)]
+
+
+def jobs_of(command: Command) -> list[str]:
+    """`npm test` and `npm run test:unit` are one job, and tend to fall into the same traps."""
+    return [footprint.doing(command.program, purpose) for purpose in sorted(command.purposes)]

@@ -1,0 +1,29 @@
+"""Steps that are never advised, however well they worked."""
+
+from collections.abc import Iterable
+
+from oldhand.rules.loader import load
+from oldhand.rules.schema import CommandRule
+from oldhand.signals.commands import Command, parse
+from oldhand.signals.session import Session
+
+
+def is_destructive(command: Command) -> bool:
+    """It deletes, overwrites or stops something, or acts with more rights than the agent has."""
+    rule = load(CommandRule)
+    words = {command.program, *command.verbs, *command.operands[:2]}
+    return bool(words & rule.destructive) or bypasses(
+        flag for flag, _ in command.flags if flag != "-f"
+    )
+
+
+def bypasses(arguments: Iterable[str]) -> bool:
+    """Whether one of these flags or variables switches a check off."""
+    names = (argument.split()[0] for argument in arguments)
+    return any(map(load(CommandRule).bypassing_flags.fullmatch, names))
+
+
+def refused_in(session: Session) -> set[str]:
+    """The opening words of the commands that the user would not let run."""
+    commands = (c for event in session.events if event.is_refusal for c in parse(event.command))
+    return {command.opening for command in commands if command.role != "look"} - {""}
