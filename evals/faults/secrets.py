@@ -17,6 +17,7 @@ from evals.faults.hooks import Hooks, payload_of, wait_for
 from evals.faults.made_up import Secret, made_up
 from evals.faults.options import Options, Result
 from oldhand.hook import fallback
+from oldhand.models.event import Event
 from tests.model_server import ModelServer
 
 _Way = Callable[[Path, Path, list[Secret]], None]
@@ -68,8 +69,12 @@ def events_with(secret: Secret) -> list[work.Json]:
 def _every_field(secrets: list[Secret]) -> list[work.Json]:
     events = []
     for secret in secrets:
-        fields = ("session", "id", "parent", "text", "tool", "command", "output", "cwd", "other")
-        full = {**dict.fromkeys(fields, secret.text), "files": [secret.text], "kind": "tool_result"}
+        fields = [*Event.model_fields.keys() - {"time", "exit_code"}, "other"]
+        full = {
+            **dict.fromkeys(sorted(fields), secret.text),
+            "files": [secret.text],
+            "kind": "tool_result",
+        }
         events += [full, {**full, "kind": "plan", "command": secret.text.split(" ")}]
         events += [{**full, field: secret.text} for field in ("kind", "time", "exit_code")]
         events += events_with(secret)

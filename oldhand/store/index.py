@@ -5,6 +5,7 @@ import logging
 import re
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,7 +22,7 @@ from oldhand.store.topics import Topic
 from oldhand.store.vectors import Vectors
 
 # In the file's name, so that raising it starts a new index. Raise it when parsing changes too.
-_FORMAT = 2
+_FORMAT = 3
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 _TASK_SHORTLIST, _SHORTLIST, _WIDE_SHORTLIST = 5, 8, 30
 _EFFORT_PER_RESULT = 60
@@ -214,6 +215,9 @@ class Index:
 
     def _open(self) -> None:
         make_private_folder(self._folder)
+        for older in self._folder.glob(f"text-[0-{_FORMAT - 1}].sqlite*"):
+            with suppress(OSError):  # it may quote what is now redacted
+                older.unlink()
         self._database = connect(self._file)
         self.catalog = Catalog(self._database, self._project.folders)
         self._meaning = Meaning(
