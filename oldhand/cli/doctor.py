@@ -13,6 +13,7 @@ from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 
+from oldhand.agents.checks import leaks
 from oldhand.cli.output import count, print_json
 from oldhand.cli.projects import client_environment, opened
 from oldhand.errors import OldhandError
@@ -166,6 +167,8 @@ def _project(directory: Path | None) -> Iterator[Finding]:
             yield Finding("project", f"cannot write to {store.project.state}", "Make it writable.")
         for problem in store.index.problems:
             yield Finding("memory file", str(problem), "Mend or delete it; it is skipped.")
+        for leak in leaks.leaks(store):
+            yield Finding("memory file", leak.detail, leaks.ADVICE)
         for broken in engine.rules.problems:
             yield Finding("rule file", broken, "Mend or delete it; it is ignored.")
         for session in store.journal.unread(by_model=engine.settings.model is not None):

@@ -19,7 +19,7 @@ from oldhand.fleet.postgres import Postgres, Schema
 from oldhand.fleet.vectors import ServerHome
 from oldhand.models.memory import Memory, MemoryType
 from oldhand.models.trace import Trace
-from oldhand.store.changelog import ChangeLog
+from oldhand.store.changelog import FORGOTTEN, ChangeLog
 from oldhand.store.database import Database
 from oldhand.store.erasure import Eraser, SqliteEraser, outline
 from oldhand.store.index import Index
@@ -66,7 +66,7 @@ class FleetStore(Store):
         # A lower version is a database that was restored from a backup.
         is_new = not 0 <= self._seen < version
         changes = [] if is_new else self.database.execute(query, (self._last_change,)).fetchall()
-        if is_new or any(action == "forget" for _, _, action in changes):
+        if is_new or any(action == "forget" or file == FORGOTTEN for _, file, action in changes):
             self._copy_all()
         elif changes:
             self._copy([file for _, file, _ in changes])

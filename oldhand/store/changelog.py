@@ -16,6 +16,8 @@ Action = Literal["create", "revise", "amend", "retire", "share", "forget", "rule
 """oldhand revises its own files, and amends a person's."""
 FORGOTTEN = "(forgotten)"
 """In place of the name of a file that was erased."""
+SWEEP = "secrets taken out"
+"""The cause of a run that `undo` passes over: its earlier versions lose their secrets too."""
 
 _log = logging.getLogger(__name__)
 
@@ -155,8 +157,9 @@ class ChangeLog:
 
     def latest_undoable(self) -> LoggedRun | None:
         [(number,)] = self._database.execute(
-            """SELECT max(id) FROM runs WHERE cause NOT LIKE 'undo %'
-               AND 'undo ' || id NOT IN (SELECT cause FROM runs)"""
+            """SELECT max(id) FROM runs WHERE cause NOT LIKE 'undo %' AND cause != ?
+               AND 'undo ' || id NOT IN (SELECT cause FROM runs)""",
+            (SWEEP,),
         )
         return self.run(number) if number else None
 

@@ -107,6 +107,11 @@ class EmbeddedHome(VectorHome):
     def release(self) -> None:
         self._lock.release(force=True)
 
+    def discard(self) -> None:
+        """Unless it is in use; its owner then drops the vectors of the files that changed."""
+        with contextlib.suppress(Timeout), self._lock.acquire(blocking=False):
+            shutil.rmtree(self._folder, ignore_errors=True)
+
 
 def load() -> Any:
     """Takes over a second."""

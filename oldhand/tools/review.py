@@ -9,6 +9,7 @@ from oldhand.models.review import Proposal, State
 from oldhand.store import memory_file
 from oldhand.store.changelog import Change, LoggedChange, LoggedRun
 from oldhand.store.store import Store
+from oldhand.text.secrets import REDACTED, redact
 from oldhand.tools.update import Editor, editing
 
 
@@ -60,9 +61,10 @@ def undo(store: Store, number: int | None) -> LoggedRun:
         raise OldhandError(f"run {run.id} touched a memory that was forgotten, which is for good")
     with editing(store, f"undo {run.id}") as editor:
         for file, (before, after) in _net(run.changes).items():
-            if (file.read_bytes() if file.is_file() else None) != after:
+            present = file.read_bytes() if file.is_file() else None
+            if present != after and not _is_but_for_secrets(present, after):
                 raise OldhandError(f"{file} has changed since run {run.id}; nothing was undone")
-            _restore(editor, file, before, after, run)
+            _restore(editor, file, before, present, run)
         for key in (change.memory for change in run.changes if change.action == "create"):
             if sayings := store.evidence.sayings(key):
                 store.proposals.react(key, sayings[0].signs, liked=False)
@@ -84,6 +86,13 @@ def _net(changes: Sequence[Change | LoggedChange]) -> dict[Path, tuple[bytes | N
     for change in changes:
         net[change.file] = (net.get(change.file, (change.before,))[0], change.after)
     return net
+
+
+def _is_but_for_secrets(present: bytes | None, logged: bytes | None) -> bool:
+    """An upgrade redacts the log, and leaves a person's file alone."""
+    if present is None or logged is None or REDACTED.encode() not in logged:
+        return False
+    return redact(present.decode(errors="replace")).encode() == logged
 
 
 def _restore(

@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from oldhand.agents.checks import contents, hygiene
+from oldhand.agents.checks import contents, hygiene, leaks
 from oldhand.agents.reflection import anomalies
 from oldhand.agents.reflection.state import Anomalies, ReflectionContext
 from oldhand.models.memory import Memory
@@ -33,6 +33,8 @@ def problems(
             yield Problem("harmful", [memory.name], why)
     for memory, flaw in _flaws(instructions, context):
         yield Problem(flaw.problem, [memory.name], flaw.detail)
+    for name, detail in leaks.leaks(store):
+        yield Problem("secret", [name] if name else [], f"{detail}. {leaks.ADVICE}")
     for folder, memories in _folders(context):
         for problem, concerned, detail in contents.contents_flaws(folder, memories):
             yield Problem(problem, _names(concerned), detail)
