@@ -25,7 +25,8 @@ def note_outcomes(session: Session, told: Mapping[str, int], context: Reflection
     """How each lesson fared, and which alarming lines turn up in good runs."""
     evidence, rule = context.store.evidence, load(SymptomRule)
     for lesson in _with_fixes(context):
-        if outcome := outcome_of(session, lesson, told.get(lesson.key)):
+        is_setup = any(f.fix.kind == "setup" for f in evidence.findings(lesson.key, 1))
+        if outcome := outcome_of(session, lesson, told.get(lesson.key), is_setup=is_setup):
             evidence.set_outcome(lesson.key, session.name, outcome, load(RecallRule).window)
     lines = {line[:400] for step in session.good_runs() for line in step.event.output.split("\n")}
     alarming = (line for line in lines if rule.alarm.search(line) or rule.obstacle.search(line))
