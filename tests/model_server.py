@@ -3,6 +3,7 @@
 A script is a function from a chat request's body to one of:
 
 - a dict: the answer, sent as a tool call if the request offers a tool, else as JSON text;
+- a list of `call(NAME, **arguments)`: tool calls, native if the request offers tools, else as text;
 - a str: the message's text, as it is;
 - a `Response`: any status, body and headers. `completion` and `failure` build the usual ones.
 """
@@ -46,7 +47,45 @@ def in_turn(*replies):
 
 
 def text_of(request):
-    return "\n".join(message["content"] for message in request["messages"])
+    return "\n".join(message["content"] or "" for message in request["messages"])
+
+
+def call(tool, /, **arguments):
+    return {"name": tool, "arguments": arguments}
+
+
+def in_rounds(*replies):
+    """A script that gives each conversation these in order, and then the last for ever.
+
+    A reply may itself be a script.
+    """
+
+    def script(request):
+        done = sum(message["role"] == "assistant" for message in request["messages"])
+        reply = replies[min(done, len(replies) - 1)]
+        return reply(request) if callable(reply) else reply
+
+    return script
+
+
+def offered(request):
+    return [tool["function"]["name"] for tool in request.get("tools", ())]
+
+
+def results(request):
+    """What the tools have answered so far."""
+    return [message["content"] for message in request["messages"] if message["role"] == "tool"]
+
+
+def calling(calls, **options):
+    """Arguments that are a str go as they are, so they may be broken."""
+    sent = [_sent(f"call_{n}", **each) for n, each in enumerate(calls)]
+    return completion(**{"finish": "tool_calls", "tool_calls": sent, **options})
+
+
+def _sent(key, name, arguments):
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    return {"id": key, "type": "function", "function": {"name": name, "arguments": text}}
 
 
 def by_words(request, width=64):
@@ -82,9 +121,9 @@ class ModelServer(ThreadingHTTPServer):
         self.requests.append(request)
         reply = self.script(request)
         if isinstance(reply, dict) and request.get("tools"):
-            call = {"name": request["tools"][0]["function"]["name"], "arguments": json.dumps(reply)}
-            calls = [{"id": "1", "type": "function", "function": call}]
-            return completion(finish="tool_calls", tool_calls=calls)
+            return calling([call(offered(request)[0], **reply)])
+        if isinstance(reply, list):
+            return calling(reply) if offered(request) else completion(json.dumps({"calls": reply}))
         if isinstance(reply, dict):
             return completion(json.dumps(reply))
         return completion(reply) if isinstance(reply, str) else reply

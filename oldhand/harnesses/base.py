@@ -58,8 +58,8 @@ class Question:
     """One question for the client's own model. The material comes on standard input."""
 
     instructions: Path
-    schema: Path
-    """The JSON schema of the answer."""
+    schema: Path | None
+    """The JSON schema of the answer, if it has one."""
     model: str
     """Empty for the client's default."""
     reply_tokens: int

@@ -107,7 +107,7 @@ class ClaudeCode(hooks.StandardHarness):
         arguments = [
             *("-p", "--safe-mode", "--no-session-persistence", "--tools", "", "--max-turns", "3"),
             *("--system-prompt-file", str(question.instructions), "--output-format", "json"),
-            *("--json-schema", config.contents(question.schema)),
+            *(["--json-schema", config.contents(question.schema)] if question.schema else []),
             *([f"--model={question.model}"] if question.model else []),
         ]
         limit = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(question.reply_tokens)}

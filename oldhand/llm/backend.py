@@ -1,11 +1,12 @@
 """What an endpoint and a client have in common."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
+from oldhand.llm.conversation import Call, Conversation
 from oldhand.llm.errors import Unreachable
 from oldhand.llm.prompt import Prompt
 from oldhand.llm.spend import Charge
@@ -28,8 +29,17 @@ class Allowance:
 class Reply:
     text: str
     cut_off: bool = False
+    calls: Sequence[Call] = ()
+    echo: Mapping[str, Any] = field(default_factory=dict)
+    """What the server wants back with this reply in the next round."""
+    tokens: int = 0
+    """Read and written."""
+    written: int = 0
 
 
 class Backend(Protocol):
     def send(self, prompt: Prompt, allowance: Allowance) -> Reply:
         """Reserves tokens for every request that it makes. Raises `ModelError`."""
+
+    def converse(self, conversation: Conversation, allowance: Allowance) -> Reply | None:
+        """The same with native tool calls. None if it has none: `send` it as text."""

@@ -12,10 +12,11 @@ from pathlib import Path
 from oldhand.harnesses.base import Harness, Question
 from oldhand.hook.fallback import sidecar_environment
 from oldhand.llm.backend import Allowance, Reply
+from oldhand.llm.conversation import Conversation
 from oldhand.llm.errors import Unreachable
 from oldhand.llm.process import run_watched
 from oldhand.llm.prompt import Prompt
-from oldhand.text.trim import one_line
+from oldhand.text.trim import count_tokens, one_line
 
 _LOGIN_SECONDS = 10
 
@@ -41,7 +42,9 @@ class Client:
             instructions, schema = scratch / "instructions.md", scratch / "schema.json"
             instructions.write_text(prompt.system, encoding="utf-8")
             schema.write_text(json.dumps(prompt.schema), encoding="utf-8")
-            question = Question(instructions, schema, self._model, prompt.reply_tokens)
+            question = Question(
+                instructions, schema if prompt.schema else None, self._model, prompt.reply_tokens
+            )
             if not (run := self._harness.headless(question, _environment())):
                 raise Unreachable(f"{self._harness.title} cannot serve as the model")
             command, seconds = [self._program(), *run.arguments], allowance.seconds_left()
@@ -57,7 +60,11 @@ class Client:
             cause = answer.error or done.errors.strip()[-300:] or "no reason given"
             program = self._harness.program
             raise Unreachable(f"`{program}` failed (status {done.status}): {one_line(cause, 300)}")
-        return Reply(answer.text)
+        written = min(int(count_tokens(answer.text)), charge.tokens)
+        return Reply(answer.text, tokens=charge.tokens, written=written)
+
+    def converse(self, conversation: Conversation, allowance: Allowance) -> None:
+        return None
 
     def _program(self) -> str:
         if os.name != "posix":

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 from tenacity import (
@@ -17,6 +18,7 @@ from tenacity import (
 from oldhand.harnesses.base import Json
 from oldhand.harnesses.shared.fields import decoded, integer, mapping, mappings, string, text_of
 from oldhand.llm.backend import Allowance, Reply
+from oldhand.llm.conversation import Call, Conversation, as_json
 from oldhand.llm.errors import BadReply, ModelError, TooLong, Unreachable
 from oldhand.llm.prompt import Prompt
 from oldhand.settings import ModelSettings
@@ -28,6 +30,8 @@ _MODES = ("schema", "tool", "json")
 _ATTEMPTS = 3
 _BACKOFF = wait_exponential(multiplier=0.5) + wait_random(0, 0.25)
 _EXTRA_FIELDS = {"openrouter.ai": {"provider": {"require_parameters": True}}}
+_ECHOED = ("reasoning_content", "reasoning_details", "extra_content")
+"""DeepSeek, OpenRouter and Gemini refuse a next round that lacks these."""
 
 _NO_CREDIT = re.compile(r"insufficient_quota|exceeded your current quota", re.I)
 _TOO_LONG = re.compile(r"context[ _](?:length|size|window)|prompt is too long", re.I)
@@ -41,49 +45,55 @@ class Endpoint:
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
         self._modes: tuple[str, ...] = _MODES if settings.mode == "auto" else (settings.mode,)
+        self._has_tools = settings.mode in ("auto", "tool")
         self._limit_field = "max_tokens"
         self._server: Server | None = None
 
     def send(self, prompt: Prompt, allowance: Allowance) -> Reply:
-        modes, limit_field = self._modes, self._limit_field
+        modes = self._modes if prompt.schema else ("json",)
         while True:
-            request = self._request(prompt, modes[0]) | {limit_field: prompt.reply_tokens}
             try:
-                body = _retrying(allowance)(self._post, request, prompt, allowance)
+                reply = self._exchange(_request(prompt, modes[0]), prompt, allowance)
             except RequestFailed as error:
-                if limit_field == "max_tokens" and "max_completion_tokens" in str(error):
-                    limit_field = self._limit_field = "max_completion_tokens"
-                elif modes[1:] and _may_refuse_mode(error):
-                    modes = modes[1:]
-                else:
+                if not (modes[1:] and _may_refuse_mode(error)):
                     raise _explained(error) from None
+                modes = modes[1:]
             else:
-                reply, called_tool = _read(body)
-                ignored = modes[1:] and _ignores_mode(modes[0], prompt, reply, called_tool)
+                if not prompt.schema:
+                    self._has_tools = self._has_tools and self._settings.mode != "auto"
+                    return reply
+                ignored = modes[1:] and _ignores_mode(modes[0], prompt, reply)
                 self._modes = modes[1:] if ignored else modes
-                return reply
+                return replace(reply, text=reply.calls[0].arguments) if reply.calls else reply
 
-    def _request(self, prompt: Prompt, mode: str) -> dict[str, Any]:
-        request: dict[str, Any] = {
-            "model": self._settings.name,
-            "messages": [
-                {"role": "system", "content": prompt.system},
-                {"role": "user", "content": prompt.user},
-            ],
-        }
-        if mode == "schema":
-            schema = {"name": "answer", "strict": True, "schema": prompt.schema}
-            request["response_format"] = {"type": "json_schema", "json_schema": schema}
-        elif mode == "tool":
-            tool = {"name": "answer", "description": "Give the answer", "parameters": prompt.schema}
-            request["tools"] = [{"type": "function", "function": tool}]
-            request["tool_choice"] = {"type": "function", "function": {"name": "answer"}}
-        return request
+    def converse(self, conversation: Conversation, allowance: Allowance) -> Reply | None:
+        request: dict[str, Any] = {"messages": conversation.messages}
+        if conversation.tools:
+            if not self._has_tools:
+                return None
+            request["tools"] = [{"type": "function", "function": t} for t in conversation.tools]
+        try:
+            return self._exchange(request, conversation, allowance)
+        except RequestFailed as error:
+            if conversation.tools and self._settings.mode == "auto" and _may_refuse_mode(error):
+                return None
+            raise _explained(error) from None
 
-    def _post(self, request: Json, prompt: Prompt, allowance: Allowance) -> Json:
+    def _exchange(self, request: Json, sent: Prompt | Conversation, allowance: Allowance) -> Reply:
+        limit_field = self._limit_field
+        whole = {"model": self._settings.name, **request, limit_field: sent.reply_tokens}
+        try:
+            return _retrying(allowance)(self._post, whole, sent, allowance)
+        except RequestFailed as error:
+            if limit_field != "max_tokens" or "max_completion_tokens" not in str(error):
+                raise
+        self._limit_field = "max_completion_tokens"
+        return self._exchange(request, sent, allowance)
+
+    def _post(self, request: Json, sent: Prompt | Conversation, allowance: Allowance) -> Reply:
         server, seconds = self._connected(), allowance.seconds_left()
         request = {**request, "extra_body": _EXTRA_FIELDS.get(server.host)}
-        with allowance.reserve(prompt.most_tokens) as charge:
+        with allowance.reserve(sent.most_tokens) as charge:
             try:
                 body = server.chat(request, seconds)
             except RequestFailed as error:
@@ -91,9 +101,11 @@ class Endpoint:
                     charge.tokens = 0
                 raise
             # Without a report, the reply's size stands in for its limit.
-            guess = charge.tokens - prompt.reply_tokens + len(json.dumps(body)) // 3
+            size = len(json.dumps(body)) // 3
+            guess = charge.tokens - sent.reply_tokens + size
             charge.tokens = _reported_tokens(body) or min(guess, charge.tokens)
-        return body
+        written = integer(mapping(body.get("usage")).get("completion_tokens")) or size
+        return replace(_read(body), tokens=charge.tokens, written=min(written, charge.tokens))
 
     def _connected(self) -> Server:
         url, key = self._settings.base_url, self._settings.api_key
@@ -105,6 +117,23 @@ class Endpoint:
         except RequestFailed as error:
             raise Unreachable(str(error)) from None
         return self._server
+
+
+def _request(prompt: Prompt, mode: str) -> Json:
+    request: dict[str, Any] = {
+        "messages": [
+            {"role": "system", "content": prompt.system},
+            {"role": "user", "content": prompt.user},
+        ],
+    }
+    if mode == "schema":
+        schema = {"name": "answer", "strict": True, "schema": prompt.schema}
+        request["response_format"] = {"type": "json_schema", "json_schema": schema}
+    elif mode == "tool":
+        tool = {"name": "answer", "description": "Give the answer", "parameters": prompt.schema}
+        request["tools"] = [{"type": "function", "function": tool}]
+        request["tool_choice"] = {"type": "function", "function": {"name": "answer"}}
+    return request
 
 
 def _retrying(allowance: Allowance) -> Retrying:
@@ -136,12 +165,10 @@ def _may_refuse_mode(error: RequestFailed) -> bool:
     return named or error.status in (400, 422, 501)
 
 
-def _ignores_mode(mode: str, prompt: Prompt, reply: Reply, called_tool: bool) -> bool:
-    if reply.cut_off or not reply.text.strip():
+def _ignores_mode(mode: str, prompt: Prompt, reply: Reply) -> bool:
+    if reply.cut_off or reply.calls or not reply.text.strip():
         return False
-    if mode == "tool":
-        return not called_tool
-    return set(decoded(reply.text)) != set(prompt.schema["properties"])
+    return mode == "tool" or set(decoded(reply.text)) != set(prompt.schema["properties"])
 
 
 def _explained(error: RequestFailed) -> ModelError:
@@ -154,19 +181,25 @@ def _explained(error: RequestFailed) -> ModelError:
     return Unreachable(cause + advice, error.retry_after)
 
 
-def _read(body: Json) -> tuple[Reply, bool]:
-    """Also says whether the reply came as a tool call."""
+def _read(body: Json) -> Reply:
     choice = next(iter(mappings(body.get("choices"))), {})
     message, ending = mapping(choice.get("message")), string(choice, "finish_reason")
     if ending == "content_filter":
         raise BadReply("the provider's content filter stopped the reply")
     if refusal := string(message, "refusal"):
         raise BadReply(f"the model refused: {one_line(refusal, 200)}")
-    for call in mappings(message.get("tool_calls")):
-        arguments = mapping(call.get("function")).get("arguments")
-        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-        return Reply(text, cut_off=ending == "length"), True
-    return Reply(text_of(message.get("content")), cut_off=ending == "length"), False
+    calls = [_call(call) for call in mappings(message.get("tool_calls"))]
+    return Reply(text_of(message.get("content")), ending == "length", calls, _echo(message))
+
+
+def _call(call: Json) -> Call:
+    function = mapping(call.get("function"))
+    arguments = as_json(function.get("arguments") or {})
+    return Call(string(function, "name"), arguments, string(call, "id"), _echo(call))
+
+
+def _echo(part: Json) -> Json:
+    return {name: part[name] for name in _ECHOED if part.get(name)}
 
 
 def _reported_tokens(body: Json) -> int:

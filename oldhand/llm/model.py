@@ -1,14 +1,18 @@
-"""Put a typed question to the model that the user has configured."""
+"""The model that the user has configured, behind its budget."""
 
 import functools
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from oldhand.harnesses.registry import HARNESSES
 from oldhand.llm.backend import Allowance, Backend, Reply
 from oldhand.llm.client import Client
+from oldhand.llm.conversation import Conversation, read_calls
 from oldhand.llm.endpoint import Endpoint
 from oldhand.llm.errors import BadReply, ModelError, TooLong, Unreachable
 from oldhand.llm.prompt import Prompt
@@ -17,6 +21,8 @@ from oldhand.llm.spend import Spend
 from oldhand.settings import ModelSettings, Settings
 from oldhand.store.endpoint import without_secrets
 from oldhand.text.trim import count_tokens
+
+R = TypeVar("R")
 
 FAILURES_BEFORE_REST = 3
 REST_SECONDS = 60
@@ -50,38 +56,58 @@ class Model:
         seconds: float | None = None,
     ) -> T:
         """Untrusted parts of `material` belong in `fenced`. Raises only `ModelError`."""
+        prompt = Prompt.of(self.safe(instructions), self.safe(material), answer, self.reply_tokens)
+        with self._allowance(purpose, seconds) as allowance:
+            self._check_size(count_tokens(prompt.system + prompt.user))
+            return self._repaired(prompt, lambda reply: parse(reply.text, answer), allowance)
+
+    def converse(
+        self, conversation: Conversation, *, purpose: str, seconds: float | None = None
+    ) -> Reply:
+        """One round. The conversation must have been made `safe`. Raises only `ModelError`."""
+        with self._allowance(purpose, seconds) as allowance:
+            self._check_size(conversation.size)
+            if (reply := self._backend.converse(conversation, allowance)) is None:
+                read = _with_calls if conversation.tools else _not_empty
+                return self._repaired(conversation.as_prompt(), read, allowance)
+            self._rest.note_reply()
+            return _not_empty(_whole(reply))
+
+    def safe(self, text: str) -> str:
+        return without_secrets(text, self._settings.api_key)
+
+    @contextmanager
+    def _allowance(self, purpose: str, seconds: float | None) -> Iterator[Allowance]:
+        """Keeps the record of what failed."""
         self._rest.check()
         seconds = self._settings.seconds if seconds is None else seconds
         reserve = functools.partial(self._spend.reserved, purpose, self._settings.daily_tokens)
-        allowance = Allowance(time.monotonic() + seconds, reserve)
-        instructions, material = self._safe(instructions), self._safe(material)
-        prompt = Prompt.of(instructions, material, answer, self.reply_tokens)
         try:
-            found = self._answer(prompt, answer, allowance)
+            yield Allowance(time.monotonic() + seconds, reserve)
         except ModelError as error:
-            error.args = (self._safe(f"model {self.name}: {error}"),)
+            error.args = (self.safe(f"model {self.name}: {error}"),)
             if isinstance(error, Unreachable):
                 self._rest.note_failure(error)
             with suppress(ModelError):
                 self._spend.note_failure(purpose, str(error))
             raise
         self._spend.note_success(purpose)
-        return found
 
-    def _answer(self, prompt: Prompt, answer: type[T], allowance: Allowance) -> T:
+    def _check_size(self, tokens: float) -> None:
         # Some servers would cut the opening, which holds the instructions, without a word.
-        if (size := count_tokens(prompt.system + prompt.user)) > self.context_tokens:
-            raise TooLong(f"a question of {size:,.0f} tokens exceeds `context_tokens`")
-        reply = self._backend.send(prompt, allowance)
+        if tokens > self.context_tokens:
+            raise TooLong(f"a question of {tokens:,.0f} tokens exceeds `context_tokens`")
+
+    def _repaired(self, prompt: Prompt, read: Callable[[Reply], R], allowance: Allowance) -> R:
+        first = self._backend.send(prompt, allowance)
         self._rest.note_reply()
         try:
-            return _understood(reply, answer)
+            return read(_whole(first))
         except BadReply as problem:
-            repair = prompt.repair(self._safe(reply.text), self._safe(str(problem)))
-        return _understood(self._backend.send(repair, allowance), answer)
-
-    def _safe(self, text: str) -> str:
-        return without_secrets(text, self._settings.api_key)
+            repair = prompt.repair(self.safe(first.text), self.safe(str(problem)))
+        second = _whole(self._backend.send(repair, allowance))
+        tokens, written = first.tokens + second.tokens, first.written + second.written
+        return read(replace(second, tokens=tokens, written=written))
 
 
 class _Rest:
@@ -108,10 +134,21 @@ class _Rest:
             self._failures = 0
 
 
-def _understood(reply: Reply, answer: type[T]) -> T:
+def _whole(reply: Reply) -> Reply:
     if reply.cut_off:  # even a whole object may then be only a draft
         raise BadReply("the reply was cut off at its length limit")
-    return parse(reply.text, answer)
+    return reply
+
+
+def _not_empty(reply: Reply) -> Reply:
+    if not reply.calls and not reply.text.strip():
+        raise BadReply("the reply is empty")
+    return reply
+
+
+def _with_calls(reply: Reply) -> Reply:
+    text, calls = read_calls(reply.text)
+    return replace(reply, text=text, calls=calls)
 
 
 @functools.lru_cache(maxsize=16)

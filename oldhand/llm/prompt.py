@@ -21,6 +21,7 @@ class Prompt:
     system: str
     user: str
     schema: dict[str, Any]
+    """Empty if nothing is to be enforced."""
     reply_tokens: int
 
     @classmethod
@@ -29,19 +30,22 @@ class Prompt:
     ) -> Self:
         schema = strict_schema(answer)
         # Said in words too: some servers enforce the schema without showing it, others ignore it.
-        form = f"Answer with one JSON object, and nothing else, that fits:\n{_compact(schema)}"
+        form = f"Answer with one JSON object, and nothing else, that fits:\n{compact(schema)}"
         return cls(f"{instructions}\n\n{FENCE_RULE}\n{form}", material, schema, reply_tokens)
 
     @property
     def most_tokens(self) -> int:
         """What the request may cost, its reply included."""
-        size = len((self.system + self.user + _compact(self.schema)).encode())
-        return size // _BYTES_PER_TOKEN + _FRAMING_TOKENS + self.reply_tokens
+        return most_tokens(self.system + self.user + compact(self.schema), self.reply_tokens)
 
     def repair(self, reply: str, problem: str) -> Self:
         quoted = fenced("your last reply", head_and_tail(reply, _QUOTED_CHARACTERS))
         plea = f"Your last reply was of no use: {problem}. Answer again, briefly, in JSON alone."
         return replace(self, user=f"{self.user}\n\n{quoted}\n{plea}")
+
+
+def most_tokens(sent: str, reply_tokens: int) -> int:
+    return len(sent.encode()) // _BYTES_PER_TOKEN + _FRAMING_TOKENS + reply_tokens
 
 
 def strict_schema(answer: type[BaseModel]) -> dict[str, Any]:
@@ -65,5 +69,5 @@ def strict_schema(answer: type[BaseModel]) -> dict[str, Any]:
     return dict(inlined(whole))
 
 
-def _compact(schema: dict[str, Any]) -> str:
-    return json.dumps(schema, separators=(",", ":"), ensure_ascii=False)
+def compact(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)

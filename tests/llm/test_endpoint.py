@@ -119,11 +119,12 @@ def test_the_deadline_holds_and_what_may_be_billed_stays_counted(server, home, s
 
 
 def test_a_refused_connection_costs_nothing(server, home, monkeypatch):
+    monkeypatch.setattr("oldhand.llm.endpoint._BACKOFF", lambda state: 0)
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))
         monkeypatch.setenv("OLDHAND_BASE_URL", f"http://127.0.0.1:{refusing.getsockname()[1]}")
         with pytest.raises(Unreachable, match="refused"):
-            ask(seconds=0.4)
+            ask()
     assert Spend(home).today() == 0
 
 

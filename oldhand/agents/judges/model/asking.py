@@ -1,11 +1,15 @@
-"""Put a typed question to the model."""
+"""How an agent reaches the model."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
+from oldhand.agents.untraced import untraced
+from oldhand.llm.chat import ChatModel
 from oldhand.llm.fence import fenced
 from oldhand.llm.model import Model
 from oldhand.models.event import Event
@@ -25,6 +29,22 @@ class Asker:
     ) -> None:
         self.model = model
         self._meanwhile = meanwhile
+
+    def converse(
+        self,
+        messages: Sequence[BaseMessage],
+        tools: Sequence[BaseTool],
+        *,
+        purpose: str,
+        seconds: float | None = None,
+    ) -> AIMessage:
+        """Untrusted text belongs in `fenced`. Raises only `ModelError`.
+
+        Before the next round, answer each call with a `ToolMessage`, the invalid ones too.
+        """
+        chat = ChatModel(model=self.model, purpose=purpose, seconds=seconds, cache=False)
+        with self._meanwhile(), untraced():
+            return chat.bind_tools(tools).invoke(list(messages))
 
     def ask(
         self,
