@@ -112,6 +112,15 @@ def test_notes_ahead_of_any_sign_keep_to_a_budget(memory):
     assert 3 < len(notes) < 9 and sum(len(note) - 2 for note in notes) / 4 <= 200
 
 
+def test_common_traps_do_not_crowd_out_what_the_request_is_about(memory, team):
+    for n in "abc":
+        steps = [fail("make", f"Error: rule pack {n}pack is missing"), run(f"get-{n}pack")]
+        play(memory, session(*steps, run("make")))
+    note(team, "invoices", "Invoice totals are rounded half to even")
+    told = play(memory, session(read("cart.py"), task="Why are invoice totals rounded oddly?"))
+    assert "half to even" in told[0][1] and sum(text.count("pack`") for _, text in told) == 3
+
+
 def test_a_note_waits_for_the_step_after_which_it_is_likely_to_matter(memory):
     trap = [fail("make test", "Error: the schema is missing"), run("make init"), run("make test")]
     for _ in range(3):

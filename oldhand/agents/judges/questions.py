@@ -12,8 +12,9 @@ from oldhand.signals.session import Session
 from oldhand.tools.recall import Depth
 from oldhand.tools.update import Editor
 
-Cue = Literal["error", "command", "path", "plan", "common", "cited", "search", "always"]
-"""What brought a memory up, from the surest cue to the least sure."""
+Cue = Literal["error", "command", "path", "plan", "cited", "search", "common", "always"]
+"""What brought a memory up, in the order in which they get room. A common trap that finds none
+comes with a later event."""
 
 
 class Attention(BaseModel):
