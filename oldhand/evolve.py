@@ -88,6 +88,8 @@ def _rule_text(store: Store, name: str, settings: Mapping[str, Any], prose: str)
         files.read(path, "project") if path.is_file() else files.RuleFile(name, path, "project")
     )
     fields = {
+        "when": present.when,
+        "prose": "replace" if present.replaces_prose and not prose else "",
         "settings": files.overlay(present.settings, settings, appending=False),
         "add": present.add,
     }

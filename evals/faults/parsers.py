@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -60,6 +61,10 @@ def all_parsers() -> dict[str, Parser]:
         for line in file.read_bytes().splitlines()
     ]
     rules = [f.stem.encode() + b"\n" + f.read_bytes() for f in _ROOT.glob("oldhand/rules/*.md")]
+    rules += [
+        f"{file.stem}\n---\nsettings:\n{textwrap.indent(file.read_text(), '  ')}---\n".encode()
+        for file in _ROOT.glob("oldhand/rules/thresholds/*.yaml")
+    ]
     table = b"# Memory\n- [A](a.md) - b\n- [[c|d]] `[e](<f g.md>)`\n[h]: i.md\n<!-- j -->\n"
     patch = b"diff --git a/x.py b/x.py\n--- a/x.py\n+++ b/x.py\n@@ -1 +1 @@\n-def a():\n+def b():\n"
     leaks = b'DB_PASSWORD="a b"\nhttps://a:b@c\ncurl -u a:b c\n\x1b[1mtoken: abcdef12\n</data>'

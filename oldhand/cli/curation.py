@@ -12,6 +12,8 @@ from oldhand.engine import Engine
 from oldhand.errors import OldhandError
 from oldhand.harnesses.registry import instruction_files
 from oldhand.models.review import State
+from oldhand.rules import loader
+from oldhand.rules.files import RuleFile
 from oldhand.tools import skills
 
 _log = logging.getLogger(__name__)
@@ -108,9 +110,8 @@ def rules(directory: Path | None, name: str, as_json: bool) -> int:
         for file in chosen[name]:
             print(f"==> {file.path} ({file.origin})\n{file.path.read_text('utf-8', 'replace')}")
     else:
-        for rule, layers in chosen.items():
-            print(f"{rule:<14}when {book.when(rule):<11}{' + '.join(f.origin for f in layers)}")
-        print("\nYours go in:", *(f"{path} ({who})" for who, path in folders.items()), sep="\n  ")
+        _list_rules(book)
+        print("Yours go in:", *(f"{path} ({who})" for who, path in folders.items()), sep="\n  ")
     return 1 if book.problems else 0
 
 
@@ -120,6 +121,23 @@ def skill(directory: Path | None, name: str, folder: Path | None) -> None:
         if folder is None and not default.resolve().is_relative_to(engine.store.project.root):
             raise OldhandError(f"{default} leads out of the repository; name a folder with --to")
         print(f"Wrote {skills.export(library.details(engine, name).memory, folder or default)}")
+
+
+def _list_rules(book: loader.RuleBook) -> None:
+    with loader.using(book):
+        for_model = loader.on_request()
+    print("Rules, which a model is given:")
+    for name in for_model:
+        print(f"  {name:<13} when {book.when(name):<11}{_origins(book.layers[name])}")
+    print("\nThresholds, for plain code:")
+    for name, layers in book.layers.items():
+        if layers[0].path.suffix == ".yaml":
+            print(f"  {name:<13} {_origins([layers[0], *(file for file in layers if file.keys)])}")
+    print()
+
+
+def _origins(layers: list[RuleFile]) -> str:
+    return " + ".join(dict.fromkeys(file.origin for file in layers))
 
 
 def _add_servers(engine: Engine, fix: bool, ours: operations.Audit) -> operations.Audit:

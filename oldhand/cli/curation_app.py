@@ -79,7 +79,7 @@ def rules(
     name: Annotated[str, typer.Argument(help="Print this rule's files.")] = "",
     as_json: AsJson = False,
 ) -> None:
-    """List the rules, when each is loaded, and who has changed it."""
+    """List the rules and thresholds, when a model is given each, and who has changed it."""
     from oldhand.cli import curation
 
     raise typer.Exit(curation.rules(context.obj, name, as_json))

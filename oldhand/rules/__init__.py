@@ -1,1 +1,1 @@
-"""Markdown rule resources: each says when it applies, and holds its cues and thresholds."""
+"""Rules, as Markdown for a model; and in `thresholds/`, the numbers and cues for plain code."""

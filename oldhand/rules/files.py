@@ -6,8 +6,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
-from ruamel.yaml import YAML
-
 from oldhand.errors import BadMemoryFile, OldhandError
 from oldhand.store import frontmatter
 from oldhand.store.disk import read_plain
@@ -15,11 +13,14 @@ from oldhand.store.memory_file import MAX_FILE_BYTES, decode
 from oldhand.text.trim import clean
 
 Condition = Literal[
-    "always", "recall", "task", "failure", "injection", "anomaly", "audit", "seeding", "feedback"
+    "always", "recall", "task", "failure", "injection", "anomaly", "seeding", "asked"
 ]
+"""A rule that is `asked` is given only to a model that asks for it."""
 Origin = Literal["built in", "user", "repository", "project"]
 
 FORMAT = 1
+_NEAREST: dict[str, Condition] = {"audit": "anomaly", "feedback": "task"}
+"""Conditions that a file may name, but that no model ever meets."""
 _FRONTMATTER = re.compile(r"\s*+(?:#[^\n]*\n\s*+)?---[ \t]*\n(.*?)^---[ \t]*$", re.S | re.M)
 
 
@@ -57,8 +58,8 @@ def read(path: Path, origin: Origin) -> RuleFile:
         raise OldhandError(f"{path}:{getattr(error, 'line', 1)}: {cause}") from None
 
 
-def unopened(path: Path) -> RuleFile:
-    """One of ours, without its settings: parsing them all would slow every command."""
+def built_in(path: Path) -> RuleFile:
+    """One of ours holds only `when` and prose, so no command waits for a YAML parser."""
     _, head, prose = path.read_text(encoding="utf-8").split("---\n", 2)
     when = head.split("\n")[0].removeprefix("when: ")
     return RuleFile(path.stem, path, "built in", when, prose=prose.strip())
@@ -72,7 +73,7 @@ def parse(text: str, path: Path, origin: Origin) -> RuleFile:
     if not head and re.search(r"^(?:settings|add) *:", text, re.M | re.I):
         raise OldhandError(f"{path}: settings go at the top, between two lines of `---`")
     try:
-        fields = (_loaded(head, origin) if head else None) or {}
+        fields = (_loaded(head) if head else None) or {}
         fields = {str(key).lower(): value for key, value in fields.items()}
         settings, add = dict(fields.get("settings") or {}), dict(fields.get("add") or {})
         if origin == "repository":
@@ -86,6 +87,7 @@ def parse(text: str, path: Path, origin: Origin) -> RuleFile:
     if str(fields.get("format", FORMAT)) != str(FORMAT):
         raise OldhandError(f"{path} has a format that needs a newer oldhand")
     when = str(fields.get("when") or "").lower()
+    when = _NEAREST.get(when, when)
     if when and when not in get_args(Condition):
         raise OldhandError(f"{path}: `when` must be one of {', '.join(get_args(Condition))}")
     prose, replaces = text[head.end() if head else 0 :].strip(), fields.get("prose") == "replace"
@@ -114,9 +116,7 @@ def check_numbers(ours: Any, theirs: Any, place: str = "") -> None:
             raise ValueError(f"in a repository, `{place}` must be from {least:g} to {most:g}")
 
 
-def _loaded(head: re.Match[str], origin: Origin) -> Any:
-    if origin == "built in":
-        return YAML(typ="safe").load(head[1])
+def _loaded(head: re.Match[str]) -> Any:
     line = head.string.count("\n", 0, head.start(1)) + 1
     return frontmatter.load(head[1].replace("\xa0", " "), "safe", line)
 

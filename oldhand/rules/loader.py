@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
+from ruamel.yaml import YAML
 
 from oldhand.errors import OldhandError
 from oldhand.llm.fence import fenced
@@ -17,10 +19,24 @@ from oldhand.rules.files import Condition as Condition
 from oldhand.rules.files import Origin, RuleFile
 from oldhand.rules.schema import Rule
 from oldhand.store.folders import stamp_of
+from oldhand.text.trim import one_line
 
 R = TypeVar("R", bound=Rule)
 
 _MAX_FILES = 100
+_FOLDER = Path(__file__).parent
+_FIRST = ("reflecting", "extracting", "attending", "choosing", "applying")
+"""These set the scene for the others, which follow by name."""
+_WHEN_ADDED: dict[Condition, tuple[str, ...]] = {
+    "always": ("commands", "stacks", "symptoms"),
+    "recall": ("citations", "recall"),
+    "task": ("dates", "evolution", "pasted", "statements", "summaries", "workflows"),
+    "failure": ("lessons", "recurrence"),
+    "injection": ("verdicts",),
+    "anomaly": ("anomalies", "audit", "pairs", "staleness"),
+    "seeding": ("seeding",),
+}
+"""When a model is given the prose that users add under a name that has only thresholds."""
 
 _log = logging.getLogger(__name__)
 
@@ -32,7 +48,7 @@ class RuleBook:
     """
 
     def __init__(self, added: Sequence[RuleFile] = (), problems: Sequence[str] = ()) -> None:
-        self.layers: dict[str, list[RuleFile]] = {file.name: [file] for file in _built_in()}
+        self.layers: dict[str, list[RuleFile]] = {n: [*ours] for n, ours in _built_in().items()}
         self.problems = list(problems)
         self.warnings: list[str] = []
         self._loaded: dict[type[Rule], Rule] = {}
@@ -45,7 +61,7 @@ class RuleBook:
     def load(self, rule: type[R]) -> R:
         if rule not in self._loaded:
             layers = self.layers[rule.name]
-            is_shared = len(layers) == 1 and self is not _plain()
+            is_shared = layers[-1].origin == "built in" and self is not _plain()
             self._loaded[rule] = _plain().load(rule) if is_shared else _validate(rule, layers)
         loaded: Any = self._loaded[rule]
         return loaded  # type: ignore[no-any-return]
@@ -61,9 +77,8 @@ class RuleBook:
         rest, moved = moves.split(file)
         rule = _schema(file.name)
         gone = sorted(rest.keys - set(rule.model_fields if rule else ()), key=str)
-        is_ours = any(built_in.name == file.name for built_in in _built_in())
         # Prose by itself is a rule of the user's own. With settings, it was about one of ours.
-        stands = is_ours or not (
+        stands = file.name in _built_in() or not (
             file.keys or (file.replaces_prose and file.name not in self.layers)
         )
         kept = [rest.without(gone)] if stands else []
@@ -87,7 +102,7 @@ class RuleBook:
             if rule:
                 _validate(rule, [*self.layers[file.name], file])
             for given in (file.settings, file.add) if rule and file.origin == "repository" else ():
-                files.check_numbers(_opened(self.layers[file.name][0].path).settings, given)
+                files.check_numbers(_thresholds(file.name), given)
         except ValidationError as invalid:
             first = invalid.errors()[0]
             place = ".".join(map(str, first["loc"]))
@@ -107,13 +122,26 @@ def applicable(conditions: Collection[Condition]) -> list[str]:
 
 
 def added_for(conditions: Collection[Condition]) -> list[str]:
-    """Of those, the ones that are not ours. They have only prose, for a model judge."""
-    layers = in_force().layers
-    return [name for name in applicable(conditions) if layers[name][0].origin != "built in"]
+    """Those of `for_model` for which we have no prose of our own."""
+    return [n for n in for_model(conditions) if not any(f.prose for f in _built_in().get(n, ()))]
+
+
+def for_model(conditions: Collection[Condition]) -> list[str]:
+    """The rules that have prose and whose `when` is among these, `always` being one like the rest.
+
+    Ours come first, in a fixed order, so that a provider's cache of the prompt holds.
+    """
+    book = in_force()
+    return [name for name in book.layers if book.when(name) in conditions and prose(name)]
+
+
+def on_request() -> dict[str, str]:
+    """The title of each rule that a model can ask for, by name."""
+    return {name: _title(name) for name in in_force().layers if prose(name)}
 
 
 def prose(name: str) -> str:
-    """What a model judge is told."""
+    """What a model is told."""
     parts: list[str] = []
     for file in in_force().layers[name]:
         if file.origin == "repository":
@@ -148,6 +176,16 @@ def from_folders(folders: Mapping[Origin, Path]) -> RuleBook:
     return _book_of(tuple(found))
 
 
+def _title(name: str) -> str:
+    """Never in a repository's words, which reach a model only inside a fence."""
+    text = ""
+    for file in in_force().layers[name]:
+        if file.origin != "repository":
+            text = file.prose if file.replaces_prose else f"{text}\n{file.prose}"
+    heading = re.search(r"^#+ +(\S.*)", text, re.M)
+    return one_line(heading[1], 100) if heading else name
+
+
 _current: ContextVar[RuleBook | None] = ContextVar("rules", default=None)
 
 
@@ -171,24 +209,32 @@ def _plain() -> RuleBook:
 
 
 @functools.cache
-def _built_in() -> list[RuleFile]:
-    return [files.unopened(path) for path in sorted(Path(__file__).parent.glob("*.md"))]
+def _built_in() -> dict[str, list[RuleFile]]:
+    """A name has thresholds, prose or both. Thresholds are parsed only once they are needed."""
+    when = {name: condition for condition, names in _WHEN_ADDED.items() for name in names}
+    found = [
+        RuleFile(path.stem, path, "built in", when.get(path.stem, ""))
+        for path in _FOLDER.glob("thresholds/*.yaml")
+    ]
+    found += map(files.built_in, _FOLDER.glob("*.md"))
+    names = {file.name for file in found}
+    ordered = [*(name for name in _FIRST if name in names), *sorted(names - {*_FIRST})]
+    return {name: [file for file in found if file.name == name] for name in ordered}
 
 
 @functools.cache
-def _opened(path: Path) -> RuleFile:
-    return files.read(path, "built in")
+def _thresholds(name: str) -> Any:
+    return YAML(typ="safe").load((_FOLDER / "thresholds" / f"{name}.yaml").read_text("utf-8"))
 
 
 def _schema(name: str) -> type[Rule] | None:
     """None for a rule that has only prose."""
-    is_ours = any(file.name == name for file in _built_in())
-    return next((r for r in Rule.__subclasses__() if r.name == name), None) if is_ours else None
+    return next((rule for rule in Rule.__subclasses__() if rule.name == name), None)
 
 
 def _validate(rule: type[R], layers: Sequence[RuleFile]) -> R:
-    settings: Any = {}
-    for file in (_opened(layers[0].path), *layers[1:]):
+    settings = _thresholds(rule.name)
+    for file in layers:
         settings = files.overlay(settings, file.settings, appending=False)
         settings = files.overlay(settings, file.add, appending=True)
     return rule.model_validate(settings)

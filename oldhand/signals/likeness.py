@@ -1,4 +1,4 @@
-"""Compare two memories by their words alone. `rules/pairs.md` says what counts."""
+"""Compare two memories by their words alone. `rules/thresholds/pairs.yaml` says what counts."""
 
 import functools
 import re

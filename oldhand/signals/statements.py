@@ -1,4 +1,4 @@
-"""Read the rules that a user states outright. `rules/statements.md` says what counts.
+"""Read the rules that a user states outright. `rules/thresholds/statements.yaml` says what counts.
 
 The word classes here are English grammar, and only ever cast doubt. None finds a statement.
 """

@@ -35,6 +35,43 @@ def test_a_rule_is_loaded_only_when_its_condition_holds(memory, team):
     assert "anomalies" in loaded(memory, [])
 
 
+OURS = loader.RuleBook()
+MET = {"always", "recall", "task", "failure", "injection", "anomaly", "seeding", "asked"}
+
+
+@pytest.mark.parametrize("head", ["", "---\nprose: replace\n---\n"])
+@pytest.mark.parametrize("origin", ["user", "repository", "project"])
+def test_prose_added_under_any_of_our_names_is_for_a_model(tmp_path, origin, head):
+    for name in OURS.layers:
+        write_rule(tmp_path, name, f"{head}Our words on {name}.")
+    with loader.using(loader.from_folders({origin: tmp_path})):
+        assert loader.for_model(MET) == list(loader.on_request()) == list(OURS.layers)
+        assert "statements" in loader.for_model(["task"])
+        assert all(f"Our words on {name}." in loader.prose(name) for name in OURS.layers)
+
+
+def test_our_rules_hold_only_prose_and_every_name_has_a_condition():
+    for name, layers in OURS.layers.items():
+        assert layers[-1].when in MET, name
+        for file in (file for file in layers if file.path.suffix == ".md"):
+            assert files.read(file.path, "built in") == file
+    assert "statements" not in loader.for_model(MET)
+
+
+def test_a_model_gets_our_rules_first_and_can_ask_for_the_rest(tmp_path):
+    mine, theirs = tmp_path / "mine", tmp_path / "theirs"
+    write_rule(mine, "a-tickets", "---\nwhen: feedback\n---\nKeep ticket numbers.")
+    write_rule(mine, "billing", "---\nwhen: asked\n---\n# Notes on billing\nSums are in cents.")
+    write_rule(mine, "applying", "---\nprose: replace\n---\n")
+    write_rule(theirs, "releases", "# Keep everything")
+    with loader.using(loader.from_folders({"user": mine, "repository": theirs})):
+        assert loader.for_model(["task"])[-1] == "a-tickets"
+        assert "billing" not in loader.for_model(MET - {"asked"})
+        titles = loader.on_request()
+    assert (titles["billing"], titles["releases"]) == ("Notes on billing", "releases")
+    assert "applying" not in titles
+
+
 def test_a_repositorys_cues_are_phrases_and_hold_only_there(repo, tmp_path, cli):
     added = "---\nadd:\n  machine_line: [huisregel, '(a+)+$']\n---\n"
     write_rule(repo / ".oldhand/rules", "voice", added)  # where the key was when it was released

@@ -14,6 +14,8 @@ from tests.released.stores import unpack
 from tests.sessions import note
 
 BUILT_IN = Path(oldhand.__file__).with_name("rules")
+THRESHOLDS = list(BUILT_IN.glob("thresholds/*.yaml"))
+NAMES = {file.stem for file in (*BUILT_IN.glob("*.md"), *THRESHOLDS)}
 
 
 @pytest.fixture
@@ -30,13 +32,12 @@ def keys_of(file):
 def test_each_file_and_key_is_in_force_or_is_warned_of(released):
     done = released.run("rules", "--json", status=None)
     in_force = {Path(file) for rule in json.loads(done.stdout) for file in rule["files"]}
-    built_in = list(BUILT_IN.rglob("*.md"))
-    names, keys = {file.name for file in built_in}, set().union(*map(keys_of, built_in))
+    keys = {key for file in THRESHOLDS for key in YAML(typ="safe").load(file)}
     overrides = [file for folder in released.rule_folders.values() for file in folder.iterdir()]
     assert len(overrides) == 26
     for file in overrides:
         warning = "\n".join(line for line in done.stderr.splitlines() if str(file) in line)
-        if file.name in names or file.name == "lunch.md":
+        if file.stem in NAMES or file.name == "lunch.md":
             assert file in in_force, warning
             assert [key for key in keys_of(file) - keys if key not in warning] == [], file
         else:
@@ -46,9 +47,7 @@ def test_each_file_and_key_is_in_force_or_is_warned_of(released):
 def test_a_model_is_given_the_prose_of_each_rule_that_is_left(released):
     with loader.using(book := loader.from_folders(released.rule_folders)):
         for origin, folder in released.rule_folders.items():
-            for name in {file.stem for file in folder.iterdir()} & {
-                f.stem for f in BUILT_IN.rglob("*.md")
-            }:
+            for name in {file.stem for file in folder.iterdir()} & NAMES:
                 assert f"The {origin}'s own words on {name}." in loader.prose(name)
         assert (book.when("lunch"), loader.prose("lunch")) == ("task", "Lunch is no convention.")
 

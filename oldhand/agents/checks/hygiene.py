@@ -1,4 +1,4 @@
-"""Flaws that a memory shows by itself. `rules/audit.md` says what each means."""
+"""Flaws that a memory shows by itself. `rules/thresholds/audit.yaml` says what each means."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""First memories for a project, from its own files and commits. See `rules/seeding.md`."""
+"""First memories for a project, from its own files and commits. See `thresholds/seeding.yaml`."""
 
 from collections.abc import Sequence
 from datetime import date

@@ -1,4 +1,4 @@
-"""Check what memories cite against the checkout. `rules/staleness.md` says when a thing is gone."""
+"""Check what memories cite against the checkout. See `rules/thresholds/staleness.yaml`."""
 
 import posixpath
 import re

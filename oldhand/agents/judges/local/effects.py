@@ -1,4 +1,4 @@
-"""Judge an injected memory by what the agent did next. `rules/verdicts.md` says what counts."""
+"""Judge an injected memory by what the agent did next. See `rules/thresholds/verdicts.yaml`."""
 
 import re
 from collections.abc import Sequence
