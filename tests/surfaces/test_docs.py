@@ -53,7 +53,7 @@ def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for target in re.findall(r"\]\(([^)]+)\)", page.read_text("utf-8")):
             path, _, anchor = target.partition("#")
-            assert (linked := page.parent / path).exists(), f"{page}: {target}"
+            assert (linked := page.parent / path if path else page).exists(), f"{page}: {target}"
             if anchor:
                 assert f"# {anchor.replace('-', ' ')}\n" in linked.read_text("utf-8").lower(), (
                     target
