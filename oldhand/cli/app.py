@@ -251,7 +251,7 @@ def share(
     context: typer.Context,
     names: Names,
     force: Annotated[
-        bool, typer.Option("--force", help="Also lessons about this machine.")
+        bool, typer.Option("--force", help="Also lessons about this machine, and personal rules.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:

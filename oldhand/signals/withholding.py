@@ -10,11 +10,12 @@ from oldhand.signals.pasted import own_sentences
 
 # It errs towards a match: all that is lost by one is a turn.
 _UNSAVED = re.compile(
-    r"\b(?:don['’]?t|do not|never|no need to) (?:save|remember|store|memori[sz]e|record) "
+    r"(?<!\bi )\b(?:don['’]?t|do not|never|no need to) (?:save|remember|store|memori[sz]e|record) "
     r"(?:any of )?(?:this|that|it|what i)\b|\boff the record\b"
     r"|\b(?:don['’]?t|do not) \w+ (?:this|that|it) (?:in|into|to) (?:your )?memory\b",
     re.I,
 )
+_NOTHING_MORE = re.compile(r"(?: (?:in|to) (?:your )?memory| (?:just )?said|,? please)*\W*", re.I)
 _KIND = r"(?:rule|memory|note|lesson|preference)"
 _FORGET = re.compile(
     r"(?:^|[,;.!]\s*)(?:(?:and|also|please|just|can you|could you)\s+)*forget (?:about )?"
@@ -33,7 +34,10 @@ def is_unsaved(turn: str) -> bool:
 
 def takes_back(turn: str) -> bool:
     """It says little but "don't save that", which is then about the turn before."""
-    return len(turn.split(None, 20)) <= _WORDS_OF_A_BARE_REQUEST and is_unsaved(turn)
+    found = _UNSAVED.search(turn)
+    if not found or len(turn.split(None, 20)) > _WORDS_OF_A_BARE_REQUEST:
+        return False
+    return bool(_NOTHING_MORE.fullmatch(turn, found.end()))
 
 
 def unsaved_turns(events: Sequence[Event], first: int) -> set[int]:

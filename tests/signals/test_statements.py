@@ -12,7 +12,7 @@ from oldhand.rules.talk_schema import DateRule
 from oldhand.signals.dating import absolute_dates
 from oldhand.signals.likeness import compare
 from oldhand.signals.statements import statements, states_outright
-from oldhand.signals.withholding import to_forget
+from oldhand.signals.withholding import takes_back, to_forget
 
 MONDAY = date(2026, 3, 2)
 
@@ -228,6 +228,20 @@ def test_memories_are_compared_by_their_words(one, other, is_learned, kind):
         for text in (one, other)
     )
     assert compare(a, b).kind == compare(b, a).kind == kind
+
+
+@pytest.mark.parametrize(
+    "turn, does",
+    [
+        ("oh, don't save that", True),
+        ("Do not remember what I just said, please.", True),
+        ("don't store it in a cookie", False),
+        ("I don't remember that", False),
+        ("Don't save this, but I am ill", False),
+    ],
+)
+def test_only_a_bare_request_takes_back_the_turn_before(turn, does):
+    assert takes_back(turn) == does
 
 
 def test_the_same_body_under_another_description_is_no_duplicate():
