@@ -31,14 +31,15 @@ _ALL_PROJECTS = re.compile(
     r"(?:projects?|repos?|repositor(?:y|ies))\b(?! (?:in|of|under|that|which|with|here)\b)",
     re.I,
 )
-_NO_SUBJECT = re.compile(r"(?:^|[^\w\s'])\s*(?:(?:and|but|so|also|please)\s+)*$", re.I)
+_NO_SUBJECT = re.compile(r"(?:^|[,;—–]|\s-)\s*(?:(?:and|but|so|also|please)\s+)*$", re.I)
 _NO_BARE_VERB = re.compile(
-    r"(?:\w{2,}(?<!e)(?<!emb)ed|\w*[aeiouy]\w*ing|\w+[^isua]s|mind|again|ever|before|the|an?|on|off|in"
+    r"(?:\w{2,}(?<!e)(?<!emb)ed|\w*[aeiouy]\w*ing|\w+[^isua]s|mind|again|before|the|an?|on|off|in"
     r"|at|to|for|with|and|or|if|when|true|false|null|good|fine|same|is|was|has|were|been|had|did|done"
     r"|got|gotten|saw|seen|heard|said|knew|known|thought|made|went|gone|came|ran|meant|told|found"
     r"|understood|would|could|will|\d+)$",
     re.I,
 )
+_ADVERB = re.compile(r"(?:\w{3,}(?<!p)ly|even|ever|quite|just)$", re.I)
 _STATES = re.compile(
     r"\s*[,:]|\s+(?:that|we|i|you|our|my|always|never|to (?:always|never))\s", re.I
 )
@@ -170,7 +171,8 @@ def _doubt(span: Sequence[str], opener: re.Match[str], later: Sequence[str], ask
         rest = re.sub(r"(?i)^\W*(?:that\s)?", "", rest)
     rest = _HERE.sub("", rest)
     words = [found.rstrip(".") for found in _WORD.findall(rest)]
-    if word in ("always", "never") and (not words or _NO_BARE_VERB.match(words[0])):
+    verb = next((w for w in words if not _ADVERB.match(w)), "")
+    if word in ("always", "never") and (not verb or _NO_BARE_VERB.match(verb)):
         return "it is no order"
     if word == "i prefer" and (_CHOICE.match(rest) or _was_offered(span[0], asked)):
         return "it may be a choice among what the agent offered"

@@ -241,15 +241,18 @@ def test_a_skill_can_be_exported(memory, cli, repo, team):
     assert "not a skill" in cli("skill", memory.remember("A fact.").name, status=1).stderr
 
 
-def test_a_workflow_that_recurs_is_a_skill_and_everyday_work_is_not(memory):
+def test_a_workflow_that_recurs_waits_as_a_skill_and_everyday_work_does_not(memory, cli):
     def release(version):
         steps = (f"./bump.sh {version}", "make docs", "./publish.sh --sign", "npm test")
         return session(*map(run, steps), task=f"Cut release {version} of the client")
 
     everyday = ("npm ci", "npm run build", "npm run lint", "npm test", "git push")
     play(memory, *(session(*map(run, everyday)) for _ in range(4)), release("1.1"), release("1.2"))
-    assert notes(memory) == []
+    assert json.loads(cli("review", "--waiting", "--json").stdout) == []
     play(memory, release("1.3"), release("1.4"))
+    [waiting] = json.loads(cli("review", "--waiting", "--json").stdout)
+    assert notes(memory) == []
+    cli("review", "--accept", waiting["id"])
     [skill] = notes(memory)
     assert skill.type == "skill" and skill.body.startswith("1. `./bump.sh <…>`\n2. `make docs`")
 
