@@ -125,6 +125,8 @@ class RecallRule(Rule):
 
     window: int
     common_share: float
+    patience: int
+    patience_per_hit: int
     half_life: float
     likely: float
     least_likely: float
@@ -181,6 +183,7 @@ class RecurrenceRule(Rule):
 
     window: int
     sessions: int
+    lately: int
     sessions_days_apart: int
     share: float
     refused_share: float

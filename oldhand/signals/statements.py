@@ -174,6 +174,8 @@ def _doubt(span: Sequence[str], opener: re.Match[str], later: Sequence[str], ask
     verb = next((w for w in words if not _ADVERB.match(w)), "")
     if word in ("always", "never") and (not verb or _NO_BARE_VERB.match(verb)):
         return "it is no order"
+    if " ".join(span).casefold().rstrip(".") in asked.casefold():
+        return "it is one of the answers that the agent offered"
     if word == "i prefer" and (_CHOICE.match(rest) or _was_offered(span[0], asked)):
         return "it may be a choice among what the agent offered"
     is_pointing = any(map(_POINTER.match, words[: 3 if words[:1] == ["to"] else 2]))

@@ -4,7 +4,8 @@ Recent sessions show how often a request, the first reading of code, or the firs
 by the step that the lesson is about.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import takewhile
 from typing import Literal
 
 from oldhand.models import footprint
@@ -17,8 +18,11 @@ from oldhand.signals.commands import Command, parse
 Moment = Literal["task", "read", "edit"]
 
 
-def moment_for(lesson: Memory, recent: Sequence[Footprint]) -> Moment | None:
-    """None if few sessions come near it, whatever they did before."""
+def moment_for(lesson: Memory, recent: Sequence[Footprint], met: Collection[str]) -> Moment | None:
+    """None if few sessions come near it, or those that did have lately had no need of it.
+
+    `met` are the sessions that hit its trap or took its advice.
+    """
     rule, steps = load(RecallRule), steps_of(lesson, recent)
     steps += [job for step in steps for command in parse(step) for job in jobs_of(command)]
     # Work moves on, so a session counts for less with each one that follows it.
@@ -26,6 +30,10 @@ def moment_for(lesson: Memory, recent: Sequence[Footprint]) -> Moment | None:
     taken = [(0.5 ** (age / rule.half_life), each, each.first(steps)) for age, each in latest]
     if not steps or not taken:
         return "task"
+    since = takewhile(lambda each: each[1].session not in met, taken)
+    unneeded = sum(step is not None for _, _, step in since)
+    if unneeded >= rule.patience + rule.patience_per_hit * len(met):
+        return None
     stacks = lesson.stacks or [footprint.ANY]
     marks: dict[Moment, list[str]] = {
         "task": [],

@@ -229,6 +229,11 @@ ORDINARY_WORK = {
         run("mise install"),
         run("mise run test", PASSED),
     ],
+    "a retry whose filter would hide the error": [
+        run("make 2>&1 | grep -i error", NO_URL),
+        run("make init"),
+        run("make 2>&1 | grep Fehler", "3 Fehler"),
+    ],
     "a lock removed": [
         fail("git commit -m x", "fatal: Unable to create '.git/index.lock': File exists.", 128),
         run("rm -f .git/index.lock"),
@@ -393,7 +398,7 @@ def test_one_cause_in_several_commands_keeps_what_they_share(memory):
     assert lessons(memory)[0].description == "Run `bun install` before `bun run …`"
     missing = fail("bun verify", "error: could not locate `turbo`")
     play(memory, session(missing, run("bun install"), run("bun verify")))
-    assert lessons(memory)[0].body.startswith("Run `bun install` first if a command fails with: ")
+    assert lessons(memory)[0].description.endswith("before `bun run lint` or `bun run typecheck`")
 
 
 @pytest.mark.parametrize("folder", ["/tmp", "/private/tmp", "/var/folders/x1/T"])

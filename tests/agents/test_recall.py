@@ -121,6 +121,15 @@ def test_common_traps_do_not_crowd_out_what_the_request_is_about(memory, team):
     assert "half to even" in told[0][1] and sum(text.count("pack`") for _, text in told) == 3
 
 
+def test_a_trap_that_sessions_pass_unharmed_is_no_longer_told_ahead(memory):
+    trap = [fail("make test", "Error: the schema is missing"), run("make init"), run("make test")]
+    play(memory, session(*trap))
+    told = [bool(play(memory, session(run("make test")))) for _ in range(5)]
+    assert told == [True, True, True, True, False]
+    assert moments(play(memory, session(*trap))) == ["tool_failure"]
+    assert moments(play(memory, session())) == ["task"]
+
+
 def test_a_note_waits_for_the_step_after_which_it_is_likely_to_matter(memory):
     trap = [fail("make test", "Error: the schema is missing"), run("make init"), run("make test")]
     for _ in range(3):

@@ -19,7 +19,6 @@ _FILE_NAME = re.compile(r"[\w.-]*\.[A-Za-z]\w{0,9}|[A-Z]\w+file")
 _SYMBOL = re.compile(r"(?:\w+(?:\.|::|#))*([A-Za-z_]\w{2,})(\(.*\))?", re.A)
 _LOOKS_LIKE_CODE = re.compile(r"[^_]_[^_]|[a-z][A-Z]|^[A-Z]+[a-z]{3}|^_[a-z]")
 _CLAUSE_END = re.compile(r"[.!?;:]\s|[。；]| [—–] ")
-_SYMPTOM_FOLLOWS = re.compile(r" Otherwise: | fails with: ")
 _LABEL = re.compile(r"\W*(why|how to apply)\W*:", re.I)
 _MAX_LINE, _MAX_PATH, _CLAUSE = 2_000, 300, 160
 
@@ -55,9 +54,8 @@ def _mentions(memory: Memory) -> Iterator[tuple[Citation, Stance]]:
     rule, fenced, in_why = load(StalenessRule), False, False
     advice, evidence = memory.body, ""
     if memory.is_triggered:  # after its fix come symptoms, which name what is missing
-        advice, evidence = [*_SYMPTOM_FOLLOWS.split(memory.body, maxsplit=1), ""][:2]
-    description = _SYMPTOM_FOLLOWS.split(memory.description)[0]
-    for line in [description, *advice.splitlines()]:
+        advice, _, evidence = memory.body.partition(" Otherwise: ")
+    for line in [memory.description, *advice.splitlines()]:
         line = line[:_MAX_LINE].replace("’", "'")
         if line.lstrip().startswith(("```", "~~~")):
             fenced = not fenced

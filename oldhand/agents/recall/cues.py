@@ -133,6 +133,10 @@ class Noticer:
             self._covered[area, wanted] = found[:_MAX_COMMON]
         return self._covered[area, wanted]
 
+    def _met(self, lesson: Memory) -> set[str]:
+        outcomes = self._store.evidence.outcomes(lesson.key, load(RecallRule).window)
+        return {session for session, outcome in outcomes.items() if outcome in ("hit", "heeded")}
+
     def _follow_store(self) -> None:
         cued, shares = self._store.index.catalog.cued, self._store.evidence.shares()
         if self._table.memories is not cued:
@@ -144,7 +148,9 @@ class Noticer:
             least = rule.common_share
             common = [m for share, m in sorted(met, key=lambda p: -p[0]) if share >= least]
             recent = self._store.footprints.recent() if common else []
-            self._moments = {m.key: timing.moment_for(m, recent) for m in common[:_MAX_TIMED]}
+            self._moments = {
+                m.key: timing.moment_for(m, recent, self._met(m)) for m in common[:_MAX_TIMED]
+            }
             self._common = [m for m in common if self._moments.get(m.key)]
             self._shares, self._rule = shares, rule
             self._covered.clear()

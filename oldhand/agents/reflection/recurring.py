@@ -39,7 +39,8 @@ def learn(session: Session, context: ReflectionContext) -> None:
         else:
             _note_outcome(fact.key, shape, ours, context)
     for sighting in ours.sightings:
-        found = recurrence_of(sighting.shape, recent)
+        is_known = bool(editor.find(identity_of(sighting.shape)))
+        found = recurrence_of(sighting.shape, recent, is_known=is_known)
         if found and not _has_a_fix(sighting.shape, recent, context):
             _keep(found, recent, context)
 

@@ -7,9 +7,14 @@
 #
 # Lessons come at one of three moments.
 #
-# - *With the task*, if the trap is common: in at least `common_share` of the last `window` sessions in
-#   its scope, the agent hit it, or was told and used the fix. A new lesson starts out common. These
-#   notes share `tokens_ahead` a session. If the request does not say which part of the project it is about,
+# - *Ahead*, if the trap is common: in at least `common_share` of the last `window` sessions in its
+#   scope, the agent hit it, or was told and used the fix. A new lesson starts out common. It stops
+#   being told once `patience` sessions, and `patience_per_hit` more for each that met it, have come
+#   near it unharmed. It comes with the request, the first reading of code or the first edit: the
+#   earliest after which a `likely` share of sessions took its step, or else the likeliest, if that
+#   reaches `least_likely`. That moment must precede the step in `in_time_share` of the sessions, each
+#   of which counts half as much as one `half_life` sessions later. These notes share `tokens_ahead`
+#   a context. If the request does not say which part of the project it is about,
 #   go by where `usual_share` of the work happens, then by past tasks at least as similar as
 #   `neighbour`; failing that, wait until a file or a command shows it.
 # - *When a plan, a file or a command comes near*, unless that command usually does no harm, or
@@ -37,6 +42,8 @@
 
 window: 40
 common_share: 0.08
+patience: 3
+patience_per_hit: 1
 half_life: 6
 likely: 0.7
 least_likely: 0.35

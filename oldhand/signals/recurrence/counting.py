@@ -25,7 +25,7 @@ class Recurrence:
         return self.example.shape
 
 
-def recurrence_of(shape: str, recent: Sequence[Footprint]) -> Recurrence | None:
+def recurrence_of(shape: str, recent: Sequence[Footprint], *, is_known: bool) -> Recurrence | None:
     """None unless it has come back often enough, at one kind of step."""
     rule, hits = load(RecurrenceRule), _hits(shape, recent)
     if hits and hits[0][1].kind == "rule":
@@ -37,15 +37,17 @@ def recurrence_of(shape: str, recent: Sequence[Footprint]) -> Recurrence | None:
     if count < _MOST * len(hits) and hits[0][1].kind != "shell":
         return None  # it strikes anywhere, so no step can be warned of it
     kind = hits[0][1].kind
-    is_apart = kind == "error" and program != OWN_SCRIPT and len({each.day for each, _ in hits}) > 1
-    if len(hits) < (rule.sessions_days_apart if is_apart else rule.sessions):
+    lately = {each.session for each in recent[-rule.lately :]}
+    days = [each.day for each, _ in hits if each.session in lately]
+    is_apart = kind in ("error", "shell") and program != OWN_SCRIPT and len(set(days)) > 1
+    if not is_known and len(days) < (rule.sessions_days_apart if is_apart else rule.sessions):
         return None
     usual = [s for _, s in hits if _program(s.step) == program]
     steps = [step for step, _ in Counter(s.step for s in usual).most_common()]
-    since = recent[recent.index(hits[0][0]) :]
+    since = recent[max(recent.index(hits[0][0]), len(recent) - rule.lately) :]
     tried = sum(footprint.first(steps) is not None for footprint in since)
     least = rule.refused_share if kind in ("refusal", "file") else rule.share
-    if len(hits) < least * tried:
+    if not is_known and len(days) < least * tried:
         return None
     return Recurrence(hits, steps, _typical(usual))
 

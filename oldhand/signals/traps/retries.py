@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from oldhand.rules.loader import load
 from oldhand.rules.schema import CommandRule, LessonRule, SymptomRule
@@ -43,7 +44,9 @@ def follow(failure: Act, symptom: Line, later: Sequence[Act]) -> Retry | None:
                 is_plain_rerun = not between and act.command.text == baseline.command.text
                 started = [a for a in between if _starts_service(a)]
                 baseline, between = act, between if is_plain_rerun else started
-        elif (wrapper is not None and _passed(act)) or (is_absent and _replaces(failure, act)):
+        elif (wrapper is not None and _passed(act, baseline)) or (
+            is_absent and _replaces(failure, act)
+        ):
             return Retry(failure, baseline, tuple(between), act, wrapper)
         elif wrapper is None:
             between.append(act)
@@ -94,14 +97,31 @@ def _is_same_work(failed: Command, other: Command) -> bool:
     )
 
 
-def _passed(act: Act) -> bool:
+def _passed(act: Act, failure: Act) -> bool:
     rule, event = load(SymptomRule), act.step.event
     if act.step.failed or _ran_nothing(event.output):
         return False
     if status_is_known(event, act.command) or rule.progress.search(event.output):
         return True
-    # With its status lost, a run that still names an error has not been shown to pass.
+    # With its status lost, it passed only if an error would have shown as before, and none did.
+    if _filters(act) - _filters(failure):
+        return False
     return not any(line.is_labelled for line in symptoms.candidates(event.output))
+
+
+def _filters(act: Act) -> set[tuple[str, ...]]:
+    """The commands of its line that pick out some of what is piped to them."""
+    line = shell.split(act.step.event.command)
+    piped = (
+        after
+        for before, after in pairwise(line)
+        if before.then.startswith("|") and before.then != "||"
+    )
+    return {
+        tuple(each.words)
+        for each in piped
+        if each.words[:1] not in (["head"], ["tail"], ["tee"], ["cat"])
+    }
 
 
 def _replaces(failure: Act, act: Act) -> bool:
@@ -123,7 +143,7 @@ def _replaces(failure: Act, act: Act) -> bool:
         or (_given(failed) and _given(failed) <= _given(command))
         or (len(failed.head) > 1 and failed.head[1:] == command.head[1:])
     )
-    return bool(is_same_job) and command.prepares == failed.prepares and _passed(act)
+    return bool(is_same_job) and command.prepares == failed.prepares and _passed(act, failure)
 
 
 def _ran_nothing(output: str) -> bool:

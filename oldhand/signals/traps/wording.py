@@ -19,7 +19,6 @@ from oldhand.text.trim import code, shorten
 
 _MAX_DESCRIPTION = 200
 _MAX_QUOTED_SYMPTOM = 90
-_WHEREVER = "first if a command fails with:"
 
 
 def write_lesson(findings: Sequence[Finding]) -> Memory:
@@ -34,8 +33,7 @@ def write_lesson(findings: Sequence[Finding]) -> Memory:
 
     advice = _advice(lead, backing, scope)
     quoted = code(shorten(symptoms.unlabelled(symptom), _MAX_QUOTED_SYMPTOM))
-    text = f"{advice}{' ' if advice.endswith(_WHEREVER) else '. Otherwise: '}{quoted}"
-    paragraphs = [text]
+    paragraphs = [f"{advice}. Otherwise: {quoted}"]
     paragraphs.append(f"**How to apply:** {_occasion(lead, [e for e in errors if e != symptom])}")
     alternatives = [
         next(f.fix for f in findings if f.fix.signature == signature)
@@ -48,7 +46,7 @@ def write_lesson(findings: Sequence[Finding]) -> Memory:
     return Memory(
         name=_name(symptom),
         type="lesson",
-        description=shorten(text if advice.endswith(_WHEREVER) else advice, _MAX_DESCRIPTION),
+        description=shorten(advice, _MAX_DESCRIPTION),
         body="\n\n".join(paragraphs),
         triggers=Triggers(
             commands=tuple(commands),
@@ -122,8 +120,9 @@ def _advice(lead: Finding, backing: Sequence[Finding], scope: str) -> str:
         advice = f"{'pass' if fix.signs else 'leave out'} {code(changes)}"
         advice += example if fix.signs else f": {code(worked)}" * bool(worked)
     else:
-        advice = f"run {code(' && '.join(fix.setup))} "
-        advice += f"before {code(worked)}" if worked else _WHEREVER
+        usual = Counter(f.trigger or f.fix.command for f in backing).most_common(2)
+        checks = code(worked) if worked else _listed([check for check, _ in usual], "or")
+        advice = f"run {code(' && '.join(fix.setup))} before {checks}"
     if fix.setup and fix.kind != "setup" and all(f.fix.setup == fix.setup for f in backing):
         advice = f"run {code(' && '.join(fix.setup))}, then {advice}"
     if scope and fix.kind != "directory" and scope not in advice:
