@@ -11,7 +11,7 @@ NOT_FOUND = "bash: pytest: command not found"
 @pytest.fixture
 def rare_lesson(memory):
     """Learned once, then not needed for many sessions."""
-    play(memory, wrong_runner(), *(session(run("python app.py")) for _ in range(14)))
+    play(memory, wrong_runner(), *(session(run("python app.py")) for _ in range(21)))
     return memory
 
 

@@ -41,7 +41,7 @@
 # a learned one the limit is `learned_characters`.
 
 window: 40
-common_share: 0.08
+common_share: 0.05
 patience: 3
 patience_per_hit: 1
 half_life: 6
