@@ -141,7 +141,14 @@ def _allowed(transcript: Transcript, engine: Engine) -> Iterator[Event]:
     home, root = engine.settings.home, engine.store.project.root
     if not choices(home).ignores_folder(transcript.directory):
         unseen = _not_seen_live(transcript, engine.store.journal)
-        yield from filter(None, (screened(event, home, root) for event in unseen))
+        new = _after_the_known(unseen, engine.store.journal)
+        yield from filter(None, (screened(event, home, root) for event in new))
+
+
+def _after_the_known(events: Sequence[Event], journal: Journal) -> Sequence[Event]:
+    """What an earlier release passed over would now land out of order, so it is left out."""
+    known = (n for n in reversed(range(len(events))) if journal.holds(events[n]))
+    return events[next(known, -1) + 1 :]
 
 
 def _not_seen_live(transcript: Transcript, journal: Journal) -> Sequence[Event]:

@@ -4,13 +4,28 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from oldhand.models.event import Event
+
+if TYPE_CHECKING:
+    from oldhand.harnesses.transcripts.story import Reader
 
 Json = Mapping[str, Any]
 Environment = Mapping[str, str]
 """The client's own `HOME`, and its variables that end in `_HOME` or `_DIR`."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Where a client is writing a live session down."""
+
+    path: Path
+    session: str
+    agent: str = ""
+    """Whose records to read, if a subagent's."""
+    is_new: bool = False
+    """The file begins with this context, so it holds no resumed or copied past."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +44,7 @@ class HookCall:
     """Whether a reply can show the user a line that the model does not see."""
     can_hold: bool = False
     """Whether a reply can stop the tool, and a hook that fails cannot."""
+    recording: Recording | None = None
 
 
 @dataclass(frozen=True)
@@ -135,6 +151,10 @@ class Harness(ABC):
     def recognises(self, path: Path) -> bool:
         """Whether this client wrote the file, judging by its opening."""
         return False
+
+    def reader(self, recording: Recording, directory: str) -> "Reader":
+        """Needed by a client whose hook calls name a `recording`."""
+        raise NotImplementedError
 
     def read_transcript(self, path: Path) -> list[Transcript]:
         """The session, then any subagents that are recorded in the same file."""

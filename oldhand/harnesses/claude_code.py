@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from oldhand.harnesses.base import (
@@ -12,6 +13,7 @@ from oldhand.harnesses.base import (
     HookSettings,
     Json,
     Question,
+    Recording,
     Transcript,
 )
 from oldhand.harnesses.shared import config, hooks
@@ -21,6 +23,7 @@ from oldhand.harnesses.shared.results import claude_failure, claude_success
 from oldhand.harnesses.shared.tools import arguments_of, tool_events
 from oldhand.harnesses.shared.words import without_command
 from oldhand.harnesses.transcripts import claude_code as transcripts
+from oldhand.harnesses.transcripts.story import Reader
 from oldhand.models.event import Event
 
 _INJECTING = (
@@ -127,6 +130,16 @@ class ClaudeCode(hooks.StandardHarness):
 
     def recognises(self, path: Path) -> bool:
         return transcripts.recognises(path)
+
+    def recording(self, payload: Json, origin: Origin) -> Recording | None:
+        found = hooks.recording_of(payload, origin)
+        if not (found and found.agent):
+            return found
+        own = found.path.parent / found.path.stem / "subagents" / f"agent-{found.agent}.jsonl"
+        return replace(found, path=own, is_new=True)
+
+    def reader(self, recording: Recording, directory: str) -> Reader:
+        return transcripts.ClaudeReader(recording.path, recording.session, directory)
 
     def read_transcript(self, path: Path) -> list[Transcript]:
         return transcripts.read(path)

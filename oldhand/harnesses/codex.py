@@ -15,6 +15,7 @@ from oldhand.harnesses.base import (
     HookSettings,
     Json,
     Question,
+    Recording,
     Transcript,
 )
 from oldhand.harnesses.shared import config, hooks
@@ -28,10 +29,11 @@ from oldhand.harnesses.shared.fields import (
     text_of,
 )
 from oldhand.harnesses.shared.origin import Origin
-from oldhand.harnesses.shared.records import last_records
+from oldhand.harnesses.shared.records import first_text, last_records
 from oldhand.harnesses.shared.results import codex_declined, codex_outcome, folder_of
 from oldhand.harnesses.shared.tools import Outcome, arguments_of, role_of, tool_events
 from oldhand.harnesses.transcripts import codex as transcripts
+from oldhand.harnesses.transcripts.story import Reader
 from oldhand.models.event import Event
 
 _INJECTING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStart")
@@ -128,6 +130,21 @@ class Codex(hooks.StandardHarness):
 
     def recognises(self, path: Path) -> bool:
         return transcripts.recognises(path)
+
+    def recording(self, payload: Json, origin: Origin) -> Recording | None:
+        found = hooks.recording_of(payload, origin)
+        if found and found.is_new and '"forked_from_id":"' in first_text(found.path):
+            found = replace(found, is_new=False)
+        if not (found and found.agent):
+            return found
+        # A subagent has a rollout of its own, named after it; some of its hooks give its parent's.
+        own = Path(string(payload, "agent_transcript_path") or found.path)
+        return replace(found, path=own) if own.is_absolute() and found.agent in own.name else None
+
+    def reader(self, recording: Recording, directory: str) -> Reader:
+        return transcripts.CodexReader(
+            recording.path, recording.session, directory, recording.agent
+        )
 
     def read_transcript(self, path: Path) -> list[Transcript]:
         return transcripts.read(path)

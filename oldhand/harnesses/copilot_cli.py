@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, HookCall, HookSettings, Json, Transcript
+from oldhand.harnesses.base import Environment, HookCall, HookSettings, Json, Recording, Transcript
 from oldhand.harnesses.shared import config
 from oldhand.harnesses.shared.copilot import Copilot, copilot_folder, instructions_for_all_files
 from oldhand.harnesses.shared.fields import mapping, string
 from oldhand.harnesses.shared.hooks import TIMEOUT_SECONDS
+from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.results import copilot_error, copilot_outcome, error_outcome
 from oldhand.harnesses.shared.tools import Outcome
 from oldhand.harnesses.transcripts import copilot as transcripts
+from oldhand.harnesses.transcripts.story import Reader
 
 # Never preToolUse: if that hook fails, the client denies the tool.
 _INSTALLED = (
@@ -78,6 +80,13 @@ class CopilotCli(Copilot):
 
     def recognises(self, path: Path) -> bool:
         return bool(start := transcripts.header(path)) and "vscodeVersion" not in start
+
+    def usual_transcript(self, origin: Origin, environment: Environment) -> Path:
+        session = Path(origin.parent or origin.session).name
+        return copilot_folder(environment) / "session-state" / session / "events.jsonl"
+
+    def reader(self, recording: Recording, directory: str) -> Reader:
+        return transcripts.CopilotReader(recording.path, recording.session, directory)
 
     def read_transcript(self, path: Path) -> list[Transcript]:
         return transcripts.read(path)

@@ -3,13 +3,22 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, Harness, HookCall, HookSettings, Json, Transcript
+from oldhand.harnesses.base import (
+    Environment,
+    Harness,
+    HookCall,
+    HookSettings,
+    Json,
+    Recording,
+    Transcript,
+)
 from oldhand.harnesses.shared import config, hooks
 from oldhand.harnesses.shared.fields import mapping, string, strings, text_of
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.results import gemini_outcome
 from oldhand.harnesses.shared.tools import arguments_of, tool_events
 from oldhand.harnesses.transcripts import gemini_cli as transcripts
+from oldhand.harnesses.transcripts.story import Reader
 from oldhand.models.event import Event
 
 # Text given at SessionStart joins the user's first prompt, and a resume then deletes both.
@@ -29,8 +38,9 @@ class GeminiCli(Harness):
         if origin is None or (events := _events(name, payload, origin)) is None:
             return None
         inject, notify = name in _INJECTING, name in _NOTIFYING
+        recording = hooks.recording_of(payload, origin)
         return hooks.call_of(
-            name, origin, events, inject=inject, notify=notify, hold=name == "BeforeTool"
+            name, origin, events, recording, inject=inject, notify=notify, hold=name == "BeforeTool"
         )
 
     def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
@@ -71,6 +81,9 @@ class GeminiCli(Harness):
 
     def recognises(self, path: Path) -> bool:
         return transcripts.recognises(path)
+
+    def reader(self, recording: Recording, directory: str) -> Reader:
+        return transcripts.GeminiReader(recording.path, recording.session, directory)
 
     def read_transcript(self, path: Path) -> list[Transcript]:
         return transcripts.read(path)

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, HookSettings, Json, Transcript
+from oldhand.harnesses.base import Environment, HookSettings, Json, Recording, Transcript
 from oldhand.harnesses.shared import config
 from oldhand.harnesses.shared.copilot import Copilot, instructions_for_all_files
 from oldhand.harnesses.shared.hooks import TIMEOUT_SECONDS
 from oldhand.harnesses.shared.results import vscode_outcome
 from oldhand.harnesses.shared.tools import Outcome
 from oldhand.harnesses.transcripts import copilot as transcripts
+from oldhand.harnesses.transcripts.story import Reader
 
 _INSTALLED = (
     "UserPromptSubmit",
@@ -58,6 +59,9 @@ class VsCodeCopilot(Copilot):
 
     def recognises(self, path: Path) -> bool:
         return "vscodeVersion" in transcripts.header(path)
+
+    def reader(self, recording: Recording, directory: str) -> Reader:
+        return transcripts.CopilotReader(recording.path, recording.session, directory)
 
     def read_transcript(self, path: Path) -> list[Transcript]:
         return transcripts.read(path)

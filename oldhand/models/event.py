@@ -69,6 +69,10 @@ class Event(BaseModel):
     branch: Text = ""
     added: Text = ""
     """On an edit: the text that it put in."""
+    after: Name = ""
+    """On an event that was learned of late: the id of the one that it followed."""
+    rewound: bool = False
+    """It stands, empty, in place of the event with its id, which the user took back."""
 
     @property
     def is_refusal(self) -> bool:

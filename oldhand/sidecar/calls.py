@@ -13,11 +13,14 @@ from oldhand.harnesses import registry
 from oldhand.harnesses.base import Harness, HookCall
 from oldhand.screening import choices
 from oldhand.settings import Settings
+from oldhand.sidecar.branch import branch_at
 from oldhand.store.folders import stamp_of
 
 _FORMAT = "1"
 _SETTINGS_SECONDS = 2
 """The stamp shows a change at once, except behind a link."""
+_BRANCH_SECONDS = 60
+"""A call that was spooled longer ago may have been made on another branch."""
 _MODEL_VARIABLES = (
     "OLDHAND_MODEL",
     "OLDHAND_BASE_URL",
@@ -75,10 +78,14 @@ def unpack(message: bytes, home: Path, *, is_spooled: bool = False) -> Call | No
     has_ids = all(event.id for event in hook.events)
     said = tuple(event.model_copy(update={"time": None}) for event in hook.events)
     now = datetime.fromtimestamp(time, UTC)
+    is_recent = (datetime.now(UTC) - now).total_seconds() < _BRANCH_SECONDS
+    branch = branch_at(hook.directory or folders[-1]) if is_recent and hook.events else ""
     # With the call's own id, a call that was both answered and spooled counts once.
     events = [
-        event.model_copy(update={"id": event.id or f"{identity}-{n}", "time": event.time or now})
-        for n, event in enumerate(hook.events)
+        e.model_copy(
+            update={"id": e.id or f"{identity}-{n}", "time": e.time or now, "branch": branch}
+        )
+        for n, e in enumerate(hook.events)
     ]
     return Call(
         id=identity,

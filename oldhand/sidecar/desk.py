@@ -1,4 +1,4 @@
-"""One project's thread. Its work is done in order, and the index is kept up in the gaps."""
+"""One project's thread. Its work is done in order, and transcripts and the index in the gaps."""
 
 import contextlib
 import logging
@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from oldhand.engine import Engine
 from oldhand.settings import Settings
+from oldhand.sidecar.hearing import Hearing
 
 _PAUSE_BEFORE_UPKEEP = 0.005
 _CLOSE_AFTER_SECONDS = 600
@@ -24,6 +25,7 @@ class Desk:
     def __init__(self, root: Path, settings: Settings) -> None:
         self.root = root
         self.settings = settings
+        self.hearing = Hearing()
         self._engine: Engine | None = None
         self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
         self._busy_since: float | None = None
@@ -44,7 +46,14 @@ class Desk:
 
     def close(self) -> Future[None]:
         """After the work already given. More work opens it again."""
-        return self._queue(self._close)
+
+        def finish() -> None:
+            if self._engine:
+                with self._engine.turn:
+                    self.hearing.catch_up(self._engine)
+            self._close()
+
+        return self._queue(finish)
 
     def _queue(self, job: Callable[[], T]) -> Future[T]:
         future: Future[T] = Future()
@@ -72,8 +81,8 @@ class Desk:
         try:
             if self._engine and not is_long:
                 with self._engine.turn:
-                    wait = self._engine.keep_up()
-                return _CLOSE_AFTER_SECONDS if wait is None else wait
+                    waits = self.hearing.keep_up(self._engine), self._engine.keep_up()
+                return min((w for w in waits if w is not None), default=_CLOSE_AFTER_SECONDS)
         except Exception as error:
             _log.warning("cannot keep up the index of %s: %r", self.root, error)
         with contextlib.suppress(Exception):

@@ -47,6 +47,7 @@ class Office:
         self._sessions: LRUCache[tuple[str, str, Settings], Desk] = LRUCache(2_000)
         self._last_calls: LRUCache[str, tuple[int | None, float, str]] = LRUCache(2_000)
         self._told: LRUCache[str, list[str]] = LRUCache(2_000)
+        self._announced: LRUCache[int, str] = LRUCache(2_000)
         self._checkouts: TTLCache[tuple[Path, str], tuple[Path, Path]] = TTLCache(200, 60)
         self._taken: TTLCache[Path, None] = TTLCache(100_000, _RETRY_SPOOLED_SECONDS)
         self._backlog = Backlog(STORE_FAULTS)
@@ -151,13 +152,13 @@ class Office:
 
     def _take_in(self, call: Call, then: Callable[[Engine], Any]) -> tuple[Desk, Future[Any]]:
         desk = self.desk_for(call.hook.session, call.folders, call.settings)
-        events = () if self._is_repeat(call) else call.hook.events
+        events = () if self._is_repeat(call) else self._without_announced(call.hook.events)
         loaded = functools.partial(call.harness.loaded_files, desk.root, call.environment)
 
         def work(engine: Engine) -> Any:
             try:
                 self._backlog.record(desk, engine)
-                for event in events:
+                for event in desk.hearing.before(call, events, engine):
                     engine.take_in(event, loaded, can_hold=call.hook.can_hold)
                 return then(engine)
             except Exception as error:
@@ -174,6 +175,18 @@ class Office:
         future.add_done_callback(keep_if_refused)
         self._on_events(desk, events)
         return desk, future
+
+    def _without_announced(self, events: Sequence[Event]) -> Sequence[Event]:
+        """Some clients give a call one id in the hook before it, and another in the hook after."""
+        if not events or events[0].kind != "tool_call" or events[0].tool != "shell":
+            return events
+        key, result = hash((events[0].session, events[0].command)), hash(events[-1].id)
+        if len(events) == 1:
+            self._announced[key] = events[0].id
+        elif announced := self._announced.get(result) or self._announced.pop(key, None):
+            self._announced[result] = announced  # this hook may come again, from the spool
+            return [events[0].model_copy(update={"id": announced}), *events[1:]]
+        return events
 
     def _is_repeat(self, call: Call) -> bool:
         """A hook that is installed twice fires twice. The journal knows those that have ids."""

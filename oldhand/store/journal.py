@@ -7,14 +7,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from oldhand.models.event import Event
+from oldhand.models.event import KINDS, Event
 from oldhand.models.evidence import Area, Recap
+from oldhand.models.trace import Trace
 from oldhand.store.database import Database, transaction
 
 MAX_ATTEMPTS = 3
 """After so many failures in a row, a session is reflected on only when a command asks."""
 
 _ENDINGS = ("session_end", "task_done", "task_failed")
+_SPARE_TRACES = 50
+"""An event has two at most, but those of late events lie among them."""
+_WORDS = ("message", "task_done")
+"""A transcript's last words pass from one kind to the other as it grows."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,35 @@ class Journal:
     def append(self, event: Event) -> int | None:
         """Returns the event's number in its session, from 1; None if it was already there."""
         with transaction(self._database):
-            if self.number_of(event):
+            if self.take_back(event) if event.rewound else self.number_of(event):
                 return None
+            if event.after and (after := self._number_with(event.session, event.after, KINDS)):
+                return self._insert(event, after)
             return self._add(event, event.time.timestamp() if event.time else time.time())
+
+    def take_back(self, blank: Event) -> int | None:
+        """Put it in place of the event with its id, whose number is returned."""
+        if number := self._number_with(blank.session, blank.id, KINDS):
+            [old] = self.events(blank.session, number, 1)
+            stored = blank.model_copy(update={"time": old.time, "after": old.after})
+            self._database.execute(
+                "UPDATE events SET event = ? WHERE session = ? AND number = ?",
+                (stored.model_dump_json(exclude_defaults=True), blank.session, number),
+            )
+        return number
+
+    def rewound(self, session: str) -> list[int]:
+        """The numbers of the events that the user took back."""
+        query = "SELECT number FROM events WHERE session = ? AND instr(event, ?) > 0"
+        return sorted(n for (n,) in self._database.execute(query, (session, '"rewound":true')))
+
+    def fixed(self, session: str) -> int:
+        """How many of its events keep their numbers, because evidence may cite them."""
+        return int(self._field(session, "max(reflected, erased)") or 0)
+
+    def holds(self, event: Event) -> bool:
+        """Whether its session has this event of a transcript."""
+        return bool(self._number_with(event.session, event.id, _kinds_of(event)))
 
     def number_of(self, event: Event) -> int | None:
         """None if it is new, or has no id to be known by."""
@@ -64,7 +95,12 @@ class Journal:
         """Add a transcript's events, and count them. A resumed session repeats its forerunner's
         events under a new name, so an id that any session has is left out."""
         seen = "SELECT 1 FROM events WHERE identity = ?"
-        new = (e for e in events if not self._database.execute(seen, (_identity(e),)).fetchone())
+
+        def is_known(event: Event) -> bool:
+            names = (f"{kind}:{event.id}" for kind in _kinds_of(event) if event.id)
+            return any(self._database.execute(seen, (name,)).fetchone() for name in names)
+
+        new = (event for event in events if not is_known(event))
         with transaction(self._database):
             return len([self._add(event, None) for event in new])
 
@@ -214,16 +250,62 @@ class Journal:
                RETURNING events""",
             (event.session, event.kind, time.time(), live_at),
         )
+        return self._store(event, number)
+
+    def _insert(self, event: Event, after: int) -> int:
+        """As near to its place as reflection allows, which may be reading just now."""
+        session = event.session
+        [(count, fixed, attempts, last_kind)] = self._database.execute(
+            """UPDATE sessions SET events = events + 1, last_seen = ? WHERE name = ?
+               RETURNING events, max(reflected, erased), attempts, last_kind""",
+            (time.time(), session),
+        )
+        number = count if attempts else max(after, fixed) + 1
+        if number < count:
+            self._make_room(session, number, count - number)
+        elif last_kind != "session_end":
+            query = "UPDATE sessions SET last_kind = ? WHERE name = ?"
+            self._database.execute(query, (event.kind, session))
+        return self._store(event, number)
+
+    def _make_room(self, session: str, number: int, later: int) -> None:
+        execute, from_here = self._database.execute, "WHERE session = ? AND number >= ?"
+        # In two steps, since the numbers must be unique after every row.
+        execute(f"UPDATE events SET number = -number - 1 {from_here}", (session, number))
+        execute("UPDATE events SET number = -number WHERE session = ? AND number < 0", (session,))
+        execute(f"UPDATE injections SET number = number + 1 {from_here}", (session, number))
+        query = "SELECT rowid, trace FROM traces WHERE session = ? ORDER BY rowid DESC LIMIT ?"
+        for row, stored in execute(query, (session, 2 * later + _SPARE_TRACES)).fetchall():
+            if (trace := Trace.model_validate_json(stored)).number >= number:
+                trace.number += 1
+                execute(
+                    "UPDATE traces SET trace = ? WHERE session = ? AND rowid = ?",
+                    (trace.model_dump_json(), session, row),
+                )
+
+    def _store(self, event: Event, number: int) -> int:
         self._database.execute(
             "INSERT INTO events VALUES (?, ?, ?, ?)",
             (event.session, number, _identity(event), event.model_dump_json(exclude_defaults=True)),
         )
         return int(number)
 
+    def _number_with(self, session: str, name: str, kinds: Sequence[str]) -> int | None:
+        among = ", ".join("?" * len(kinds))
+        rows = self._database.execute(
+            f"SELECT number FROM events WHERE session = ? AND identity IN ({among})",
+            (session, *(f"{kind}:{name}" for kind in kinds)),
+        )
+        return max((int(number) for (number,) in rows), default=None)
+
     def _field(self, session: str, column: str) -> Any:
         query = f"SELECT {column} FROM sessions WHERE name = ?"
         [value] = self._database.execute(query, (session,)).fetchone() or [None]
         return value
+
+
+def _kinds_of(event: Event) -> Sequence[str]:
+    return _WORDS if event.kind in _WORDS else (event.kind,)
 
 
 def _identity(event: Event) -> str | None:

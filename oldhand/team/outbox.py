@@ -45,6 +45,11 @@ class Outbox:
                 [(session, key) for key in struck for session in lengths],
             )
 
+    def mark_unsent(self, session: str, number: int) -> None:
+        """That event, and all after it."""
+        query = "UPDATE sent SET events = min(events, ?) WHERE session = ?"
+        self._database.execute(query, (number - 1, session))
+
     def mark_unheard(self, session: str, memory: Memory) -> None:
         self._database.execute("INSERT OR IGNORE INTO unheard VALUES (?, ?)", (session, memory.key))
 

@@ -40,6 +40,8 @@ class Relay:
         self, session: str, number: int, *, can_hold: bool, waits: bool
     ) -> list[wire.Note] | None:
         """Send the session up to this event. None if the server was not heard from."""
+        if number <= self.outbox.sent(session):  # it came late, and went in among those sent
+            self.send_again(session, number)
         try:
             while time.monotonic() >= self._resting_until:
                 backlog = number - self.outbox.sent(session)
@@ -58,6 +60,11 @@ class Relay:
             self._fail(error)
         self._is_behind = True
         return None
+
+    def send_again(self, session: str, number: int) -> None:
+        """From this event on. The server knows those that it has by their ids."""
+        self.outbox.mark_unsent(session, number)
+        self._is_behind = True
 
     def catch_up(self) -> float | None:
         """Send a little of what waits. Returns the seconds until there is more to do, if any."""
@@ -135,6 +142,7 @@ class Relay:
             "id": wire.short(event.id or own),
             "session": wire.short(event.session),
             "parent": wire.short(event.parent),
+            "after": wire.short(event.after),
             "files": tuple(file[:_LONGEST_PATH] for file in event.files),
         }
         return event.model_copy(update=fields)

@@ -101,6 +101,15 @@ class Machine:
     def wait_for_lessons(self):
         return self._wait_for(self.lessons)
 
+    def wait_for_the_end(self):
+        """Returns the recorded events."""
+
+        def ended():
+            events = list(map(json.loads, self.oldhand("export", "--events").splitlines()))
+            return events if any(event["kind"] == "session_end" for event in events) else None
+
+        return self._wait_for(ended)
+
     def _wait_for(self, look, seconds=60):
         deadline = time.monotonic() + seconds
         while not (found := look()):

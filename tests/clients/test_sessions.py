@@ -9,7 +9,10 @@ import venv
 
 import pytest
 
+from oldhand import Event
+from oldhand.harnesses.registry import HARNESSES
 from tests.clients.drivers import CLAUDE, CODEX, COPILOT, DRIVERS, GEMINI
+from tests.harnesses.samples import gist, read
 
 FIX = "SHOP_REGION=eu ./check"
 NOTICE = "oldhand recalled"
@@ -58,6 +61,20 @@ def test_the_second_session_starts_with_the_lesson(machine, driver):
     assert NEXT_TASK in second.requests[0] and NOTICE not in second.requests[0]
     if driver in (CLAUDE, GEMINI):  # the others show no notice without a terminal
         assert NOTICE in second.output
+
+
+@each_client
+def test_a_live_session_is_recorded_as_its_transcript_reads(machine, driver):
+    machine.set_up(driver)
+    steps = [driver.shell("./check"), driver.shell(FIX), "All four checks pass."]
+    if driver is CLAUDE:  # no hook tells of either failure
+        missing = {"file_path": str(machine.repo / "check"), "old_string": "x", "new_string": "y"}
+        steps[1:1] = [("Edit", missing), ("Read", {"file_path": "/not/allowed"})]
+    machine.session(driver, "Do the checks pass?", steps)
+    live = [Event.parse(event) for event in machine.wait_for_the_end()]
+    [(path, _)] = HARNESSES[driver.name].find_transcripts(machine.environment)
+    assert gist(live) == gist(read(path)[0].events)
+    assert all(event.branch for event in live)
 
 
 def test_a_lesson_from_claude_code_reaches_codex(machine):

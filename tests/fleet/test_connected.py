@@ -11,15 +11,17 @@ import pytest
 from oldhand import Event, OldhandError
 from oldhand.fleet.stack import free_port
 from oldhand.settings import Settings
+from oldhand.store.journal import Journal
 from oldhand.team.client import Client
 from oldhand.team.connection import Connection
 from oldhand.team.wire import Batch
 from oldhand.ui.server import Server
-from tests.harnesses.samples import captured
+from tests.harnesses.samples import captured, gist
 from tests.reflection.test_notes import said
 from tests.sessions import fail, git, lessons, play, run, session, wrong_runner
 from tests.sidecar.conftest import wait_for
 from tests.sidecar.test_builders import example
+from tests.sidecar.test_hearing import Live, a_turn_with_a_refusal
 
 
 def contexts(done):
@@ -293,3 +295,15 @@ def test_what_could_not_be_sent_is_learned_here_on_leaving(laptop):
     ann("ingest", input=wrong_runner(), status=1)
     assert "Learned here instead" in ann("connect", "--remove").stdout
     assert names(ann("list", "--type", "lesson", "--json")) == ["pytest-command-not-found"]
+
+
+def test_the_server_gets_late_and_rewound_events_in_their_places(laptop, database, tmp_path):
+    ann = laptop()
+    live = Live(ann.home, ann.repo, tmp_path / "s.jsonl")
+    fork = a_turn_with_a_refusal(live)
+    live.prompt("Always squash the migrations.")
+    live.prompt("Fix the footer.", parentUuid=fork)
+    live.end()
+    live.on_desk(lambda engine: engine.relay.flush())
+    live.office.close()
+    assert gist(Journal(database).events("s")) == live.recorded()

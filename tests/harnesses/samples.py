@@ -76,6 +76,15 @@ def kinds(events):
     return [event.kind for event in events]
 
 
+def gist(events):
+    """What must be the same live and backfilled. Only hooks know when a client starts and ends."""
+    return [
+        (e.kind, e.tool, e.text, e.command if e.tool != "edit" else "")
+        for e in events
+        if not (e.kind.startswith("session_") or e.rewound)
+    ]
+
+
 def said(events, *wanted):
     return [event.text for event in events if event.kind in wanted]
 

@@ -66,6 +66,33 @@ def bodies(store):
     return sorted(memory.body for memory in store.memories)
 
 
+def test_a_late_event_takes_its_place_unless_reflection_has_been_there(store):
+    journal = store.journal
+    for name in "ace":
+        journal.append(event(text=name, id=name))
+    store.injections.queue("s", "memory", "why", "note", False)
+    store.injections.deliver("s")
+    lists = dict.fromkeys(("attention", "short_circuited", "tools", "memories"), ())
+    store.injections.save_pass("s", "{}", Trace(number=3, kind="", about="", judge="", **lists))
+
+    def late(name, after):
+        return journal.append(event(text=name, id=name, after=after))
+
+    assert (late("b", "a"), late("d", "c"), late("b", "a")) == (2, 4, None)
+    assert (store.injections.told("s"), store.injections.traces("s")[0].number) == (
+        {"memory": 5},
+        5,
+    )
+    journal.mark_reflected("s", Recap(events=3), None)
+    assert (late("x", "a"), late("y", "unknown")) == (4, 7)
+    journal.append(event(kind="session_end"))
+    journal.mark_attempt("s")
+    assert late("z", "d") == 9 and journal.unread()[0].has_ended
+    assert journal.append(event(kind="message", id="b", rewound=True)) is None
+    assert "".join(each.text for each in journal.events("s")) == "acxdeyz"
+    assert journal.rewound("s") == [2]
+
+
 def test_events_keep_their_order_and_count_once(store, opened):
     journal = store.journal
     sent = [event(text="迁移?", id="1"), event(kind="message"), event(text="again", id="1")]

@@ -38,7 +38,12 @@ class Copilot(Harness):
             return None
         inject = name in _INJECTING
         notify = self.shows_notices and (inject or name == "Stop")
-        return hooks.call_of(name, origin, events, inject=inject, notify=notify)
+        recording = hooks.recording_of(payload, origin, self.usual_transcript(origin, environment))
+        return hooks.call_of(name, origin, events, recording, inject=inject, notify=notify)
+
+    def usual_transcript(self, origin: Origin, environment: Environment) -> Path | None:
+        """For a hook that does not name it."""
+        return None
 
     def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
         """Both clients' shapes, since some payloads do not show which of them sent it."""

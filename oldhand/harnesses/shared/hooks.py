@@ -2,9 +2,10 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from pathlib import Path
 from typing import ClassVar
 
-from oldhand.harnesses.base import Environment, Harness, HookCall, Json
+from oldhand.harnesses.base import Environment, Harness, HookCall, Json, Recording
 from oldhand.harnesses.shared.fields import mapping, moment, string
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.tools import arguments_of, role_of, tool_events
@@ -25,6 +26,10 @@ class StandardHarness(Harness):
     def hook_events(self, name: str, payload: Json, origin: Origin) -> list[Event] | None:
         """None for a hook that we do not follow."""
 
+    def recording(self, payload: Json, origin: Origin) -> Recording | None:
+        """None if the client keeps no transcript that can be followed."""
+        return None
+
     def read_hook(self, payload: Json, name: str, environment: Environment) -> HookCall | None:
         name = string(mapping(payload), "hook_event_name") or name
         origin = origin_of(payload)
@@ -32,7 +37,8 @@ class StandardHarness(Harness):
             return None
         inject = name in self.injecting
         notify, hold = inject or name == "Stop", name == "PreToolUse"
-        return call_of(name, origin, events, inject=inject, notify=notify, hold=hold)
+        recording = self.recording(payload, origin)
+        return call_of(name, origin, events, recording, inject=inject, notify=notify, hold=hold)
 
     def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
         return standard_reply(call, context, notice) or None
@@ -59,6 +65,15 @@ def origin_of(payload: Json) -> Origin | None:
     return origin if agent == session else origin.subagent(agent)
 
 
+def recording_of(payload: Json, origin: Origin, default: Path | None = None) -> Recording | None:
+    path = Path(string(payload, "transcript_path", "transcriptPath") or default or "")
+    if not path.is_absolute():
+        return None
+    agent = origin.session.removeprefix(f"{origin.parent}/") if origin.parent else ""
+    is_new = payload.get("source") in ("startup", "clear")
+    return Recording(path, origin.parent or origin.session, agent, is_new)
+
+
 def session_events(origin: Origin, source: str) -> list[Event]:
     """Injected text survives a resume, so a resume is no event."""
     if source in ("compact", "clear"):
@@ -77,15 +92,15 @@ def call_of(
     name: str,
     origin: Origin,
     events: Sequence[Event],
+    recording: Recording | None,
     *,
     inject: bool,
     notify: bool,
     hold: bool = False,
 ) -> HookCall:
     # The user does not watch a subagent's screen.
-    return HookCall(
-        name, origin.session, origin.cwd, events, inject, notify and not origin.parent, hold
-    )
+    notify = notify and not origin.parent
+    return HookCall(name, origin.session, origin.cwd, events, inject, notify, hold, recording)
 
 
 def standard_reply(call: HookCall, context: str, notice: str) -> dict[str, object]:

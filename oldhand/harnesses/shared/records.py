@@ -28,7 +28,7 @@ def records(path: Path, problems: list[str]) -> Iterator[Json]:
                         line = file.readline(_WINDOW)
                 elif line.isspace():
                     continue
-                elif record := _decode(line):
+                elif record := record_in(line):
                     foreign = 0
                     yield record
                 elif (foreign := foreign + 1) > MAX_FOREIGN_LINES:
@@ -47,7 +47,7 @@ def opening(path: Path, lines: int = 200) -> Iterator[Json]:
         if path.is_file():
             with path.open("rb") as file:
                 for _ in range(lines):
-                    if record := _decode(file.readline(16 * _WINDOW)):
+                    if record := record_in(file.readline(16 * _WINDOW)):
                         yield record
     except OSError:
         return
@@ -93,5 +93,5 @@ def with_saved_ending(preview: str, saved: Path) -> str:
     return f"{preview}\n[…]\n{tail}" if tail else preview
 
 
-def _decode(line: bytes) -> Json:
+def record_in(line: bytes) -> Json:
     return decoded(line.decode("utf-8-sig", errors="replace"))

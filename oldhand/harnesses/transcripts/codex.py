@@ -84,10 +84,7 @@ class CodexReader(Reader):
             case "task_complete", _ if not item.get("error"):
                 self._tools.end_turn(self._story)
                 self._story.end_turn()
-            case "turn_aborted", _:
-                self._tools.end_turn(self._story)
-                self._story.interrupt(self._nth(origin, kind, ""))
-            case "task_complete", _:
+            case (("turn_aborted" | "task_complete"), _):
                 self._tools.end_turn(self._story)
                 reason = string(mapping(item.get("error")), "message")
                 self._story.add(self._nth(origin, kind, "").ending(reason, failed=True))

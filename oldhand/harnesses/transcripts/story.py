@@ -25,6 +25,7 @@ class Story:
         self._ids: set[str] = set()
         self._last: Event | None = None
         self._spoken: list[str] = []
+        self.rewound: set[str] = set()
 
     @property
     def place(self) -> int:
@@ -70,14 +71,19 @@ class Story:
 
     def rewind(self, place: int) -> None:
         """The user took back what was said since. What the tools did still happened."""
-        for spoken in self._spoken[place:]:
-            self._events.pop(spoken, None)
+        self.rewound.update(self._spoken[place:])
         del self._spoken[place:]
         self._last = None
 
+    def take(self) -> list[Event]:
+        """Hand over what is certain: the last words may yet turn out to be the answer."""
+        taken, last = self._events, self._last_words()
+        self._events = {last.id: taken.pop(last.id)} if last else {}
+        return list(taken.values())
+
     def transcript(self, problems: Sequence[str]) -> Transcript:
         self.end_turn()
-        events = list(self._events.values())
+        events = [event for event in self._events.values() if event.id not in self.rewound]
         directory = next((event.cwd for event in events if event.cwd), self._origin.cwd)
         session = events[0].session if events else ""  # as the journal will know it
         return Transcript(session, directory, events, problems)
