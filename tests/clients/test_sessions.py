@@ -68,12 +68,17 @@ def test_a_live_session_is_recorded_as_its_transcript_reads(machine, driver):
     machine.set_up(driver)
     steps = [driver.shell("./check"), driver.shell(FIX), "All four checks pass."]
     if driver is CLAUDE:  # no hook tells of either failure
-        missing = {"file_path": str(machine.repo / "check"), "old_string": "x", "new_string": "y"}
+        missing = {
+            "file_path": str(machine.repo / "check"),
+            "old_string": "absent",
+            "new_string": "y",
+        }
         steps[1:1] = [("Edit", missing), ("Read", {"file_path": "/not/allowed"})]
     machine.session(driver, "Do the checks pass?", steps)
     live = [Event.parse(event) for event in machine.wait_for_the_end()]
     [(path, _)] = HARNESSES[driver.name].find_transcripts(machine.environment)
     assert gist(live) == gist(read(path)[0].events)
+    assert not any(event.is_refusal for event in live)
     assert all(event.branch for event in live)
 
 

@@ -98,7 +98,12 @@ PLAN_FEEDBACK = f"Plan rejected. User feedback: {WAIT}\n\nThe plan is stored at:
     ("records", "reasons"),
     [
         (claude_call("Bash", MAKE, WAIT, error=True, version="2.0.5"), [WAIT]),
-        (claude_call("Bash", MAKE, "No.", error=True, toolDenialKind="user-rejected"), []),
+        (
+            claude_call(
+                "Bash", MAKE, "No.", error=True, permissionDecision={"source": "user_reject"}
+            ),
+            [],
+        ),
         (codex(*codex_call("c", "shell", MAKE, "exec command rejected by user")), []),
         (codex({"type": "CommandExecution", "status": "declined", **MAKE}), []),
         (gemini_call("run_shell_command", MAKE, "cancelled", error=DENIED), []),
@@ -117,6 +122,7 @@ def test_every_clients_refusal(events_of, records, reasons):
     "records",
     [
         claude_call("Bash", MAKE, "Permission to use Bash has been denied.", error=True),
+        claude_call("Bash", MAKE, "Needs approval.", error=True, toolDenialKind="user-rejected"),
         claude_call("Bash", MAKE, "The classifier is unavailable just now", error=True),
         claude_call("Bash", MAKE, "PreToolUse:Bash hook error: use just", error=True),
         claude_call("Bash", MAKE, "make: no rule to make it", error=True, version="2.0.5"),

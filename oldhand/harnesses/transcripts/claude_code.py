@@ -137,7 +137,8 @@ def _result(story: Story, origin: Origin, call: Json, block: Json, record: Json)
 
 
 def _error(tool: str, shown: str, record: Json) -> Outcome | None:
-    if record.get("toolDenialKind") == "user-rejected":
+    # Not `toolDenialKind`, which says "user-rejected" also when there was no user to ask.
+    if mapping(record.get("permissionDecision")).get("source") == "user_reject":
         return Outcome(string(record, "userFeedback") or refusal(shown).output, refused=True)
     outcome = claude_failure(shown)
     # A command's failure has an exit code, and the client's objection a wrapper.
