@@ -74,16 +74,18 @@ class Live(Chat):
         self.fire("Stop", last_assistant_message=text, prompt_id=f"p{len(self.records)}")
         return self.add("system", None, subtype="stop_hook_summary")
 
-    def flush(self, share=1.0):
-        """Write on, perhaps stopping in the middle of a line, and let the sidecar read."""
+    def write(self, share=1.0):
+        """It may stop in the middle of a line."""
         rest = "".join(json.dumps(r) + "\n" for r in self.records).encode()[self.written :]
         with self.path.open("ab") as file:
             self.written += file.write(rest[: int(len(rest) * share)])
+
+    def flush(self, share=1.0):
+        self.write(share)
         return self.events()
 
     def end(self):
-        write(self.path, self.records)
-        self.written = self.path.stat().st_size
+        self.write()
         self.fire("SessionEnd")
         return self.events(catch_up=False)
 
@@ -256,6 +258,14 @@ def test_a_resumed_session_costs_only_its_new_part(live, past, monkeypatch):
     assert len(parsed) < 3 * (len(live.records) - old_records) + 30
 
 
+def test_a_past_that_is_copied_in_after_the_first_hook_is_not_news(live):
+    live.flush()
+    live.add("user", "Long ago.")
+    live.prompt("Go on.")
+    live.events()
+    assert said(live.end(), "task") == ["Go on."]
+
+
 @pytest.mark.parametrize("fault", ["missing", "pipe", "replaced", "cut", "damaged", "long line"])
 def test_a_fault_in_the_file_loses_nothing(live, fault, monkeypatch):
     a_turn_with_a_refusal(live)
@@ -267,8 +277,9 @@ def test_a_fault_in_the_file_loses_nothing(live, fault, monkeypatch):
         live.flush()
     if fault == "replaced":
         live.records.insert(0, {"type": "summary"})
+        live.written = write(live.path, live.records).stat().st_size
     elif fault == "cut":
-        live.path.write_bytes(b"")
+        live.written = live.path.write_bytes(b"")
         live.events()
     elif fault == "damaged":
         live.records += [[1], "\0"]

@@ -34,7 +34,6 @@ class Tail:
         self._offset, self._mark = 0, b""
         self._unfinished = 0
         """How much of the last line is known to hold no line break."""
-        self._skipped_until: datetime | None = None
 
     @property
     def rewound(self) -> Collection[str]:
@@ -63,9 +62,9 @@ class Tail:
         if has_ended:
             self._reader.finish()
         taken = {agent: story.take() for agent, story in self._reader.stories.items()}
-        # A client may write old records again.
-        until = self._skipped_until
-        return [e for e in taken[self._agent] if not (until and e.time and e.time < until)]
+        # A client may write old records again, or still be copying them into a fork.
+        since = self._since
+        return [e for e in taken[self._agent] if not (since and e.time and e.time < since)]
 
     def _read_lines(self, file: BinaryIO, reader: Reader) -> bool:
         file.seek(self._offset - len(self._mark))
@@ -94,13 +93,11 @@ class Tail:
         for offset, line in _lines_backwards(file, size):
             start = offset + len(line) if start is None else start
             time = moment(record_in(line).get("timestamp"))
-            if time and time > self._since:
-                start, old, self._skipped_until = offset, 0, None
-            elif time:
-                self._skipped_until = self._skipped_until or time
-                if (old := old + 1) > _OLD_IN_A_ROW:
-                    break
-        self._move(file, (start or 0) if self._skipped_until else 0)
+            if time and time >= self._since:
+                start, old = offset, 0
+            elif time and (old := old + 1) > _OLD_IN_A_ROW:
+                self._move(file, start)
+                return
 
     def _move(self, file: BinaryIO, offset: int) -> None:
         file.seek(max(offset - _MARK_BYTES, 0))
