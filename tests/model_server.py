@@ -20,7 +20,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 @dataclass
 class Response:
-    body: dict | str
+    body: dict | list | str
     status: int = 200
     headers: dict = field(default_factory=dict)
     dribble_seconds: float = 0
@@ -100,10 +100,12 @@ def by_words(request, width=64):
 class ModelServer(ThreadingHTTPServer):
     """Use it in a `with`. `script` and `embed` may be changed while it runs."""
 
-    def __init__(self, script=lambda request: failure(400, "no script"), embed=by_words):
+    def __init__(self, script=lambda request: failure(400, "no script"), embed=by_words, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.embed = script, embed
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/v1"
         self.requests, self.embedding_requests, self.headers = [], [], []
         self.variables = {"OLDHAND_MODEL": "scripted", "OLDHAND_BASE_URL": self.url}
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

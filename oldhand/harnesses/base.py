@@ -77,7 +77,7 @@ class Question:
     schema: Path | None
     """The JSON schema of the answer, if it has one."""
     model: str
-    """Empty for the client's default."""
+    """Empty for a mid-priced one."""
     reply_tokens: int
 
 
@@ -87,6 +87,8 @@ class Answer:
     tokens: int | None = None
     """Read and written, if the client says."""
     error: str = ""
+    retry_after: float = 0
+    """The seconds until its usage limit is reset, if that is the error."""
 
 
 @dataclass(frozen=True)

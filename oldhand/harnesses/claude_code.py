@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +18,8 @@ from oldhand.harnesses.base import (
     Transcript,
 )
 from oldhand.harnesses.shared import config, hooks
-from oldhand.harnesses.shared.fields import decoded, integer, mapping, string
+from oldhand.harnesses.shared.fields import decoded, integer, mapping, mappings, string
+from oldhand.harnesses.shared.limits import seconds_to_reset
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.results import claude_failure, claude_success
 from oldhand.harnesses.shared.tools import arguments_of, tool_events
@@ -37,6 +39,7 @@ _INJECTING = (
 # Before 2.1.101 one unknown name voids the whole settings file, so the newer StopFailure is
 # understood but not installed.
 _INSTALLED = (*_INJECTING, "SubagentStop", "Stop", "SessionEnd")
+_THINKING_TOKENS = 8_000
 
 
 class ClaudeCode(hooks.StandardHarness):
@@ -111,10 +114,15 @@ class ClaudeCode(hooks.StandardHarness):
             *("-p", "--safe-mode", "--no-session-persistence", "--tools", "", "--max-turns", "3"),
             *("--system-prompt-file", str(question.instructions), "--output-format", "json"),
             *(["--json-schema", config.contents(question.schema)] if question.schema else []),
-            *([f"--model={question.model}"] if question.model else []),
+            # Only then does it say when a usage limit ends. The user may have it on in any case.
+            "--verbose",
+            f"--model={question.model or 'sonnet'}",
         ]
-        limit = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(question.reply_tokens)}
-        return HeadlessRun(arguments, _answer, added_tokens=1_000, variables=limit)
+        variables = {
+            "CLAUDE_CODE_EFFORT_LEVEL": "low",
+            "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(question.reply_tokens + _THINKING_TOKENS),
+        }
+        return HeadlessRun(arguments, _answer, added_tokens=1_000, variables=variables)
 
     def own_memory(self, root: Path, environment: Environment) -> list[Path]:
         user = _folder(environment)
@@ -150,14 +158,27 @@ def _folder(environment: Environment) -> Path:
 
 
 def _answer(output: str) -> Answer:
-    result = decoded(output.strip().rpartition("\n")[2])
+    # An array of messages that ends with the result; without `verbose`, the result alone.
+    last = output.strip().rpartition("\n")[2]
+    printed = decoded(f'{{"all": {last}}}').get("all")
+    messages = mappings(printed) if isinstance(printed, list) else [mapping(printed)]
+    result = next((m for m in reversed(messages) if m.get("type", "result") == "result"), {})
     usage = mapping(result.get("usage"))
     counts = [integer(count) or 0 for name, count in usage.items() if name.endswith("_tokens")]
     tokens = sum(counts) if counts else None
     if result.get("is_error"):
-        return Answer(tokens=tokens, error=string(result, "result", "subtype") or "it failed")
+        error = string(result, "result", "subtype") or "it failed"
+        return Answer(tokens=tokens, error=error, retry_after=_wait(messages, error))
     structured = result.get("structured_output")
     return Answer(json.dumps(structured) if structured else string(result, "result"), tokens)
+
+
+def _wait(messages: Sequence[Json], error: str) -> float:
+    for limit in (mapping(message.get("rate_limit_info")) for message in reversed(messages)):
+        is_hit = limit.get("status") == "rejected" and not limit.get("isUsingOverage")
+        if is_hit and (reset := integer(limit.get("resetsAt"))):
+            return max(reset - time.time(), 0)
+    return seconds_to_reset(error, time.time())
 
 
 def _main_tree(root: Path) -> Path:

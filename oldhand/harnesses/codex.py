@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import time
 import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -28,6 +29,7 @@ from oldhand.harnesses.shared.fields import (
     strings,
     text_of,
 )
+from oldhand.harnesses.shared.limits import seconds_to_reset
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.records import first_text, last_records
 from oldhand.harnesses.shared.results import codex_declined, codex_outcome, folder_of
@@ -39,6 +41,7 @@ from oldhand.models.event import Event
 _INJECTING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStart")
 _SHORT_TIMEOUTS = {"Interrupt": 3, "SessionEnd": 3}
 _INSTALLED = (*_INJECTING, "SubagentStop", "Stop", *_SHORT_TIMEOUTS)
+_MID_PRICED = "gpt-6.2-sol"
 _FEATURES_OFF_WHEN_ASKED = (
     *("hooks", "memories", "shell_tool", "unified_exec", "view_image", "image_generation"),
     *("apps", "plugins", "multi_agent", "browser_use", "computer_use", "goals", "sleep_tool"),
@@ -112,14 +115,15 @@ class Codex(hooks.StandardHarness):
         overrides = [
             *(f"features.{feature}=false" for feature in _FEATURES_OFF_WHEN_ASKED),
             *("agents.enabled=false", "skills.include_instructions=false", "notify=[]"),
-            'web_search="disabled"',
+            *('web_search="disabled"', 'model_reasoning_effort="low"'),
             f"mcp_servers={{{servers_off}}}",
             f"model_instructions_file={_quoted(str(question.instructions))}",
         ]
+        model = question.model or _mid_priced(_folder(environment))
         arguments = [
             *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "-s", "read-only"),
             *(word for override in overrides for word in ("-c", override)),
-            *([f"--model={question.model}"] if question.model else []),
+            *([f"--model={model}"] if model else []),
             *(["--output-schema", str(question.schema)] if question.schema else []),
             "-",
         ]
@@ -165,6 +169,16 @@ def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
+def _mid_priced(folder: Path) -> str:
+    """Codex has no alias for it, but keeps a list of the account's models, the best first."""
+    if string(_settings(folder), "model_provider") not in ("", "openai"):
+        return ""  # another provider's models have other names
+    cached = mappings(decoded(config.contents(folder / "models_cache.json")).get("models"))
+    listed = sorted(cached, key=lambda model: integer(model.get("priority")) or 0)
+    names = [string(model, "slug") for model in listed if model.get("visibility") == "list"]
+    return next((n for n in names if n.endswith("-sol")), "" if names else _MID_PRICED)
+
+
 def _answer(output: str) -> Answer:
     answer = Answer()
     for event in map(decoded, output.split("\n")):
@@ -172,7 +186,8 @@ def _answer(output: str) -> Answer:
         if item.get("type") == "agent_message":
             answer = replace(answer, text=string(item, "text"))
         elif event.get("type") == "turn.failed":
-            answer = replace(answer, error=string(mapping(event.get("error")), "message"))
+            error = string(mapping(event.get("error")), "message")
+            answer = replace(answer, error=error, retry_after=seconds_to_reset(error, time.time()))
         elif usage:
             tokens = sum(integer(usage.get(n)) or 0 for n in ("input_tokens", "output_tokens"))
             answer = replace(answer, tokens=tokens)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from oldhand.llm.conversation import Call, Conversation
@@ -29,12 +29,17 @@ class Allowance:
 class Reply:
     text: str
     cut_off: bool = False
+    has_reasoned: bool = False
     calls: Sequence[Call] = ()
     echo: Mapping[str, Any] = field(default_factory=dict)
     """What the server wants back with this reply in the next round."""
     tokens: int = 0
     """Read and written."""
     written: int = 0
+
+    def after(self, vain: "Reply") -> "Reply":
+        """With the cost of an earlier try."""
+        return replace(self, tokens=self.tokens + vain.tokens, written=self.written + vain.written)
 
 
 class Backend(Protocol):

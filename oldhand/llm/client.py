@@ -15,7 +15,7 @@ from oldhand.llm.backend import Allowance, Reply
 from oldhand.llm.conversation import Conversation
 from oldhand.llm.errors import Unreachable
 from oldhand.llm.process import run_watched
-from oldhand.llm.prompt import Prompt
+from oldhand.llm.prompt import Prompt, most_tokens
 from oldhand.text.trim import count_tokens, one_line
 
 _LOGIN_SECONDS = 10
@@ -49,7 +49,9 @@ class Client:
                 raise Unreachable(f"{self._harness.title} cannot serve as the model")
             command, seconds = [self._program(), *run.arguments], allowance.seconds_left()
             environment = {**_environment(), **run.variables}
-            with allowance.reserve(prompt.most_tokens + run.added_tokens) as charge:
+            with allowance.reserve(
+                most_tokens(prompt.text, prompt.reply_tokens) + run.added_tokens
+            ) as charge:
                 done = run_watched(command, prompt.user, scratch, environment, seconds)
                 answer = run.read(done.output)
                 failed = bool(answer.error or done.status)
@@ -58,8 +60,8 @@ class Client:
                 )
         if failed:
             cause = answer.error or done.errors.strip()[-300:] or "no reason given"
-            program = self._harness.program
-            raise Unreachable(f"`{program}` failed (status {done.status}): {one_line(cause, 300)}")
+            failure = f"`{self._harness.program}` failed (status {done.status})"
+            raise Unreachable(f"{failure}: {one_line(cause, 300)}", answer.retry_after)
         written = min(int(count_tokens(answer.text)), charge.tokens)
         return Reply(answer.text, tokens=charge.tokens, written=written)
 

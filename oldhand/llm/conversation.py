@@ -9,9 +9,8 @@ from pydantic import BaseModel
 
 from oldhand.llm.errors import BadReply
 from oldhand.llm.fence import fenced
-from oldhand.llm.prompt import Prompt, compact, most_tokens
+from oldhand.llm.prompt import Prompt, compact
 from oldhand.llm.reply import parse
-from oldhand.text.trim import count_tokens
 
 _HOW_TO_CALL = """\
 You act only by calling the tools below. Answer with one JSON object and nothing else:
@@ -37,16 +36,8 @@ class Conversation:
     reply_tokens: int
 
     @property
-    def size(self) -> float:
-        """About how much of the window it takes."""
-        return count_tokens(self._text)
-
-    @property
-    def most_tokens(self) -> int:
-        return most_tokens(self._text, self.reply_tokens)
-
-    @property
-    def _text(self) -> str:
+    def text(self) -> str:
+        """All that takes room in the window."""
         calls = [c["function"] for m in self.messages for c in m.get("tool_calls", ())]
         return "".join(m["content"] or "" for m in self.messages) + compact([*self.tools, *calls])
 

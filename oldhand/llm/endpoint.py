@@ -16,24 +16,25 @@ from tenacity import (
 )
 
 from oldhand.harnesses.base import Json
-from oldhand.harnesses.shared.fields import decoded, integer, mapping, mappings, string, text_of
+from oldhand.harnesses.shared.fields import decoded
+from oldhand.llm import completion
 from oldhand.llm.backend import Allowance, Reply
-from oldhand.llm.conversation import Call, Conversation, as_json
+from oldhand.llm.conversation import Conversation
 from oldhand.llm.errors import BadReply, ModelError, TooLong, Unreachable
-from oldhand.llm.prompt import Prompt
+from oldhand.llm.prompt import Prompt, most_tokens
 from oldhand.settings import ModelSettings
 from oldhand.store.endpoint import RequestFailed, Server
-from oldhand.text.trim import one_line
 
 _DEFAULT_URL = "https://api.openai.com/v1"
 _MODES = ("schema", "tool", "json")
 _ATTEMPTS = 3
 _BACKOFF = wait_exponential(multiplier=0.5) + wait_random(0, 0.25)
 _EXTRA_FIELDS = {"openrouter.ai": {"provider": {"require_parameters": True}}}
-_ECHOED = ("reasoning_content", "reasoning_details", "extra_content")
-"""DeepSeek, OpenRouter and Gemini refuse a next round that lacks these."""
+_REASONING_TOKENS = 25_000
+"""The room that OpenAI advises for it."""
 
-_NO_CREDIT = re.compile(r"insufficient_quota|exceeded your current quota", re.I)
+_NO_CREDIT = re.compile(r"insufficient_quota", re.I)
+"""By its code: Gemini words an ordinary rate limit just as OpenAI words this."""
 _TOO_LONG = re.compile(r"context[ _](?:length|size|window)|prompt is too long", re.I)
 _FILTERED = re.compile(r"content_(?:filter|policy)", re.I)
 _ABOUT_THE_MODE = re.compile(r"response_format|schema|grammar|\btool|parameters", re.I)
@@ -47,6 +48,7 @@ class Endpoint:
         self._modes: tuple[str, ...] = _MODES if settings.mode == "auto" else (settings.mode,)
         self._has_tools = settings.mode in ("auto", "tool")
         self._limit_field = "max_tokens"
+        self._reasoning_room = 0
         self._server: Server | None = None
 
     def send(self, prompt: Prompt, allowance: Allowance) -> Reply:
@@ -80,20 +82,41 @@ class Endpoint:
             raise _explained(error) from None
 
     def _exchange(self, request: Json, sent: Prompt | Conversation, allowance: Allowance) -> Reply:
-        limit_field = self._limit_field
-        whole = {"model": self._settings.name, **request, limit_field: sent.reply_tokens}
+        """Reasoning counts towards the limit. It gets room only once that has been needed, because
+        some servers refuse a limit that their window cannot hold."""
+        room = self._reasoning_room
         try:
-            return _retrying(allowance)(self._post, whole, sent, allowance)
+            reply = self._limited(request, sent, room, allowance)
         except RequestFailed as error:
-            if limit_field != "max_tokens" or "max_completion_tokens" not in str(error):
+            if not room or error.status not in (400, 413, 422):
+                raise
+            self._reasoning_room = 0
+            raise BadReply(f"the model needs more room to reason than it has: {error}") from None
+        if not (reply.cut_off and reply.has_reasoned):
+            return reply
+        if room:
+            raise BadReply("the reply was cut off at its length limit while the model reasoned")
+        self._reasoning_room = _REASONING_TOKENS
+        again = self._exchange(request, sent, allowance)
+        return again.after(reply)
+
+    def _limited(
+        self, request: Json, sent: Prompt | Conversation, room: int, allowance: Allowance
+    ) -> Reply:
+        field, limit = self._limit_field, sent.reply_tokens + room
+        whole = {"model": self._settings.name, **request, field: limit}
+        try:
+            return _retrying(allowance)(self._post, whole, sent.text, limit, allowance)
+        except RequestFailed as error:
+            if field != "max_tokens" or "max_completion_tokens" not in str(error):
                 raise
         self._limit_field = "max_completion_tokens"
-        return self._exchange(request, sent, allowance)
+        return self._limited(request, sent, room, allowance)
 
-    def _post(self, request: Json, sent: Prompt | Conversation, allowance: Allowance) -> Reply:
+    def _post(self, request: Json, text: str, limit: int, allowance: Allowance) -> Reply:
         server, seconds = self._connected(), allowance.seconds_left()
         request = {**request, "extra_body": _EXTRA_FIELDS.get(server.host)}
-        with allowance.reserve(sent.most_tokens) as charge:
+        with allowance.reserve(most_tokens(text, limit)) as charge:
             try:
                 body = server.chat(request, seconds)
             except RequestFailed as error:
@@ -101,11 +124,12 @@ class Endpoint:
                     charge.tokens = 0
                 raise
             # Without a report, the reply's size stands in for its limit.
-            size = len(json.dumps(body)) // 3
-            guess = charge.tokens - sent.reply_tokens + size
-            charge.tokens = _reported_tokens(body) or min(guess, charge.tokens)
-        written = integer(mapping(body.get("usage")).get("completion_tokens")) or size
-        return replace(_read(body), tokens=charge.tokens, written=min(written, charge.tokens))
+            size = min(len(json.dumps(body)) // 3, limit)
+            charge.tokens = completion.tokens(body) or most_tokens(text, size)
+        completion.check_all_was_read(body, text)
+        reply = completion.read(body)
+        written = min(reply.written or size, charge.tokens)
+        return replace(reply, tokens=charge.tokens, written=written)
 
     def _connected(self) -> Server:
         url, key = self._settings.base_url, self._settings.api_key
@@ -179,31 +203,3 @@ def _explained(error: RequestFailed) -> ModelError:
         return BadReply(cause)
     advice = "; check `api_key`" if error.status == 401 else ""
     return Unreachable(cause + advice, error.retry_after)
-
-
-def _read(body: Json) -> Reply:
-    choice = next(iter(mappings(body.get("choices"))), {})
-    message, ending = mapping(choice.get("message")), string(choice, "finish_reason")
-    if ending == "content_filter":
-        raise BadReply("the provider's content filter stopped the reply")
-    if refusal := string(message, "refusal"):
-        raise BadReply(f"the model refused: {one_line(refusal, 200)}")
-    calls = [_call(call) for call in mappings(message.get("tool_calls"))]
-    return Reply(text_of(message.get("content")), ending == "length", calls, _echo(message))
-
-
-def _call(call: Json) -> Call:
-    function = mapping(call.get("function"))
-    arguments = as_json(function.get("arguments") or {})
-    return Call(string(function, "name"), arguments, string(call, "id"), _echo(call))
-
-
-def _echo(part: Json) -> Json:
-    return {name: part[name] for name in _ECHOED if part.get(name)}
-
-
-def _reported_tokens(body: Json) -> int:
-    usage = mapping(body.get("usage"))
-    names = ("total_tokens", "prompt_tokens", "completion_tokens")
-    total, read, written = (integer(usage.get(name)) or 0 for name in names)
-    return max(total, read + written, 0)

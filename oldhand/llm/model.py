@@ -1,7 +1,6 @@
 """The model that the user has configured, behind its budget."""
 
 import functools
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +16,7 @@ from oldhand.llm.endpoint import Endpoint
 from oldhand.llm.errors import BadReply, ModelError, TooLong, Unreachable
 from oldhand.llm.prompt import Prompt
 from oldhand.llm.reply import T, parse
+from oldhand.llm.rest import Rest
 from oldhand.llm.spend import Spend
 from oldhand.settings import ModelSettings, Settings
 from oldhand.store.endpoint import without_secrets
@@ -24,9 +24,6 @@ from oldhand.text.trim import count_tokens
 
 R = TypeVar("R")
 
-FAILURES_BEFORE_REST = 3
-REST_SECONDS = 60
-_LONGEST_REST_SECONDS = 3_600
 _MOST_REPLY_TOKENS = 8_000
 
 
@@ -44,7 +41,7 @@ class Model:
         self.reply_tokens = min(settings.context_tokens // 4, _MOST_REPLY_TOKENS)
         """The part of `context_tokens` to leave for the reply."""
         self._settings, self._backend, self._spend = settings, backend, spend
-        self._rest = _Rest()
+        self._rest = Rest(settings, spend)
 
     def ask(
         self,
@@ -58,7 +55,7 @@ class Model:
         """Untrusted parts of `material` belong in `fenced`. Raises only `ModelError`."""
         prompt = Prompt.of(self.safe(instructions), self.safe(material), answer, self.reply_tokens)
         with self._allowance(purpose, seconds) as allowance:
-            self._check_size(count_tokens(prompt.system + prompt.user))
+            self._check_size(prompt.text)
             return self._repaired(prompt, lambda reply: parse(reply.text, answer), allowance)
 
     def converse(
@@ -66,7 +63,7 @@ class Model:
     ) -> Reply:
         """One round. The conversation must have been made `safe`. Raises only `ModelError`."""
         with self._allowance(purpose, seconds) as allowance:
-            self._check_size(conversation.size)
+            self._check_size(conversation.text)
             if (reply := self._backend.converse(conversation, allowance)) is None:
                 read = _with_calls if conversation.tools else _not_empty
                 return self._repaired(conversation.as_prompt(), read, allowance)
@@ -93,9 +90,9 @@ class Model:
             raise
         self._spend.note_success(purpose)
 
-    def _check_size(self, tokens: float) -> None:
+    def _check_size(self, text: str) -> None:
         # Some servers would cut the opening, which holds the instructions, without a word.
-        if tokens > self.context_tokens:
+        if (tokens := count_tokens(text)) > self.context_tokens:
             raise TooLong(f"a question of {tokens:,.0f} tokens exceeds `context_tokens`")
 
     def _repaired(self, prompt: Prompt, read: Callable[[Reply], R], allowance: Allowance) -> R:
@@ -105,33 +102,7 @@ class Model:
             return read(_whole(first))
         except BadReply as problem:
             repair = prompt.repair(self.safe(first.text), self.safe(str(problem)))
-        second = _whole(self._backend.send(repair, allowance))
-        tokens, written = first.tokens + second.tokens, first.written + second.written
-        return read(replace(second, tokens=tokens, written=written))
-
-
-class _Rest:
-    """Leaves a failing model alone for a while, so that it does not cost every event a timeout."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._failures, self._until, self._cause = 0, 0.0, ""
-
-    def check(self) -> None:
-        with self._lock:
-            if (left := self._until - time.monotonic()) > 0:
-                raise Unreachable(f"{self._cause} (resting for {left:.0f} s more)", left)
-
-    def note_failure(self, error: Unreachable) -> None:
-        with self._lock:
-            self._failures, self._cause = self._failures + 1, str(error)
-            own = REST_SECONDS if self._failures >= FAILURES_BEFORE_REST else 0
-            asked = min(error.retry_after, _LONGEST_REST_SECONDS)
-            self._until = max(self._until, time.monotonic() + max(own, asked))
-
-    def note_reply(self) -> None:
-        with self._lock:
-            self._failures = 0
+        return read(_whole(self._backend.send(repair, allowance)).after(first))
 
 
 def _whole(reply: Reply) -> Reply:

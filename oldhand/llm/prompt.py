@@ -34,9 +34,8 @@ class Prompt:
         return cls(f"{instructions}\n\n{FENCE_RULE}\n{form}", material, schema, reply_tokens)
 
     @property
-    def most_tokens(self) -> int:
-        """What the request may cost, its reply included."""
-        return most_tokens(self.system + self.user + compact(self.schema), self.reply_tokens)
+    def text(self) -> str:
+        return self.system + self.user
 
     def repair(self, reply: str, problem: str) -> Self:
         quoted = fenced("your last reply", head_and_tail(reply, _QUOTED_CHARACTERS))
@@ -45,6 +44,7 @@ class Prompt:
 
 
 def most_tokens(sent: str, reply_tokens: int) -> int:
+    """What a request may cost, its reply included."""
     return len(sent.encode()) // _BYTES_PER_TOKEN + _FRAMING_TOKENS + reply_tokens
 
 

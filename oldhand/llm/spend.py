@@ -30,6 +30,13 @@ _STEPS = (
         cause TEXT NOT NULL
     ) WITHOUT ROWID
     """,
+    """
+    CREATE TABLE waits (
+        account TEXT PRIMARY KEY,              -- a hash of the model, its address and its key
+        until REAL NOT NULL,
+        cause TEXT NOT NULL
+    ) WITHOUT ROWID
+    """,
 )
 _DAYS_TOKENS = "SELECT coalesce(sum(tokens), 0) FROM spent WHERE day = ?"
 _ADD = """INSERT INTO spent VALUES (?, ?, ?, ?) ON CONFLICT (day, purpose) DO UPDATE
@@ -107,6 +114,17 @@ class Spend:
     def note_success(self, purpose: str) -> None:
         with self._opened() as database:
             database.execute("DELETE FROM failures WHERE purpose = ?", (purpose,))
+
+    def note_wait(self, account: str, until: float, cause: str) -> None:
+        with self._opened() as database:
+            row = (account, until, cause)
+            database.execute("INSERT OR REPLACE INTO waits VALUES (?, ?, ?)", row)
+
+    def wait_of(self, account: str) -> tuple[float, str]:
+        """Until when the provider has asked to be left alone, and why."""
+        for until, cause in self._read("SELECT until, cause FROM waits WHERE account = ?", account):
+            return until, cause
+        return 0, ""
 
     def _read(self, query: str, *values: str) -> list[Any]:
         if not self._file.exists():

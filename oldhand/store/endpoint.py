@@ -5,8 +5,10 @@ import json
 import logging
 import os
 import re
+import ssl
 import time
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,6 +17,7 @@ from oldhand.text.secrets import REDACTED, redact
 from oldhand.text.trim import clean, one_line
 
 _CONNECT_SECONDS = 5
+_DAILY_QUOTA_SECONDS = 3_600
 _MAX_BYTES = 32_000_000
 _SHORTEST_SECRET = 8
 """Local servers take placeholders such as `x` or `ollama`, which are also ordinary text."""
@@ -45,8 +48,13 @@ class Server:
         self._key = key
         try:
             self.host = urlsplit(url).netloc.rpartition("@")[2]
+            trust = _company_trust()
             self._client = openai.OpenAI(
-                base_url=url, api_key=key or "none", admin_api_key="", max_retries=0
+                base_url=url,
+                api_key=key or "none",
+                admin_api_key="",
+                max_retries=0,
+                http_client=openai.DefaultHttpx2Client(verify=trust) if trust else None,
             )
         except Exception as error:  # a bad port, proxy or certificate file, each its own class
             raise RequestFailed(f"cannot use the endpoint: {self._safe(error)}") from None
@@ -98,10 +106,13 @@ class Server:
         return bytes(content)
 
     def _refusal(self, status: int, error: object, headers: Mapping[str, str]) -> RequestFailed:
+        if isinstance(error, list) and error and isinstance(error[0], dict):  # Gemini's
+            error = error[0].get("error", error[0])
+        wait = _seconds_until(headers.get("retry-after", "")) or _googles_wait(error)
         if isinstance(error, dict) and error.get("message"):
             error = f"{error.get('code') or error.get('type') or 'error'}: {error['message']}"
         cause = f"{self.host} answered {status}: {self._safe(error or 'no reason given')}"
-        return RequestFailed(cause, status, _seconds_until(headers.get("retry-after", "")))
+        return RequestFailed(cause, status, wait)
 
     def _safe(self, said: object) -> str:
         """Servers quote the key that they reject."""
@@ -111,6 +122,25 @@ class Server:
 def without_secrets(text: str, key: str) -> str:
     text = clean(text)
     return redact(text.replace(key, REDACTED) if len(key) >= _SHORTEST_SECRET else text)
+
+
+def _googles_wait(error: object) -> float:
+    """A spent daily quota comes with the same few seconds of delay as a minute's."""
+    details = json.dumps(error.get("details")) if isinstance(error, dict) else ""
+    if re.search(r'"quotaId": "[^"]*(?:PerDay|Daily)', details):
+        return _DAILY_QUOTA_SECONDS
+    delay = re.search(r'"retryDelay": "([0-9]{1,9}(?:\.[0-9]+)?)s"', details)
+    return float(delay[1]) if delay else 0
+
+
+def _company_trust() -> ssl.SSLContext | None:
+    """The transport heeds only `SSL_CERT_FILE` and `SSL_CERT_DIR`."""
+    bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE")
+    if not bundle or not Path(bundle).is_file():
+        return None
+    trust = ssl.create_default_context()
+    trust.load_verify_locations(bundle)
+    return trust
 
 
 def _seconds_until(retry_after: str) -> float:

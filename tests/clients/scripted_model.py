@@ -2,8 +2,9 @@
 
 A script, so that the model and the client can share a private network namespace. It prints the
 client's result and the requests that the model received. `{url}` in the job is the model's address.
-A step is a text answer or `[tool, arguments]`. Only requests that offer tools use up a step; the
-others (titles, summaries) get a fixed text.
+A step is a text answer, `[tool, arguments]`, or an error's `status`, `headers` and `body`. Unless
+the job says `no_asides`, only requests that offer tools use up a step; the others (titles,
+summaries) get a fixed text.
 """
 
 import json
@@ -101,13 +102,26 @@ class Model(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         request, step = json.loads(body), ASIDE
-        if any(part.get("tools") for part in [request, *request.get("input", [])]):
+        if self.server.has_no_asides or any(
+            part.get("tools") for part in [request, *request.get("input", [])]
+        ):
             self.server.requests.append(json.dumps(request, ensure_ascii=False))
             step = self.server.steps.pop(0) if self.server.steps else ASIDE
+        if isinstance(step, dict):
+            self.refuse(**step)
+            return
         answer = "".join(map(frame, speak(step, os.urandom(6).hex()))).encode()
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Content-Length", str(len(answer)))
+        self.end_headers()
+        self.wfile.write(answer)
+
+    def refuse(self, status, headers, body):
+        answer = json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in {**headers, "Content-Length": len(answer)}.items():
+            self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(answer)
 
@@ -119,6 +133,7 @@ def main():
     server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
     job = json.loads(sys.stdin.read().replace("{url}", f"http://127.0.0.1:{server.server_port}"))
     server.steps, server.requests = job["steps"], []
+    server.has_no_asides = job.get("no_asides", False)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     with tempfile.TemporaryFile("w+") as output:
         client = subprocess.Popen(
