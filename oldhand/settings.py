@@ -22,7 +22,7 @@ _NAMES = frozenset(
     {"embeddings", "embeddings_key", "memory_dir", "idle_seconds", "depth", "session_tokens"}
     | {"retention_days", "max_tasks", "holdout"}
     | {"model", "base_url", "api_key", "model_mode"}
-    | {"daily_tokens", "context_tokens", "model_seconds"}
+    | {"daily_tokens", "context_tokens", "model_seconds", "recall_tokens"}
 )
 _URL = re.compile(r"https?://[^\s/?#]+[^\s?#]*")
 _ASSIGNMENT = re.compile(
@@ -47,6 +47,8 @@ class ModelSettings:
     """The model's window: a question and its reply together."""
     seconds: float = 120
     """For one question, with its retries and its repair."""
+    recall_tokens: int = 6_000
+    """The most that recall may spend on one context of a session."""
 
 
 @dataclass(frozen=True)
@@ -200,6 +202,7 @@ def _model(given: _Given) -> ModelSettings:
         daily_tokens=given.whole_number("daily_tokens", ModelSettings.daily_tokens),
         context_tokens=given.whole_number("context_tokens", ModelSettings.context_tokens, 2_000),
         seconds=given.number("model_seconds", ModelSettings.seconds),
+        recall_tokens=given.whole_number("recall_tokens", ModelSettings.recall_tokens, least=0),
     )
 
 

@@ -1,15 +1,17 @@
 """A small shop's memories, and a scripted model judge. All of it is model-written."""
 
-import re
 import threading
 
 import pytest
 
-from tests.model_server import ModelServer, text_of
+from tests.model_server import ModelServer, call, in_turn
 from tests.sessions import note
 
 INVOICES = "Why are invoice totals rounded oddly?"
-VAGUE = "Get it out the door"
+VAGUE = "Get the deploy out the door"
+"""A near miss for `deploy-from-tags`."""
+BARELY = "Show invoice totals"
+"""Only just over the bar for `invoices`."""
 MANUAL = "\n\n".join(
     [
         *(f"Step {n}: tidy shelf {n} of the warehouse and count its boxes. " * 6 for n in range(9)),
@@ -45,40 +47,18 @@ def names(injection):
     return [memory.name for memory in injection.memories]
 
 
-def question(request):
-    text = text_of(request)
-    if "# What is in focus?" in text:
-        return "attend"
-    return "apply" if "# Does this memory apply?" in text else "choose"
+def hand_in(*wanted):
+    return [call("hand_in", names=list(wanted), why="I say so")]
 
 
-def judging(tool="direct", query="deploy-from-tags", wanted="deploy-from-tags"):
-    """A model that makes one search, and passes the one memory."""
-
-    def script(request):
-        if question(request) == "attend":
-            item = {"background": "b", "use_case": "u", "recall": query, "tool": tool, "score": 0.9}
-            return {"items": [item]}
-        if question(request) == "choose":
-            return {"enough": True, "tool": "shallow", "query": ""}
-        listed = re.findall(r"^(\d+)\. ## (\S+)", text_of(request), re.M)
-        verdicts = [
-            {"number": int(n), "why": "I say so", "applies": m == wanted} for n, m in listed
-        ]
-        return {"memories": verdicts}
-
-    return script
-
-
-def held_back(script, at="apply"):
-    """The script, waiting at one question until it is let go."""
+def held_back(reply):
+    """A script that waits until it is let go."""
     asked, go = threading.Event(), threading.Event()
 
     def waiting(request):
-        if question(request) == at:
-            asked.set()
-            go.wait(60)
-        return script(request)
+        asked.set()
+        go.wait(60)
+        return reply
 
     return waiting, asked, go
 
@@ -86,7 +66,7 @@ def held_back(script, at="apply"):
 @pytest.fixture
 def model(home, monkeypatch):
     """Ask for it before `memory`, which reads the settings."""
-    with ModelServer(judging()) as server:
+    with ModelServer(in_turn(hand_in("deploy-from-tags"))) as server:
         for name, value in server.variables.items():
             monkeypatch.setenv(name, value)
         yield server

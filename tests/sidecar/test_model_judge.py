@@ -4,7 +4,7 @@ import pytest
 
 from oldhand.sidecar import control
 from tests.model_server import ModelServer
-from tests.recall.conftest import INVOICES, VAGUE, held_back, judging
+from tests.recall.conftest import INVOICES, VAGUE, hand_in, held_back
 from tests.sessions import note
 from tests.sidecar.conftest import wait_for
 
@@ -20,7 +20,7 @@ def model(home, monkeypatch):
 def test_no_hook_waits_and_no_file_holds_the_key(model, team, client, home):
     note(team, "invoices", "Invoice totals are rounded half to even")
     note(team, "deploy-from-tags", "Deploy only from signed tags")
-    model.script, asked, go = held_back(judging())
+    model.script, asked, go = held_back(hand_in("deploy-from-tags"))
     assert client.prompt(VAGUE) == ""  # spooled, since no sidecar runs yet
     assert not any(b"dummy-key" in file.read_bytes() for file in client.place.spooled())
     client.settle()

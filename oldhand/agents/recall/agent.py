@@ -1,4 +1,4 @@
-"""Run the recall graph on an event: at once with the local judge, and later in more depth."""
+"""Run the recall graph on an event: at once with the local judge, and later if it is unsure."""
 
 import functools
 import time
@@ -10,12 +10,13 @@ from oldhand.agents.judges.model.asking import Asker
 from oldhand.agents.judges.model.recall import ModelRecallJudge
 from oldhand.agents.recall import graph
 from oldhand.agents.recall.cues import Noticer
+from oldhand.agents.recall.doubt import tokens_left
 from oldhand.agents.recall.state import Cues, Focus, Loaded, RecallContext, RecallState
 from oldhand.models.event import Event
 from oldhand.models.trace import Trace
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
-from oldhand.settings import Settings
+from oldhand.settings import ModelSettings, Settings
 from oldhand.store.store import Store
 from oldhand.tools.toolbox import recall_tools
 
@@ -54,9 +55,9 @@ class RecallAgent:
         # Most events bring nothing, and starting the graph costs more than finding that out.
         if not (cues.candidates or cues.failed or event.kind in _CAN_RAISE_ATTENTION):
             return None
-        context = self._context(settings, loaded, hurried)
+        context = self._context(settings, loaded, asker, hurried)
         first = graph.run({"event": event, "number": number, "focus": focus, "cues": cues}, context)
-        if first["progress"].attention and (asker or first.get("put_off")):
+        if "doubt" in first or first.get("put_off"):
             return functools.partial(self._go_on, first, context, asker)
         return None
 
@@ -64,32 +65,45 @@ class RecallAgent:
         """What a new session that opens with this request would be told. Nothing is recorded."""
         event, focus = Event(session="(why)", kind="task", text=request), Focus()
         cues = self._noticer.notice(event, focus, priming=True, can_hold=False)
-        context = replace(self._context(settings, tuple, False), is_dry=True)
+        context = replace(self._context(settings, tuple, asker, False), is_dry=True)
         first = graph.run({"event": event, "number": 1, "focus": focus, "cues": cues}, context)
-        later = self._go_on(first, context, asker) if asker else None
-        return [state["trace"] for state in (first, later) if state]
+        return [state["trace"] for state in (first, *self._go_on(first, context, asker))]
 
     def _go_on(
         self, first: RecallState, context: RecallContext, asker: Asker | None
-    ) -> RecallState | None:
-        focus = Focus.of(first["event"].session, self._store.journal)
-        focus.known.update(note.memory.key for note in first.get("notes", []))
-        if not any(self._store.index.catalog.searched.values()) or focus.since > first["number"]:
-            return None
-        cues = Cues(first["cues"].area, first["cues"].failed, [])
-        state: RecallState = {"event": first["event"], "number": first["number"]}
-        state |= {"focus": focus, "cues": cues}
-        deadline = time.monotonic() + load(RecallRule).model_seconds
+    ) -> list[RecallState]:
+        """The searches that were put off, and then the model."""
+        rule, passes = load(RecallRule), [first]
+        deadline = time.monotonic() + rule.model_seconds
         context = replace(context, is_first_pass=False, is_hurried=False, deadline=deadline)
-        if asker:
-            context = replace(context, judge=ModelRecallJudge(self._store, asker, self._local))
-        else:
-            state["progress"] = first["progress"]
-        return graph.run(state, context)
+        if first.get("put_off") and (state := self._resumed(first)):
+            passes.append(graph.run(state, context))
+        unsure = next((one for one in passes if "doubt" in one), None)
+        if asker and unsure and (state := self._resumed(unsure)):
+            tokens = min(rule.model_tokens, tokens_left(state["focus"], context))
+            model = ModelRecallJudge(self._store, asker, self._tools, context.model_seconds, tokens)
+            state["doubt"] = unsure["doubt"]
+            passes.append(graph.run(state, replace(context, model=model)))
+        return passes[1:]
 
-    def _context(self, settings: Settings, loaded: Loaded, hurried: bool) -> RecallContext:
+    def _resumed(self, earlier: RecallState) -> RecallState | None:
+        """None if the event is past helping."""
+        event, number, cues = earlier["event"], earlier["number"], earlier["cues"]
+        focus = Focus.of(event.session, self._store.journal)
+        focus.known.update(note.memory.key for note in earlier.get("notes", []))
+        if not any(self._store.index.catalog.searched.values()) or focus.since > number:
+            return None
+        state: RecallState = {"event": event, "number": number, "progress": earlier["progress"]}
+        return state | {"focus": focus, "cues": Cues(cues.area, cues.failed, [])}
+
+    def _context(
+        self, settings: Settings, loaded: Loaded, asker: Asker | None, hurried: bool
+    ) -> RecallContext:
+        rule = load(RecallRule)
         # The first search of a store also builds its index, so only a hurried pass is timed.
-        seconds = load(RecallRule).local_seconds if hurried else float("inf")
+        seconds = rule.local_seconds if hurried else float("inf")
+        # Whoever gives each question more time, or less, means a pass as well.
+        patience = settings.model.seconds / ModelSettings.seconds if asker and settings.model else 0
         return RecallContext(
             store=self._store,
             settings=settings,
@@ -98,6 +112,7 @@ class RecallAgent:
             loaded=loaded,
             deadline=time.monotonic() + seconds,
             is_hurried=hurried,
+            model_seconds=rule.model_seconds * patience,
         )
 
     def _focus(self, event: Event, number: int) -> tuple[Focus, bool]:
@@ -105,6 +120,7 @@ class RecallAgent:
         focus = before = Focus.of(event.session, self._store.journal)
         if event.kind in ("session_start", "compact"):
             focus = Focus(request=before.request, root=before.root, held=before.held, since=number)
+            focus.parent = event.parent or before.parent
             self._store.injections.drop_waiting(event.session)
         is_new = not focus.is_primed and event.kind != "session_end"
         if is_new or (event.cwd and not focus.root):

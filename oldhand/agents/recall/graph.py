@@ -1,4 +1,7 @@
-"""monitor → attend → short-circuit? → rounds of (choose → fetch → judge) → inject → mark known"""
+"""monitor → attend → short-circuit? → rounds of (choose → fetch → judge) → inject → mark known
+
+Where those rounds end in doubt, a later pass takes their place: consult the model ⇄ use its tools.
+"""
 
 import functools
 
@@ -17,6 +20,8 @@ def _graph() -> CompiledStateGraph[RecallState, RecallContext, RecallState, Reca
     graph = StateGraph(RecallState, context_schema=RecallContext)
     graph.add_node(nodes.monitor).add_node(nodes.attend)
     graph.add_node(nodes.choose).add_node(nodes.fetch).add_node(nodes.judge)
+    graph.add_node(nodes.doubt)
+    graph.add_node(nodes.consult).add_node(nodes.use_tools).add_node(nodes.conclude)
     graph.add_node(nodes.inject).add_node(nodes.mark_known)
     graph.add_edge(START, "monitor")
     graph.add_edge("monitor", "attend")
@@ -24,13 +29,15 @@ def _graph() -> CompiledStateGraph[RecallState, RecallContext, RecallState, Reca
     graph.add_conditional_edges("choose", nodes.after_choice)
     graph.add_edge("fetch", "judge")
     graph.add_conditional_edges("judge", nodes.after_verdicts)
+    graph.add_edge("doubt", "inject")
+    graph.add_edge("conclude", "inject")
     graph.add_edge("inject", "mark_known")
     graph.add_edge("mark_known", END)
     return graph.compile()
 
 
 def run(state: RecallState, context: RecallContext) -> RecallState:
-    steps = 3 * load(RecallRule).rounds + 8
+    steps = 3 * load(RecallRule).rounds + 9
     with untraced():
         result: RecallState = _graph().invoke(state, {"recursion_limit": steps}, context=context)  # type: ignore[assignment]
     return result

@@ -4,8 +4,10 @@ import time
 from typing import Literal, get_args
 
 from langgraph.runtime import Runtime
+from langgraph.types import Command
 
 from oldhand.agents.judges.questions import Attention, Candidate, Cue, Progress, Situation, Verdict
+from oldhand.agents.recall.doubt import Doubter
 from oldhand.agents.recall.selection import select
 from oldhand.agents.recall.state import Focus, RecallContext, RecallState, Weighed
 from oldhand.models.trace import Trace, TracedMemory
@@ -50,18 +52,16 @@ def attend(state: RecallState, runtime: Run) -> RecallState:
         return {}
     is_routine = event.kind.startswith("tool_") and not state["cues"].failed
     listed = [] if is_routine else context.judge.attend(state["situation"])
-    if context.is_first_pass:
-        new = [item for item in listed if _mark(item) not in focus.searched]
-        kept = [item for item in new if item.score >= focus.high_mark]
-    else:
-        kept = [item for item in listed if item.score >= load(RecallRule).least_attention]
+    kept = [i for i in listed if _mark(i) not in focus.searched and i.score >= focus.high_mark]
     return {"progress": Progress(attention=kept, dropped=[i for i in listed if i not in kept])}
 
 
-def short_circuit(state: RecallState) -> Literal["choose", "judge", "mark_known"]:
+def short_circuit(
+    state: RecallState, runtime: Run
+) -> Literal["consult", "choose", "judge", "mark_known"]:
     """Only attention earns a search. Triggers have matched already, and go straight on."""
     if state["progress"].attention:
-        return "choose"
+        return "consult" if runtime.context.model else "choose"
     return "judge" if state["candidates"] else "mark_known"
 
 
@@ -81,15 +81,15 @@ def choose(state: RecallState, runtime: Run) -> RecallState:
     return {"search": None if search in progress.tried else search}
 
 
-def after_choice(state: RecallState) -> Literal["fetch", "judge", "inject"]:
-    return "fetch" if state["search"] else "judge" if state["candidates"] else "inject"
+def after_choice(state: RecallState) -> Literal["fetch", "judge", "doubt"]:
+    return "fetch" if state["search"] else "judge" if state["candidates"] else "doubt"
 
 
 def fetch(state: RecallState, runtime: Run) -> RecallState:
     search, progress, known = state["search"], state["progress"], state["focus"].known
     assert search
     accepted = {w.candidate.memory.key for w in state.get("weighed", []) if w.verdict.applies}
-    text, hits = toolbox.call(
+    _, hits = toolbox.call(
         runtime.context.tools[search.tool],
         search.query,
         _SEARCH_WIDTH,
@@ -106,14 +106,9 @@ def fetch(state: RecallState, runtime: Run) -> RecallState:
         )
         for hit in hits
     ]
-    topics = text.split("\n")[0] if text.startswith("Topics: ") else ""
-    names = ", ".join(hit.memory.name for hit in hits) or "nothing"
-    account = f"{search.tool}({one_line(search.query, 100)}) found {names}. {topics}".strip()
     return {
         "candidates": [*state["candidates"], *found],
-        "progress": progress.model_copy(
-            update={"tried": [*progress.tried, search], "account": [*progress.account, account]}
-        ),
+        "progress": progress.model_copy(update={"tried": [*progress.tried, search]}),
     }
 
 
@@ -131,19 +126,55 @@ def judge(state: RecallState, runtime: Run) -> RecallState:
     candidates, progress = sorted(state["candidates"], key=priority), state["progress"]
     verdicts = runtime.context.judge.applies(candidates, state["situation"]) if candidates else []
     weighed = list(map(Weighed, candidates, verdicts))
-    found = [w.candidate.memory.name for w in weighed if w.verdict.applies and w.candidate.search]
-    account = [*progress.account, f"Of those, these apply: {', '.join(found) or 'none'}."]
+    found = sum(1 for w in weighed if w.verdict.applies and w.candidate.search)
     return {
         "candidates": [],
         "weighed": [*state.get("weighed", []), *weighed],
-        "progress": progress.model_copy(
-            update={"found": progress.found + len(found), "account": account}
-        ),
+        "progress": progress.model_copy(update={"found": progress.found + found}),
     }
 
 
-def after_verdicts(state: RecallState) -> Literal["choose", "inject"]:
-    return "choose" if state.get("search") else "inject"
+def after_verdicts(state: RecallState) -> Literal["choose", "doubt"]:
+    return "choose" if state.get("search") else "doubt"
+
+
+def doubt(state: RecallState, runtime: Run) -> RecallState:
+    """If the local judge is unsure, what it found by searching waits for the model."""
+    context, weighed = runtime.context, state.get("weighed", [])
+    least = load(RecallRule).least_attention
+    if not context.model_seconds or all(i.score < least for i in state["progress"].attention):
+        return {}
+    found = Doubter(context.store).doubt(weighed, state["situation"], state["focus"], context)
+    if not found:
+        return {}
+    waits = Verdict(applies=False, why="it is only just over the bar, so the model decides")
+    held = [Weighed(c, waits if c.search and said.applies else said) for c, said in weighed]
+    return {"doubt": found, "weighed": held}
+
+
+def consult(state: RecallState, runtime: Run) -> Command[Literal["use_tools", "conclude"]]:
+    model = runtime.context.model
+    assert model
+    if not model.seen:
+        model.open(state["situation"], state["progress"].attention, state["doubt"].shortlist)
+    return Command(goto="use_tools" if model.think() else "conclude")
+
+
+def use_tools(state: RecallState, runtime: Run) -> Command[Literal["consult", "conclude"]]:
+    assert runtime.context.model
+    return Command(goto="consult" if runtime.context.model.act() else "conclude")
+
+
+def conclude(state: RecallState, runtime: Run) -> RecallState:
+    model = runtime.context.model
+    assert model
+    progress = state["progress"].model_copy(update={"tried": model.tried})
+    if model.chosen is None:
+        return {"progress": progress, "weighed": state["doubt"].local}
+    weighed = [Weighed(model.seen[k], Verdict(applies=True, why=model.why)) for k in model.chosen]
+    passed_over = Verdict(applies=False, why="the model passed over it")
+    weighed += [Weighed(c, passed_over) for key, c in model.seen.items() if key not in model.chosen]
+    return {"progress": progress, "weighed": weighed}
 
 
 def inject(state: RecallState, runtime: Run) -> RecallState:
@@ -185,10 +216,25 @@ def mark_known(state: RecallState, runtime: Run) -> RecallState:
         cued = (c for c in state["cues"].candidates if c.cue in ("common", "plan"))
         settled = (c for c in cued if c.memory.key not in later)
         focus.weighed.update(f"{c.cue} {c.memory.key}" for c in settled)
+    if "doubt" in state and not context.is_dry:
+        _note_asking(state, focus, context)
     trace = _trace(state, context)
     if not context.is_dry:
         context.store.injections.save_pass(event.session, focus.model_dump_json(), trace)
     return {"trace": trace}
+
+
+def _note_asking(state: RecallState, focus: Focus, context: RecallContext) -> None:
+    model, journal = context.model, context.store.journal
+    focus.asking_until = 0 if model else time.time() + context.model_seconds
+    if not model:
+        return
+    if model.chosen is not None and focus.since <= state["number"]:
+        focus.passed_over |= state["doubt"].margins
+    payer = Focus.of(focus.parent, journal) if focus.parent else focus
+    payer.model_spent += model.tokens
+    if focus.parent:
+        journal.save_attention(focus.parent, payer.model_dump_json())
 
 
 def _trace(state: RecallState, context: RecallContext) -> Trace:
@@ -198,7 +244,7 @@ def _trace(state: RecallState, context: RecallContext) -> Trace:
         number=state["number"],
         kind=event.kind,
         about=one_line(event.text or event.command or " ".join(event.files), 120),
-        judge=context.judge.name,
+        judge=(context.model or context.judge).name,
         attention=[_brief(item) for item in progress.attention],
         short_circuited=[_brief(item) for item in progress.dropped],
         tools=[f"{search.tool}: {one_line(search.query, 100)}" for search in progress.tried],

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self, TypedDict
 from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
+from oldhand.agents.judges.model.recall import ModelRecallJudge
 from oldhand.agents.judges.questions import (
     Candidate,
     Progress,
@@ -49,6 +50,13 @@ class Focus(BaseModel):
     spent: float = 0
     spent_ahead: float = 0
     """Of the tokens spent, those on common traps, ahead of any sign of them."""
+    parent: str = ""
+    model_spent: int = 0
+    """The tokens that the model has read and written for this context and its subagents."""
+    asking_until: float = 0
+    """The model takes one doubt at a time. A time, since its process may die."""
+    passed_over: dict[str, float] = {}
+    """The memories that the model did not want, with the margin that each then had."""
 
     @classmethod
     def of(cls, session: str, journal: Journal) -> Self:
@@ -68,6 +76,15 @@ class Cues:
 class Weighed(NamedTuple):
     candidate: Candidate
     verdict: Verdict
+
+
+class Doubt(NamedTuple):
+    """What the local judge leaves to the model."""
+
+    shortlist: list[Candidate]
+    margins: dict[str, float]
+    local: list[Weighed]
+    """The local verdicts, which stand if the model gives none."""
 
 
 class Note(NamedTuple):
@@ -91,6 +108,7 @@ class RecallState(TypedDict, total=False):
     candidates: list[Candidate]
     """Those that are yet to be judged."""
     weighed: list[Weighed]
+    doubt: Doubt
     notes: list[Note]
     trace: Trace
 
@@ -107,3 +125,7 @@ class RecallContext:
     """A later pass works on an event that has already raised attention."""
     is_hurried: bool = False
     is_dry: bool = False
+    model_seconds: float = 0
+    """How long a pass of the model may take; 0 if there is no model."""
+    model: ModelRecallJudge | None = None
+    """Only in the model's own pass."""
