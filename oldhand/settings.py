@@ -48,7 +48,7 @@ class ModelSettings:
     seconds: float = 120
     """For one question, with its retries and its repair."""
     recall_tokens: int = 6_000
-    """The most that recall may spend on one context of a session."""
+    """The most that recall may spend on one session."""
 
 
 @dataclass(frozen=True)

@@ -112,7 +112,8 @@ def test_a_session_and_its_subagents_keep_to_one_budget(model, shop, told):
     assert told(task(BARELY)) == []
     starts = [{"session": f"s/{n}", "kind": "session_start", "parent": "s"} for n in range(3)]
     assert list(map(told, starts)) == [[], [], ["invoices"]]
-    assert told(task(f"{BARELY} now")) == ["invoices"] and len(model.requests) == 3
+    told({"session": "s", "kind": "compact"})
+    assert told(task(BARELY)) == ["invoices"] and len(model.requests) == 3
 
 
 def test_nothing_arrives_after_a_compaction(model, shop, memory):

@@ -120,7 +120,7 @@ class RecallAgent:
         focus = before = Focus.of(event.session, self._store.journal)
         if event.kind in ("session_start", "compact"):
             focus = Focus(request=before.request, root=before.root, held=before.held, since=number)
-            focus.parent = event.parent or before.parent
+            focus.parent, focus.model_spent = event.parent or before.parent, before.model_spent
             self._store.injections.drop_waiting(event.session)
         is_new = not focus.is_primed and event.kind != "session_end"
         if is_new or (event.cwd and not focus.root):

@@ -52,7 +52,7 @@ class Focus(BaseModel):
     """Of the tokens spent, those on common traps, ahead of any sign of them."""
     parent: str = ""
     model_spent: int = 0
-    """The tokens that the model has read and written for this context and its subagents."""
+    """The tokens that the model has read and written for this session and its subagents."""
     asking_until: float = 0
     """The model takes one doubt at a time. A time, since its process may die."""
     passed_over: dict[str, float] = {}
