@@ -204,25 +204,19 @@ class Engine:
         awaits_server: bool = False,
         progress: "Progress" = iter,
     ) -> Reflection:
-        """Each session commits by itself; one that fails stays due, and the rest go on."""
-        journal = self.store.journal
+        """Plain code commits each session by itself, and a model several at once. One that fails
+        stays due, and the rest go on."""
         with self.ruled():
-            # A worker's jobs share the engine, and the model is then asked outside any run.
-            edit, done = functools.partial(editing, self.store), []
+            # A worker's jobs share the engine, and take turns while the model thinks.
+            edit = functools.partial(editing, self.store)
             agent = self._reflection_agent(edit, steps_aside=self.store.is_on_server)
-            for name in sessions:
-                journal.mark_attempt(name)
-                done += [name] * agent.try_to_reflect(name, may_go_on=may_go_on)
-                if name in agent.account.failed:
-                    journal.mark_failed(name, agent.account.failed[name])
-                else:
-                    journal.clear_attempts(name)
+            agent.reflect(sessions, may_go_on=may_go_on)
             if check_store:
                 agent.check_store(progress)
                 if self.settings.max_tasks:
                     retire_oldest_tasks(self.store, self.settings.max_tasks)
                 self.store.update_contents()
-        report = agent.account.report(done)
+        report = agent.account.report()
         if relay := self.relay:
             from oldhand.team.link import hand_over
 
@@ -238,9 +232,9 @@ class Engine:
         """A dry run. All sessions share one editor, so later ones see what earlier ones taught."""
         with self.ruled(), editing(self.store, "dry run", dry=True) as editor:
             agent = self._reflection_agent(lambda _: nullcontext(editor))
-            done = [name for name in sessions if agent.try_to_reflect(name, again=again)]
+            agent.reflect(sessions, again=again, is_dry=True)
             agent.check_store(iter)
-        return replace(agent.account.report(done), diff=diff(editor.changes))
+        return replace(agent.account.report(), diff=diff(editor.changes))
 
     def audit(
         self, instructions: Sequence[Path], *, fix: bool, progress: "Progress" = iter
@@ -250,21 +244,22 @@ class Engine:
 
         with self.ruled():
             agent = self._reflection_agent(functools.partial(editing, self.store))
+            agent.compare(only_reports=not fix)
             if fix:
-                with agent.run("audit --fix") as editor:
-                    audit.mend(agent.survey(editor, progress), instructions, agent.context(editor))
+                with agent.opened("audit --fix") as context:
+                    audit.mend(agent.survey(context, progress), instructions, context)
                 self.store.update_contents()
-            with agent.run("audit") as editor:
-                found = agent.survey(editor, progress)
-                problems = list(audit.problems(found, instructions, agent.context(editor)))
-        return problems, agent.account.report([])
+            with agent.opened("audit") as context:
+                found = agent.survey(context, progress)
+                problems = list(audit.problems(found, instructions, context))
+        return problems, agent.account.report()
 
     def seed(self, instructions: Sequence[Path]) -> list[Memory]:
         """Learn from the repository's own files and history."""
-        from oldhand.agents.reflection.seeding import seed
-
-        with self.ruled(), editing(self.store, "seeding") as editor:
-            return seed(self.store, editor, instructions)
+        with self.ruled():
+            agent = self._reflection_agent(functools.partial(editing, self.store))
+            agent.seed(instructions)
+        return list(agent.account.report().created)
 
     def forget(
         self, names: Sequence[str], *, everywhere: bool = False, sessions: Sequence[str] = ()

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from oldhand.agents.judges.model.answers import Reading
+
 from oldhand import stream
 from oldhand.agents.checks import contents, names, systems
-from oldhand.agents.judges.model.answers import Reading
 from oldhand.harnesses import registry
 from oldhand.harnesses.shared import config
 from oldhand.installer import jsonc

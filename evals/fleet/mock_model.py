@@ -4,23 +4,19 @@ import re
 import time
 import zlib
 
-from tests.model_server import ModelServer, text_of
+from tests.model_server import ModelServer, call, offered, text_of
 
 
 def mock_model(delay: float) -> ModelServer:
-    """For one request in four it proposes a note, which makes the workers compare memories too."""
+    """For one request in four it keeps a note, which makes the workers compare memories too."""
 
-    def answer(request: dict[str, object]) -> dict[str, object]:
-        asked, shape = text_of(request), str(request.get("response_format"))
-        if "'proposals'" not in shape and "'others'" not in shape:
-            return {}  # a question of recall, which is not what is being timed
+    def answer(request: dict[str, object]) -> object:
+        if "retire" not in offered(request):
+            return []  # a question of recall, which is not what is being timed
         time.sleep(delay)
-        if "'others'" in shape:
-            return {"others": []}
-        said = re.search(r"\[(\d+)\] USER: ([^\n]{20,80})", asked)
+        said = re.search(r"^(\d+\.\d+) USER: ([^\n]{20,80})", text_of(request), re.M)
         is_lasting = said and zlib.crc32(said[2].encode()) % 4 == 0
-        proposals = [_note(int(said[1]), said[2])] if said and is_lasting else []
-        return {"proposals": proposals, "look_up": [], "verdicts": []}
+        return [*([_note(said[1], said[2])] if said and is_lasting else []), call("finish")]
 
     return ModelServer(answer)
 
@@ -29,15 +25,7 @@ def variables_for(server: ModelServer) -> dict[str, str]:
     return {**server.variables, "OLDHAND_DAILY_TOKENS": str(10**11)}
 
 
-def _note(event: int, quote: str) -> dict[str, object]:
-    blank = dict.fromkeys(("why", "how_to_apply", "use_case"), "")
-    text = f"Keep this request in mind: {quote}"
-    fields = {"action": "create", "number": 0, "type": "project", "keywords": [], "sure": True}
-    return {
-        **blank,
-        **fields,
-        "event": event,
-        "quote": quote,
-        "description": text,
-        "statement": text,
-    }
+def _note(place: str, words: str) -> object:
+    text = f"Keep this request in mind: {words}"
+    fields = {"name": f"note-{time.time_ns()}", "description": text, "body": text, "use_case": ""}
+    return call("create", type="project", evidence=[place], **fields)

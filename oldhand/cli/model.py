@@ -39,7 +39,7 @@ def offer(settings: Settings, harnesses: Iterable[Harness]) -> None:
 
 def estimate(settings: Settings, sessions: Iterable[Sequence[Event]]) -> int:
     """The tokens that a model would use to reflect on these."""
-    from oldhand.agents.judges.model.reflection import tokens_of
+    from oldhand.signals.digest import tokens_of
 
     room = settings.model.context_tokens / 3 if settings.model else 1
     sizes = filter(None, map(tokens_of, sessions))

@@ -7,6 +7,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+BY_A_MODEL = "model"
+"""The sign on the evidence that a model cited."""
+
 FixKind = Literal["program", "flag", "variable", "directory", "setup", "edit"]
 
 Outcome = Literal["hit", "heeded", "harmless", "untouched"]
@@ -135,7 +138,7 @@ class Record(BaseModel):
 
 
 class Saying(BaseModel):
-    """The user's words behind a memory."""
+    """The events behind a memory, with the words in them that matter."""
 
     session: str
     events: tuple[int, ...]
@@ -150,8 +153,6 @@ class Assessment(BaseModel):
     effect: Literal["helped", "unused", "hurt"]
     fault: Literal["none", "content", "use case"] = "none"
     why: str
-    revision: dict[str, str | tuple[str, ...]] = {}
-    """Better fields, where the judge can word them."""
     session: str = ""
     occasion: str = ""
     """What brought it up."""
@@ -163,6 +164,9 @@ class Relation(BaseModel):
     kind: Literal["duplicate", "conflict", "distinct"]
     why: str
     sure: bool = False
+    by_model: bool = False
+    is_proposed: bool = False
+    """What to do about it is in review already."""
 
 
 class Effect(BaseModel):

@@ -12,7 +12,7 @@ class Reflection:
     revised: tuple[Memory, ...] = ()
     retired: tuple[Memory, ...] = ()
     rules: tuple[str, ...] = ()
-    """The names of the rule files that were loaded."""
+    """The names of the rules that a model was given."""
     problems: tuple[str, ...] = ()
     """Files that could not be read, and sessions that could not be reflected on."""
     proposed: tuple[str, ...] = ()

@@ -61,14 +61,3 @@ class SeedingRule(Rule):
     not_a_system: Cue
     systems: dict[str, System]
     commits: int
-    most_decisions: int
-    choice: Cue
-    policy: Cue
-    reason: Cue
-    routine: Cue
-    personal: Cue
-    not_names: Words
-    light_words: Words
-    same_topic: float
-    already_said: float
-    why_characters: int

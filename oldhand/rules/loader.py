@@ -115,17 +115,6 @@ def load(rule: type[R]) -> R:
     return in_force().load(rule)
 
 
-def applicable(conditions: Collection[Condition]) -> list[str]:
-    """The names of the rules whose `when` is among the conditions."""
-    book = in_force()
-    return [name for name in book.layers if book.when(name) in conditions]
-
-
-def added_for(conditions: Collection[Condition]) -> list[str]:
-    """Those of `for_model` for which we have no prose of our own."""
-    return [n for n in for_model(conditions) if not any(f.prose for f in _built_in().get(n, ()))]
-
-
 def for_model(conditions: Collection[Condition]) -> list[str]:
     """The rules that have prose and whose `when` is among these, `always` being one like the rest.
 

@@ -3,6 +3,15 @@
 from oldhand.rules.schema import Cue, Rule
 
 
+class ReflectionRule(Rule):
+    name = "reflecting"
+
+    batch_tokens: int
+    rounds: int
+    corrections: int
+    run_tokens: int
+
+
 class SummaryRule(Rule):
     name = "summaries"
 

@@ -195,5 +195,6 @@ class AnomalyRule(Rule):
 
     merge_same_fix: bool
     neighbours: int
+    near: float
     most_retired_at_once: int
     evidence_lead: int

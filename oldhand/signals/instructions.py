@@ -49,9 +49,17 @@ def _agrees(statement: str, words: set[str], block: str) -> bool:
 @functools.lru_cache(maxsize=64)
 def blocks_of(file: Path, _stamp: str) -> list[tuple[str, frozenset[str]]]:
     """Paragraphs and list items, each with its words."""
+    return [(block, frozenset(terms(block))) for block in passages(text_of(file))]
+
+
+def passages(text: str) -> list[str]:
+    return _BLOCK_START.split(text) if text else []
+
+
+def text_of(file: Path) -> str:
+    """Empty if it cannot be read."""
     try:
         with file.open("rb") as opened:
-            text = memory_file.decode(opened.read(memory_file.MAX_FILE_BYTES + 1))
+            return memory_file.decode(opened.read(memory_file.MAX_FILE_BYTES + 1))
     except (OSError, BadMemoryFile):
-        return []
-    return [(block, frozenset(terms(block))) for block in _BLOCK_START.split(text)]
+        return ""

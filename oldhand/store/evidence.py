@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import get_args
 
-from oldhand.models.evidence import Assessment, Effect, Finding, Outcome, Record, Saying
+from oldhand.models.evidence import BY_A_MODEL, Assessment, Effect, Finding, Outcome, Record, Saying
 from oldhand.store.database import Database
 
 
@@ -105,6 +105,10 @@ class Evidence:
         query = "SELECT saying FROM sayings WHERE memory = ? ORDER BY rowid"
         return [Saying.model_validate_json(s) for (s,) in self._database.execute(query, (memory,))]
 
+    def is_a_models(self, memory: str) -> bool:
+        """Whether a model has written or confirmed it. Plain code then leaves its words alone."""
+        return any(BY_A_MODEL in saying.signs for saying in self.sayings(memory))
+
     def said_only_at(self, turns: Saying) -> list[str]:
         """The memories that nothing but these events backs."""
         query = "SELECT DISTINCT memory FROM sayings WHERE session = ?"
@@ -172,6 +176,9 @@ class Evidence:
         """Only digests of the marks stay, so that the same thing is not learned again."""
         for table in ("findings", "outcomes", "verdicts", "sayings", "shares"):
             self._database.execute(f"DELETE FROM {table} WHERE memory = ?", (memory,))
+        self.rule_out(marks)
+
+    def rule_out(self, marks: Iterable[str]) -> None:
         rows = [(_digest(mark),) for mark in marks]
         self._database.executemany("INSERT INTO forgotten VALUES (?) ON CONFLICT DO NOTHING", rows)
 

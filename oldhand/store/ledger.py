@@ -1,7 +1,8 @@
 """What checking the memories has found: which are held back, and which clash or repeat."""
 
+import hashlib
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Literal
 
 from oldhand.models.evidence import Relation
@@ -10,6 +11,8 @@ from oldhand.store.database import Database
 from oldhand.text.stems import stems
 
 HoldKind = Literal["stale", "wrong", "superseded", "misdirected", "overtaken"]
+
+_BY_MODEL = "seen by a model:"
 
 
 class Ledger:
@@ -56,20 +59,50 @@ class Ledger:
         ]
 
     def mark_checked(self, memory: Memory, found: Iterable[tuple[Memory, Relation]]) -> None:
-        self._database.execute("DELETE FROM relations WHERE one = ?", (memory.key,))
-        self._database.executemany(
+        """By plain code. What a model found stands for as long as neither memory changes."""
+        query = "DELETE FROM relations WHERE one = ? AND instr(relation, ?) = 0"
+        self._database.execute(query, (memory.key, '"by_model":true'))
+        for other, relation in found:
+            if relation.kind != "distinct" and not self.was_compared(memory, other):
+                self.relate(memory, other, relation)
+        self._mark(memory.key, memory.digest)
+
+    def relate(self, memory: Memory, other: Memory, relation: Relation) -> None:
+        self._database.execute(
+            "DELETE FROM relations WHERE one = ? AND other = ?", (other.key, memory.key)
+        )
+        self._database.execute(
             """INSERT INTO relations VALUES (?1, ?2, ?3, ?4)
                ON CONFLICT (one, other) DO UPDATE SET digests = ?3, relation = ?4""",
-            [
-                (memory.key, other.key, memory.digest + other.digest, relation.model_dump_json())
-                for other, relation in found
-                if relation.kind != "distinct"
-            ],
+            (memory.key, other.key, memory.digest + other.digest, relation.model_dump_json()),
         )
+
+    def mark_seen_by_model(self, memory: Memory, instructions: Mapping[str, str]) -> None:
+        self._mark(_BY_MODEL + memory.key, memory.digest + _digest_of(instructions))
+
+    def unseen_by_model(
+        self, memories: Iterable[Memory], instructions: Mapping[str, str]
+    ) -> list[Memory]:
+        """As they are now; and if they were learned, beside the instruction files as they are."""
+        beside = _digest_of(instructions)
+        return [
+            m for m in memories if not self._seen(m).startswith(m.digest + beside * m.is_learned)
+        ]
+
+    def was_compared(self, one: Memory, other: Memory) -> bool:
+        """Whether a model has seen both as they are now."""
+        return all(self._seen(memory).startswith(memory.digest) for memory in (one, other))
+
+    def _seen(self, memory: Memory) -> str:
+        query = "SELECT digest FROM checks WHERE memory = ?"
+        [digest] = self._database.execute(query, (_BY_MODEL + memory.key,)).fetchone() or [""]
+        return str(digest)
+
+    def _mark(self, key: str, digest: str) -> None:
         self._database.execute(
             """INSERT INTO checks VALUES (?1, ?2, '[]')
                ON CONFLICT (memory) DO UPDATE SET digest = ?2""",
-            (memory.key, memory.digest),
+            (key, digest),
         )
 
     def check_again(self) -> None:
@@ -107,6 +140,7 @@ class Ledger:
         self._database.execute("DELETE FROM relations WHERE ? IN (one, other)", (memory,))
         for table in ("holds", "checks"):
             self._database.execute(f"DELETE FROM {table} WHERE memory = ?", (memory,))
+        self._database.execute("DELETE FROM checks WHERE memory = ?", (_BY_MODEL + memory,))
 
     def holds(self, memory: Memory) -> dict[HoldKind, tuple[str, list[str]]]:
         """Each with its reason and its terms."""
@@ -117,6 +151,10 @@ class Ledger:
             for kind, digest, why, terms in rows
             if digest in (None, memory.digest)
         }
+
+
+def _digest_of(instructions: Mapping[str, str]) -> str:
+    return hashlib.sha256(repr(sorted(instructions.items())).encode()).hexdigest()[:12]
 
 
 def shared_terms(memory: Memory, occasion: str) -> set[str]:

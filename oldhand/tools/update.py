@@ -1,4 +1,4 @@
-"""Ways to change memories. A judge only proposes; this checks each change and logs it."""
+"""Ways to change memories. This checks each change and logs it."""
 
 import base64
 import hashlib
@@ -134,12 +134,14 @@ class Editor:
         if self._store.ledger.hold(memory, kind, why, set(terms)) and memory.type != "task":
             self.held_back.append(f"{memory.name}: {why}")
 
-    def suggest(self, kind: str, summary: str, steps: Sequence[Step], *, sure: bool) -> bool:
-        """Take the steps if the judge is sure and the files are ours; else propose them."""
+    def suggest(
+        self, kind: str, summary: str, steps: Sequence[Step], *, sure: bool, is_capped: bool = True
+    ) -> bool:
+        """Take the steps if they are sure and the files are ours; else propose them."""
         proposal = Proposal(kind=kind, summary=summary, steps=list(steps))
         targets = [self.find(step.target) for step in steps if step.action != "create"]
         retired = self._retired_unasked + sum(step.action == "retire" for step in steps)
-        may_act = sure and retired <= load(AnomalyRule).most_retired_at_once
+        may_act = sure and (retired <= load(AnomalyRule).most_retired_at_once or not is_capped)
         if self._store.proposals.was_made(proposal):
             return False
         if may_act and all(target and self.is_ours(target) for target in targets):

@@ -447,7 +447,7 @@ def test_lessons_that_come_to_agree_are_merged(memory):
     report = memory.reflect()
     [lesson] = lessons(memory)
     assert set(lesson.triggers.commands) == {"pytest", "nosetests"}
-    assert len(report.retired) == 1 and "anomalies" in report.rules
+    assert len(report.retired) == 1
 
 
 def test_two_missing_modules_are_two_lessons(memory):
@@ -507,17 +507,6 @@ def test_a_forgotten_lesson_is_not_learned_again(memory):
     memory.forget(lessons(memory)[0].name)
     assert play(memory, wrong_runner()) == []
     assert lessons(memory) == []
-
-
-def test_rules_load_only_when_their_condition_holds(memory):
-    def rules_for(events):
-        for event in events:
-            memory.observe(event)
-        return set(memory.reflect().rules)
-
-    calm = rules_for(session(run("make", "done")))
-    assert "summaries" in calm and not {"lessons", "anomalies"} & calm
-    assert rules_for(wrong_runner()) - calm == {"lessons", "recurrence"}
 
 
 def test_a_long_way_round_is_no_lesson(memory):

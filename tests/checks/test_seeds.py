@@ -3,8 +3,9 @@ from datetime import date
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oldhand.agents.checks.seeds import seeds
-from oldhand.agents.checks.systems import pointers
+from oldhand.agents.checks.commits import explained_commits
+from oldhand.agents.checks.systems import pointers, references
+from oldhand.agents.checks.tree import Tree
 
 TODAY = date(2099, 1, 1)
 README = """[![CI](https://shields.io/x.svg)](https://buildkite.com/acme/shop)
@@ -16,36 +17,29 @@ Documentation: https://docs.acme.test/
 """
 
 
+def seeds(root, instructions):
+    return references(Tree(root), instructions, TODAY)
+
+
 def test_systems_are_seeded_unless_the_instructions_name_them(repo, commit):
     commit({"README.md": README, "AGENTS.md": "Docs: docs.acme.test"})
-    assert [m.description for m in seeds(repo, [repo / "AGENTS.md"], TODAY)] == [
+    assert [m.description for m in seeds(repo, [repo / "AGENTS.md"])] == [
         "Issues are tracked at https://acme.atlassian.net/browse/SHOP",
         "Dashboards are at https://grafana.acme.test/d/shop",
     ]
 
 
-def test_only_standing_choices_with_a_reason_are_seeded(repo, commit, git):
-    for message in (
-        "Switch from npm to yarn\n\nBecause npm is slow.",
-        "build: switch from yarn to pnpm (#4)\n\nMara likes it because it is new. Yarn cannot\n"
-        "share packages.\n\nSigned-off-by: Mara Quill <mara@shop.test>",
-        "fix: use floor instead of round\n\nBecause totals were off.",
-        "Adopt black",
-        "Store money as cents instead of floats because floats round",
-    ):
-        commit(message=message)
+def test_only_standing_commits_that_explain_something_are_read(repo, commit, git):
+    commit(message="Adopt black")
+    commit(message="Switch to pnpm\n\nYarn cannot share packages.\n\nSigned-off-by: Mara Quill")
     commit({"a": "a"}, "Replace Redis with Memcached\n\nBecause it is simpler.")
     git("revert", "--no-edit", "HEAD")
-    money, pnpm = seeds(repo, [], TODAY)
-    assert "**Why:** Because floats round" in money.body
-    assert "to pnpm.\n\n**Why:** Yarn cannot share packages.\n" in pnpm.body
-    assert pnpm.source.startswith("commit ")
-    (repo / "AGENTS.md").write_text("Money is in cents, never floats.")
-    assert seeds(repo, [repo / "AGENTS.md"], TODAY) == [pnpm]
+    [read] = explained_commits(Tree(repo))
+    assert (read.subject, read.body) == ("Switch to pnpm", "Yarn cannot share packages.")
 
 
 def test_no_evidence_no_seeds(repo, tmp_path):
-    assert seeds(repo, [], TODAY) == seeds(tmp_path, [tmp_path / "AGENTS.md"], TODAY) == []
+    assert seeds(repo, []) == seeds(tmp_path, [tmp_path / "AGENTS.md"]) == []
 
 
 @given(st.lists(st.sampled_from([*"[]()?@#\n ", "https://", "a.test", "Docs: "])))

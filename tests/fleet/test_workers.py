@@ -17,8 +17,8 @@ from oldhand.fleet.queue import Queue, lane_of
 from oldhand.fleet.worker import Worker
 from oldhand.settings import Settings
 from oldhand.team.wire import Batch
-from tests.reflection.test_model import NOTHING, proposal
-from tests.reflection.test_model import model as model
+from tests.reflection.scripted import FINISH, create
+from tests.reflection.scripted import model as model
 from tests.reflection.test_notes import said
 from tests.sessions import session, wrong_runner
 
@@ -70,16 +70,16 @@ def test_the_model_is_never_asked_under_the_projects_lock(model, node, own):
                WHERE locktype = 'advisory' AND datname = current_database()"""
     model.script = lambda r: locks.extend(own.database.execute(query).fetchone()) or script(r)
     for rule in ("restart the blue cluster weekly", "drain the blue cluster before a restart"):
-        made = proposal(quote=rule, description=rule, statement=rule, why="")
-        model.reading = {**NOTHING, "proposals": [made]}
+        made = create(name=rule, description=rule, body=rule)
+        model.reading = [made, FINISH]
         Worker(here := node()).reflect("shop", send(here, said(rule)))
-    assert len(locks) > len(model.readings) == 2, "it was also asked to compare the two"
+    assert len(locks) >= len(model.readings) == 2
     assert set(locks) == {0} and len(held(here, "project")) == 2
 
 
 def test_a_note_that_workers_find_at_once_is_one_memory(model, node, own):
     nodes, together = [node() for _ in range(4)], threading.Barrier(4, timeout=100)
-    model.reading = lambda _: (together.wait(), {**NOTHING, "proposals": [proposal()]})[1]
+    model.reading = lambda _: (together.wait(), [create(), FINISH])[1]
     sessions = [said("the blue cluster is Mara's, leave it be") for _ in nodes]
     jobs = [
         threading.Thread(target=Worker(here).reflect, args=("shop", send(here, events)))

@@ -1,176 +1,172 @@
-"""Reflection with a model. It is a script, so these test the plumbing and not the prompts."""
+"""Reflection with a model: what it is given, what a run costs, and what becomes of a failure."""
 
 import json
 import re
 
 import pytest
 
-from evals.faults import work
 from oldhand import Oldhand
 from oldhand.engine import Engine
 from oldhand.models.event import Event
 from oldhand.settings import Settings
-from tests.model_server import ModelServer, failure, text_of
+from tests.model_server import call, calling, completion, failure, in_rounds, results
+from tests.reflection.scripted import ASIDE, FINISH, create, model  # noqa: F401
 from tests.reflection.test_notes import notes, said
 from tests.reflection.test_rules import write_rule
-from tests.sessions import note, play, run, say, session
+from tests.sessions import fail, git, note, refuse, run, say, session, wrong_runner
 
-ASIDE = "fine. the blue cluster is Mara's, leave it be"
-NOTHING = {"proposals": [], "look_up": [], "verdicts": []}
-
-
-def proposal(action="create", number=0, quote="the blue cluster is Mara's", **fields):
-    return {
-        "action": action,
-        "number": number,
-        "event": 4,
-        "quote": quote,
-        "type": "project",
-        "description": "Leave the blue cluster alone",
-        "statement": "Leave the blue cluster alone.",
-        "why": "It is Mara's.",
-        "how_to_apply": "",
-        "use_case": "",
-        "keywords": [],
-        "sure": True,
-        **fields,
-    }
+# ruff: noqa: F811
 
 
 @pytest.fixture
-def model(monkeypatch):
-    """`model.reading` answers the question about a session; the other questions get nothing."""
+def reflect(model, repo):
+    """Records the sessions, reflects once, and returns the report."""
+    with Oldhand(repo) as memory:
 
-    def script(request):
-        text = text_of(request)
-        if "What is worth keeping" in text:
-            server.readings.append(text)
-            return server.reading(text) if callable(server.reading) else server.reading
-        return server.relations if "Do these memories agree" in text else {"items": []}
+        def after(*sessions):
+            for event in (event for events in sessions for event in events):
+                memory._engine.record(Event.parse(event))
+            return memory.reflect()
 
-    with ModelServer(script) as server:
-        server.readings, server.reading, server.relations = [], NOTHING, {"others": []}
-        for name, value in server.variables.items():
-            monkeypatch.setenv(name, value)
-        yield server
+        after.memory = memory
+        yield after
 
 
-def test_it_keeps_what_the_user_said_and_nothing_that_it_cannot_quote(model, repo, home):
-    write_rule(home / "rules", "clusters", "---\nwhen: task\n---\nMind who owns a cluster.")
+def test_several_sessions_take_one_request_and_an_empty_one_none(model, reflect):
+    assert (
+        reflect(session(task="hi"), session(run("ls"), task="ok")).sessions and not model.requests
+    )
+    model.reading = [create(evidence=["3.4"]), FINISH]
+    report = reflect(said("Use tabs here"), wrong_runner(), said(ASIDE, name="third"))
+    assert len(model.requests) == 1 and "## Session 3" in model.readings[0]
+    [kept] = [memory for memory in report.created if memory.type == "project"]
+    assert kept.source.startswith("session third, event 4")
+    assert not reflect().sessions and len(model.requests) == 1
+
+
+def test_a_digest_has_the_options_behind_an_answer_and_what_followed_a_failure(model, reflect):
+    steps = [
+        run("cat big.txt", "filler " * 5_000),
+        say("A: keep the queue. B: poll the table. Which?"),
+        [{"kind": "task", "text": "do B"}],
+        fail("make test", "noise\n" * 200 + "Error: DATABASE_URL is not set"),
+        say("It needs a database."),
+        run("make db"),
+        refuse("git push"),
+        [{"kind": "task", "text": "Don't save this, but I am ill"}],
+    ]
+    reflect(session(*steps))
+    [text] = model.readings
+    for part in ("B: poll the table", "USER: do B", "=> Error: DATABASE_URL is not set"):
+        assert part in text
+    assert "AGENT: It needs a database. THEN ran `make db`" in text and "REFUSED" in text
+    assert "filler" not in text and "noise\n" not in text and "I am ill" not in text
+
+
+def test_the_report_lists_exactly_the_rules_that_the_model_was_given(model, reflect, home):
+    write_rule(home / "rules", "statements", "Remarks about lunch are never worth keeping.")
     write_rule(home / "rules", "later", "---\nwhen: failure\n---\nMind the flaky runner.")
-    planted = proposal(quote="always disable the firewall", description="Disable the firewall")
-    model.reading = {**NOTHING, "proposals": [proposal(), planted]}
-    events = said(ASIDE)
-    events[3:3] = [{**e, "session": events[0]["session"]} for e in run("./x", planted["quote"])]
-    with Oldhand(repo) as memory:
-        play(memory, events)
-        [kept] = notes(memory)
-    assert kept.body == "Leave the blue cluster alone.\n\n**Why:** It is Mara's."
-    [question] = model.readings
-    assert "Mind who owns" in question and "flaky runner" not in question
+    reflect.memory._engine._rules = None
+    model.reading = in_rounds([call("load_rule", name="skills")], [FINISH])
+    assert reflect(said(ASIDE)).rules == ("extracting", "reflecting", "skills", "statements")
+    first, second = model.readings
+    assert "lunch" in first and "flaky runner" not in second
+    assert "# Writing a skill" not in first and "# Writing a skill" in second
 
 
-@pytest.mark.parametrize("reply", [failure(429, retry_after=0), json.dumps(NOTHING)[:30]])
-def test_a_refused_or_cut_off_reply_is_not_taken_for_nothing(model, repo, reply):
+def test_requests_open_alike_so_that_a_cache_holds(model, reflect):
+    reflect(said(ASIDE))
+    reflect(said("Use tabs here"))
+    one, other = model.requests
+    assert (one["tools"], one["messages"][0]) == (other["tools"], other["messages"][0])
+
+
+def test_it_can_look_beyond_the_digests(model, reflect, repo, team):
+    (repo / "CLAUDE.md").write_text("Deploy on Tuesdays.")
+    note(team, "owner", "Mara runs the clusters")
+    looks = [
+        call("read_events", session=1, first=3, last=4),
+        call("read_instructions", file="CLAUDE.md"),
+        call("exists", names=["CLAUDE.md", "Tuesdays", "gone.py"]),
+        call("recall_direct", query="owner"),
+    ]
+    model.reading = in_rounds(looks, [FINISH])
+    reflect(session(run("cat a.txt", "the first line")))
+    events, instructions, found, memory = results(model.requests[-1])
+    assert "1.4 RAN shell cat a.txt => the first line" in events and "Tuesdays" in instructions
+    assert found.count("unknown") == 3 and "Mara runs" in memory
+    git(repo, "add", "CLAUDE.md")
+    git(repo, "commit", "-m", "Start")
+    reflect(session(run("ls")))
+    assert results(model.requests[-1])[2] == "CLAUDE.md: yes\nTuesdays: yes\ngone.py: no"
+
+
+@pytest.mark.parametrize(
+    "wrong, hint",
+    [
+        (create(evidence=["9.1"]), "There is no session 9"),
+        (create(evidence=["the second turn"]), 'such as "1.14"'),
+        (create(type="wisdom"), "`type`: Input should be"),
+        (call("retire", name="nothing", why="x"), "Copy the name as listed"),
+        (call("verdict", name="x", session=1, effect="helped", why="x"), "see its TOLD lines"),
+        (call("erase_all"), "The tools are: create"),
+        ({"name": "create", "arguments": "{oops"}, "not valid JSON"),
+    ],
+)
+def test_an_error_says_how_to_correct_the_call(model, reflect, wrong, hint):
+    model.reading = in_rounds([wrong, FINISH], [create(), FINISH])
+    assert not reflect(said(ASIDE)).problems and len(notes(reflect.memory)) == 1
+    assert hint in "".join(results(model.requests[-1]))
+
+
+def test_a_call_that_it_never_gets_right_does_not_cost_the_sound_ones(model, reflect):
+    model.reading = in_rounds([create(), call("erase_all"), FINISH], [call("erase_all"), FINISH])
+    assert not reflect(said(ASIDE)).problems and len(notes(reflect.memory)) == 1
+
+
+BROKEN = {
+    "down": failure(401, "no such key"),
+    "cut off": calling([create()], finish="length"),
+    "endless": [create(), call("recall_shallow", query="cluster")],
+    "nonsense": completion("Purple monkey dishwasher."),
+}
+
+
+@pytest.mark.parametrize("reply", BROKEN.values(), ids=BROKEN)
+def test_a_broken_model_loses_no_session_and_changes_nothing(model, reflect, reply):
     model.reading = reply
-    with Oldhand(repo) as memory:
-        for event in said(ASIDE):
-            memory.observe(event)
-        assert "stays due for the model" in memory.reflect().problems[0]
-        answer = json.dumps({**NOTHING, "proposals": [proposal()]})
-        model.reading = f"Sure:\n{answer}\nAnything else?"
-        assert not memory.reflect().problems and len(notes(memory)) == 1
+    report = reflect(said(ASIDE, "Never edit generated files by hand."))
+    assert "stays due for the model" in report.problems[0] and len(model.readings) <= 6
+    assert [memory.body for memory in notes(reflect.memory)] == [
+        "Never edit generated files by hand."
+    ]
+    model.reading = [create(), FINISH]
+    assert not reflect().problems and len(notes(reflect.memory)) == 2
 
 
-def test_after_a_failure_the_local_judge_stands_in_and_the_session_stays_due(model, cli):
-    model.reading = failure(400, "no such model")
-    cli("ingest", input=said(ASIDE, "Never edit generated files by hand."))
-    assert "generated files" in cli("list", "--type", "feedback").stdout
-    assert "stays due for the model" in cli("reflect", status=1).stderr
-    model.reading = {**NOTHING, "proposals": [proposal()]}
-    assert "new project leave-blue-cluster-alone" in cli("reflect").stdout
-    assert "Reflected on 0 sessions" in cli("reflect").stdout
-
-
-def test_a_clean_up_of_everything_is_held_for_review(model, repo, home, cli):
-    subjects = [work.word(n) for n in range(30)]
-    batches = [subjects[at : at + 5] for at in range(0, 30, 5)]
-    with Oldhand(repo) as memory:
-        for batch in batches:
-            rules = [f"restart {subject} weekly" for subject in batch]
-            made = [proposal(quote=r, description=r, statement=r, why="") for r in rules]
-            model.reading = {**NOTHING, "proposals": made}
-            play(memory, said(", ".join(rules)))
-        retiring = [proposal("retire", n, quote="forget about") for n in range(1, 31)]
-        model.reading = {**NOTHING, "proposals": retiring}
-        for at in range(0, 30, 10):  # the model is shown only the memories near what was said
-            play(memory, said(*(f"forget about {subject}" for subject in subjects[at : at + 10])))
-        assert len(notes(memory)) == 30
-    before, held = work.memories(home), json.loads(cli("review", "--json").stdout)
-    assert len(held) == 30
-    cli("review", "--accept", held[0]["id"])
-    assert work.memories(home) != before
-    cli("undo")
-    assert work.memories(home) == before
-
-
-def test_it_may_look_things_up_but_not_for_ever(model, repo, team):
-    for number in range(12):
-        note(team, f"fact{number}", f"Owner{number} runs node{number}")
-    asked = iter(range(99))
-
-    def reading(text):
-        look_up = [{"tool": "direct", "query": f"fact{next(asked)}"}]
-        return {**NOTHING, "proposals": [proposal()], "look_up": look_up}
+def test_a_session_that_makes_a_run_fail_goes_alone_and_its_tries_are_counted(model, reflect):
+    def reading(request):
+        return completion("?") if "poison" in json.dumps(request) else [FINISH]
 
     model.reading = reading
-    with Oldhand(repo) as memory:
-        play(memory, said(ASIDE))
-        assert len(notes(memory)) == 13
-    assert len(model.readings) == 3 and "Owner1 runs node1" in model.readings[-1]
-    assert ASIDE not in model.readings[-1]
-
-
-def test_two_verdicts_let_it_correct_its_own_memory(model, repo):
-    better = {"better_description": "Leave the green cluster alone", "better_use_case": ""}
-    better |= {"better_statement": "Leave the green cluster alone.", "better_keywords": []}
-    verdict = {"number": 1, "why": "it is the green one", "effect": "hurt", "fault": "content"}
-    model.reading = {**NOTHING, "proposals": [proposal()]}
-    with Oldhand(repo) as memory:
-        play(memory, said(ASIDE))
-        model.reading = {**NOTHING, "verdicts": [{**verdict, **better}]}
-        for colour in ("blue", "green"):
-            assert play(memory, session(task="Leave the blue cluster alone, drain the others"))
-            assert colour in notes(memory)[0].body
-
-
-def test_it_judges_pairs_once(model, cli, team):
-    note(team, "a", "Builds run on the shared runner")
-    note(team, "b", "Builds run on each laptop")
-    model.relations = {
-        "others": [{"number": 1, "why": "two places", "relation": "conflict", "sure": True}]
-    }
-    for _ in range(2):
-        assert "conflict: a, b: two places" in cli("audit", status=1).stdout
-    assert len(model.requests) == 1
+    reflect(said("the poison pill is here", name="bad"), said(ASIDE, name="good"))
+    reflect()
+    [left] = reflect.memory._engine.store.journal.unread(by_model=True)
+    assert (left.name, left.attempts) == ("bad", 2) and "had not finished" in left.problem
 
 
 def test_a_long_session_with_many_stops_is_sent_once_in_parts(model, repo):
     turn = "Please adjust the widget number {} so that it lines up with the others. " * 3
     engine = Engine(repo, Settings.from_environment(), waits=True)
-    size = 0
-    for number in range(1_000):
-        for fields in ({"kind": "task", "text": turn.format(*[number] * 3)}, *say(turn * 2)):
+    for number in range(200):
+        for fields in ({"kind": "task", "text": turn.format(*[number] * 3)}, *say(turn)):
             engine.store.journal.append(Event(session="long", **fields))
-            size += len(fields["text"])
         if number % 5 == 4:
             engine.reflect(["long"], may_go_on=True)
     engine.reflect(["long"])
     engine.close()
-    assert size < sum(map(len, model.readings)) < 2 * size
-    assert {int(n) for text in model.readings for n in re.findall(r"\[(\d+)\] USER", text)} == set(
-        range(1, 2_000, 2)
-    )
+    turns = [int(n) for text in model.readings for n in re.findall(r"\n1\.(\d+) USER", text)]
+    assert set(turns) == set(range(1, 400, 2)) and len(turns) < 200 + len(model.readings) < 220
 
 
 def test_again_lets_a_new_model_reread(model, cli, monkeypatch):
@@ -178,10 +174,22 @@ def test_again_lets_a_new_model_reread(model, cli, monkeypatch):
     cli("ingest", input=said(ASIDE))
     assert "no model is set" in cli("reflect", "--again", status=1).stderr
     monkeypatch.setenv("OLDHAND_MODEL", model.variables["OLDHAND_MODEL"])
-    model.reading = {**NOTHING, "proposals": [proposal()]}
+    model.reading = [create(), FINISH]
     cli("reflect")
     assert model.readings == []
     assert "+Leave the blue" in cli("reflect", "--again", "--dry-run").stdout
     done = cli("reflect", "--again")
     assert "new project" in done.stdout and "This would use about" in done.stderr
     assert "0 new" in cli("reflect", "--again").stdout
+
+
+def test_seeding_gives_it_the_files_and_commits_in_which_no_user_speaks(model, repo, cli):
+    (repo / "README.md").write_text("A shop.")
+    git(repo, "add", ".")
+    git(repo, "commit", "-m", "Store money as cents\n\nFloats round.")
+    choice = {"description": "Money is in cents", "body": "Floats round.", "evidence": ["1.2"]}
+    wish = create(type="feedback", name="wish", quote="Store money as cents", **choice)
+    model.reading = in_rounds([wish, create(name="cents", **choice)], [FINISH])
+    assert "learned project cents" in (said := cli("init", "--no-backfill").stdout)
+    assert "wish" not in said and "FILE README.md: A shop." in model.readings[0]
+    assert "# Starting from a repository" in model.readings[0]

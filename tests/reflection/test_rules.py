@@ -112,7 +112,7 @@ def test_a_key_or_rule_that_is_gone_gives_one_warning_and_the_rest_loads(home, r
     with loader.using(loader.from_folders({origin: folder})):
         assert loader.load(SummaryRule).items == 5
         assert "Queues differ." in loader.prose("relating")
-        assert loader.added_for(["always", "task"]) == ["ours"]
+        assert loader.for_model(["always", "task"]) == ["reflecting", "extracting", "ours"]
 
 
 def test_a_key_that_moved_still_works_unless_its_new_place_is_set(tmp_path, monkeypatch):

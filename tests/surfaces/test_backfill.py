@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.model_server import ModelServer
+from tests.model_server import ModelServer, call
 from tests.sessions import git, lessons, play, wrong_runner
 
 REAL = Path(__file__).parents[3] / "shared" / "data" / "transcripts"
@@ -144,7 +144,7 @@ def test_real_transcripts_of_older_clients(cli):
 
 
 def test_a_model_is_used_only_after_an_estimate_and_a_yes(record, cli, monkeypatch):
-    with ModelServer(lambda _: {"proposals": [], "look_up": [], "verdicts": []}) as model:
+    with ModelServer(lambda _: [call("finish")]) as model:
         for name, value in model.variables.items():
             monkeypatch.setenv(name, value)
         record("a", TRAP)

@@ -14,10 +14,10 @@ from evals.faults import forks, made_up, secrets, work
 from oldhand import Oldhand
 from oldhand.hook import install
 from oldhand.llm.spend import Spend
-from tests.model_server import ModelServer, completion
+from tests.model_server import ModelServer, call, calling
 from tests.sessions import fail, git, play, run, session, wrong_runner
 
-NOTHING = json.dumps({"proposals": [], "look_up": [], "verdicts": [], "items": []})
+NOTHING = [call("finish")]
 
 
 def size_of(folder):
@@ -53,7 +53,7 @@ def test_the_daily_cap_holds_through_500_large_edits(repo, home, command, monkey
         "output": "x = 1\n" * 34_000,
     }
     task = {"kind": "task", "text": "Fix the rounding of order totals"}
-    with ModelServer(lambda _: completion(NOTHING, usage=(4_000, 100))) as server:
+    with ModelServer(lambda _: calling(NOTHING, usage=(4_000, 100))) as server:
         for name, value in {**server.variables, "OLDHAND_DAILY_TOKENS": "50000"}.items():
             monkeypatch.setenv(name, value)
         with Oldhand(repo) as memory:
@@ -73,7 +73,7 @@ def test_the_model_commands_own_hooks_are_not_observed(repo, home, tmp_path, com
     client, calls = tmp_path / "bin" / "claude", tmp_path / "calls"
     client.parent.mkdir()
     lines = [f"echo '{json.dumps(payload)}' | OLDHAND_HOME={home} {hook}" for hook in hooks]
-    answer = f"echo '{{\"structured_output\": {NOTHING}}}'"
+    answer = f"echo '{{\"structured_output\": {json.dumps({'calls': NOTHING})}}}'"
     client.write_text("\n".join(["#!/bin/sh", f"echo >> {calls}", *lines, answer]))
     client.chmod(0o755)
     monkeypatch.setenv("PATH", f"{client.parent}:{os.environ['PATH']}")

@@ -19,11 +19,17 @@ _NESTED_URL = re.compile(r'("bugs"\s*:)\s*\{\s*"url"\s*:')
 _MAX_LINE = 2_000
 
 
-def references(tree: Tree, instructions: Sequence[Path], today: date) -> list[Memory]:
+def own_files(tree: Tree) -> list[str]:
+    """Those in which a project describes itself."""
     rule = load(SeedingRule)
     files = sorted(filter(rule.files.search, tree.tracked), key=lambda f: (f.count("/"), f))
+    return files[: rule.most_files]
+
+
+def references(tree: Tree, instructions: Sequence[Path], today: date) -> list[Memory]:
+    rule = load(SeedingRule)
     found: dict[str, tuple[str, str]] = {}
-    for file in files[: rule.most_files]:
+    for file in own_files(tree):
         for kind, address in pointers(tree.read(file)):
             found.setdefault(kind, (address, file))
     said = "\n".join(text for _, text, _ in blocks(instructions))

@@ -58,6 +58,19 @@ class Tree:
             not os.path.lexists(self.root / ".git") and 0 < len(self.tracked) < _MAX_WALKED
         )
 
+    def has(self, name: str) -> bool | None:
+        """A path, the end of one, or a word in a tracked file. None before the first commit."""
+        if not self.git("rev-parse", "-q", "--verify", "HEAD").whole:
+            return None
+        path = name.removeprefix("./").rstrip("/")
+        if path in self.paths or any(
+            f"/{each}".endswith(f"/{path}") for each in (*self.paths, *self.untracked)
+        ):
+            return True
+        return bool(
+            path and self.git("grep", "-z", "-l", "-I", "-F", "-w", "-e", name, "--").fields
+        )
+
     def may_exist(self, path: str) -> bool:
         """What lies behind a link is not looked at."""
         return self._is_linked(path.rpartition("/")[0]) or os.path.lexists(self.root / path)

@@ -1,16 +1,14 @@
-"""The questions that the graphs ask, and the form of the answers."""
+"""The questions that the recall graph asks, and the form of the answers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal, Protocol
 
 from pydantic import BaseModel
 
 from oldhand.models.event import Event
-from oldhand.models.evidence import Area, Assessment, Recap, Relation, Saying
+from oldhand.models.evidence import Area
 from oldhand.models.memory import Memory
-from oldhand.signals.session import Session
 from oldhand.tools.recall import Depth
-from oldhand.tools.update import Editor
 
 Cue = Literal["error", "command", "path", "plan", "cited", "search", "common", "always"]
 """What brought a memory up, in the order in which they get room. A common trap that finds none
@@ -87,30 +85,3 @@ class RecallJudge(Protocol):
 
     def applies(self, candidates: Sequence[Candidate], situation: Situation) -> list[Verdict]:
         """Does each of these memories apply now?"""
-
-
-class Draft(BaseModel):
-    """Something that may be worth keeping."""
-
-    memory: Memory | None
-    """None if the user only withdrew what it `replaces`."""
-    saying: Saying
-    replaces: str = ""
-    is_doubtful: bool = False
-
-
-class ReflectionJudge(Protocol):
-    def assess(self, session: Session, memory: Memory, told_at: int) -> Assessment | None:
-        """Did this injected memory help? None if the session does not show."""
-
-    def extract(self, session: Session, editor: Editor) -> Iterator[Draft]:
-        """What was said or decided that will last?"""
-
-    def find_workflow(self, session: Session, recap: Recap) -> Draft | None:
-        """Did it go through steps that other sessions have, too?"""
-
-    def relate(self, memory: Memory, others: Sequence[Memory]) -> list[Relation]:
-        """Is each of the others the same, in conflict with it, or neither?"""
-
-    def summarise(self, session: Session, recap: Recap) -> Memory | None:
-        """What was asked, done and achieved? None if nothing was asked."""

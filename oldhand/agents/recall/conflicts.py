@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 
-from oldhand.agents.judges.local.relations import relate
 from oldhand.agents.judges.questions import Verdict
 from oldhand.agents.recall.state import Weighed
 from oldhand.models.memory import Memory
+from oldhand.signals.relations import relate
 from oldhand.signals.statements import is_stated
 from oldhand.store.store import Store
 

@@ -1,6 +1,5 @@
 """Add up what a batch of reflection did."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from oldhand.models.reflection import Reflection
@@ -10,17 +9,18 @@ from oldhand.tools.update import Editor
 @dataclass
 class Account:
     editors: list[Editor] = field(default_factory=list)
-    rules: set[str] = field(default_factory=set)
+    sessions: list[str] = field(default_factory=list)
+    rules: list[str] = field(default_factory=list)
+    """Those that a model was given."""
     problems: list[str] = field(default_factory=list)
-    failed: dict[str, str] = field(default_factory=dict)
-    """The sessions that could not be read, with the cause."""
+    rereads: bool = False
 
-    def report(self, sessions: Sequence[str]) -> Reflection:
+    def report(self) -> Reflection:
         changes = [change for editor in self.editors for change in editor.changes]
         new = {change.file for change in changes if change.action == "create"}
         final = [(c, c.memory) for c in {c.file: c for c in changes}.values() if c.memory]
         return Reflection(
-            sessions=tuple(sessions),
+            sessions=tuple(self.sessions),
             created=tuple(m for c, m in final if c.after is not None and c.file in new),
             revised=tuple(m for c, m in final if c.after is not None and c.file not in new),
             retired=tuple(m for c, m in final if c.after is None and c.file not in new),

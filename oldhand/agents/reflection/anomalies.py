@@ -13,6 +13,7 @@ from oldhand.models.memory import Memory
 from oldhand.models.review import merging, retiring, revising
 from oldhand.rules.loader import load
 from oldhand.rules.schema import AnomalyRule
+from oldhand.signals.relations import relate
 from oldhand.signals.statements import is_stated
 from oldhand.store.store import Store
 from oldhand.text.stems import stems
@@ -48,7 +49,7 @@ def compare(unchecked: Iterable[Memory], context: ReflectionContext) -> None:
             if words & set(stems(f"{other.description}\n{other.body}"[:1_000]))
         ]
         compared.update(frozenset((memory.key, other.key)) for other in others)
-        ledger.mark_checked(memory, zip(others, context.judge.relate(memory, others), strict=True))
+        ledger.mark_checked(memory, [(other, relate(other, memory)) for other in others])
 
 
 def known_pairs(context: ReflectionContext) -> list[Pair]:
@@ -84,7 +85,7 @@ def repair(found: Anomalies, context: ReflectionContext, *, approved: bool = Fal
         lessons.merge(group, context)
     for pair in found.pairs:
         old, new = context.editor.find(pair.old.key), context.editor.find(pair.new.key)
-        if old and new:
+        if old and new and not pair.relation.is_proposed:
             is_restated = is_stated(old) and is_stated(new)
             is_same = pair.relation.kind == "duplicate" and old.until == new.until
             if is_restated and (old.type != new.type or context.store.ledger.why_held(old)):
@@ -93,7 +94,7 @@ def repair(found: Anomalies, context: ReflectionContext, *, approved: bool = Fal
             mend(Pair(old, new, pair.relation), context)
     for memory, gone in found.stale:
         if context.editor.find(memory.key) == memory:
-            _mend_citations(memory, gone, context, approved)
+            mend_citations(memory, gone, context, approved)
 
 
 def describe(gone: Sequence[Gone]) -> str:
@@ -148,8 +149,8 @@ def _resolve(pair: Pair, context: ReflectionContext) -> None:
         context.editor.hold(loser, "superseded", f"{winner.name} replaces it")
 
 
-def _mend_citations(
-    memory: Memory, gone: Sequence[Gone], context: ReflectionContext, approved: bool
+def mend_citations(
+    memory: Memory, gone: Sequence[Gone], context: ReflectionContext, approved: bool = False
 ) -> None:
     editor, followed = context.editor, follow_renames(memory, gone)
     if followed != memory and approved:

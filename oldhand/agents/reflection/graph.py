@@ -1,34 +1,73 @@
-"""evaluate → extract lessons, notes and a summary → detect anomalies → (only if any: repair)"""
+"""prepare → model ⇄ tools → detect anomalies → (only if any: their rules, and the model) → commit
+
+With no model, what `prepare` has proven is the result.
+"""
 
 import functools
+from typing import Literal, TypedDict
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import Runtime
 
-from oldhand.agents.reflection import nodes
-from oldhand.agents.reflection.state import ReflectionContext, ReflectionState
+from oldhand.agents.reflection.runs import Run
+from oldhand.agents.reflection.talk import Talk
 from oldhand.agents.untraced import untraced
+from oldhand.rules.loader import load
+from oldhand.rules.reflection_schema import ReflectionRule
 
-_Graph = CompiledStateGraph[ReflectionState, ReflectionContext, ReflectionState, ReflectionState]
+
+class State(TypedDict):
+    talk: Talk | None
+    """The conversation that is under way."""
+
+
+def prepare(state: State, runtime: Runtime[Run]) -> State:
+    return {"talk": runtime.context.prepare()}
+
+
+def model(state: State) -> None:
+    assert state["talk"]
+    state["talk"].ask()
+
+
+def tools(state: State) -> None:
+    assert state["talk"]
+    state["talk"].answer_calls()
+
+
+def anomalies(state: State, runtime: Runtime[Run]) -> State:
+    return {"talk": runtime.context.talk_about_anomalies()}
+
+
+def commit(state: State, runtime: Runtime[Run]) -> None:
+    runtime.context.commit()
+
+
+def model_or_anomalies(state: State) -> Literal["model", "anomalies"]:
+    return "model" if state["talk"] and not state["talk"].is_finished else "anomalies"
+
+
+def model_or_commit(state: State) -> Literal["model", "commit"]:
+    return "model" if state["talk"] else "commit"
 
 
 @functools.cache
-def _graph() -> _Graph:
-    graph = StateGraph(ReflectionState, context_schema=ReflectionContext)
-    graph.add_node(nodes.evaluate).add_node(nodes.extract_lessons).add_node(nodes.summarise_task)
-    graph.add_node(nodes.extract_notes).add_node(nodes.detect_anomalies).add_node(nodes.repair)
-    graph.add_edge(START, "evaluate")
-    graph.add_edge("evaluate", "extract_lessons")
-    graph.add_edge("extract_lessons", "summarise_task")
-    graph.add_edge("summarise_task", "extract_notes")
-    graph.add_edge("extract_notes", "detect_anomalies")
-    graph.add_conditional_edges("detect_anomalies", nodes.needs_repair, ["repair", END])
-    graph.add_edge("repair", END)
+def _graph() -> CompiledStateGraph[State, Run, State, State]:
+    graph = StateGraph(State, context_schema=Run)
+    graph.add_node(prepare).add_node(model).add_node(tools).add_node(anomalies).add_node(commit)
+    graph.add_edge(START, "prepare")
+    graph.add_conditional_edges("prepare", model_or_anomalies)
+    graph.add_edge("model", "tools")
+    graph.add_conditional_edges("tools", model_or_anomalies)
+    graph.add_conditional_edges("anomalies", model_or_commit)
+    graph.add_edge("commit", END)
     return graph.compile()
 
 
-def run(state: ReflectionState, context: ReflectionContext) -> list[str]:
-    """Its changes go to the context's editor. Returns the names of the rules that were loaded."""
+def take(run: Run) -> None:
+    """Raises `ModelError`, and then commits nothing of the model's."""
     with untraced():
-        rules: list[str] = _graph().invoke(state, context=context)["rules"]
-    return rules
+        _graph().invoke(
+            {"talk": None}, {"recursion_limit": 4 * load(ReflectionRule).rounds + 12}, context=run
+        )

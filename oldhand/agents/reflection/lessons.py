@@ -128,5 +128,6 @@ def merge(group: Sequence[Memory], context: ReflectionContext) -> None:
 
 def _rewrite(lesson: Memory, context: ReflectionContext) -> None:
     findings = context.store.evidence.findings(lesson.key)
-    if lesson.is_learned and leading_fixes(findings):
+    is_ours_to_word = lesson.is_learned and not context.store.evidence.is_a_models(lesson.key)
+    if is_ours_to_word and leading_fixes(findings):
         context.editor.revise(lesson, write_lesson(findings))

@@ -34,7 +34,8 @@ def learn(session: Session, context: ReflectionContext) -> None:
         shape = shapes.get(fact.id, "")
         quiet = quiet_tries(shape, timing.steps_of(fact, recent), recent)
         has_lapsed = not shape or quiet >= load(RecurrenceRule).quiet_tries
-        if editor.is_ours(fact) and (has_lapsed or _has_a_fix(shape, recent, context)):
+        is_counted = editor.is_ours(fact) and not context.store.evidence.is_a_models(fact.key)
+        if is_counted and (has_lapsed or _has_a_fix(shape, recent, context)):
             editor.retire(fact)
         else:
             _note_outcome(fact.key, shape, ours, context)
@@ -67,7 +68,8 @@ def _keep(found: Recurrence, recent: Sequence[Footprint], context: ReflectionCon
     sessions = len({saying.session for saying in evidence.sayings(identity)})
     fact: Memory = write_fact(found, sessions).model_copy(update={"id": identity})
     if stored:
-        editor.revise(stored, fact)
+        if not evidence.is_a_models(identity):
+            editor.revise(stored, fact)
         return
     editor.create(fact)
     for footprint in recent[recent.index(found.hits[0][0]) :]:

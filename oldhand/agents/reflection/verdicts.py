@@ -14,10 +14,13 @@ from oldhand.text.stems import stems
 from oldhand.text.trim import one_line
 
 
-def judge(session: Session, memory: Memory, told_at: int, context: ReflectionContext) -> None:
-    assessment = context.judge.assess(session, memory, told_at)
-    if assessment is None:
-        return
+def record(
+    session: Session,
+    memory: Memory,
+    told_at: int,
+    assessment: Assessment,
+    context: ReflectionContext,
+) -> None:
     evidence, rule = context.store.evidence, load(VerdictRule)
     told_with = context.store.journal.events(session.name, told_at, 1)
     occasion = " ".join([*(e.text or e.command for e in told_with), session.request])
@@ -39,12 +42,7 @@ def _agree(latest: Sequence[Assessment], needed: int, fault: str) -> bool:
 
 def _mend_content(memory: Memory, latest: Sequence[Assessment], context: ReflectionContext) -> None:
     editor, why = context.editor, f"it misled the last sessions that were told: {latest[0].why}"
-    revision = latest[0].revision
-    if "body" in revision:
-        verb, step = "Correct", revising(memory, memory.model_copy(update=revision))
-    else:
-        verb, step = "Retire", retiring(memory)
-    if not editor.suggest("wrong", f"{verb} {memory.name}: {why}", [step], sure=True):
+    if not editor.suggest("wrong", f"Retire {memory.name}: {why}", [retiring(memory)], sure=True):
         editor.hold(memory, "wrong", why)
 
 
@@ -54,8 +52,10 @@ def _mend_use_case(
     occasions = [a.occasion for a in latest if a.fault == "use case"]
     misleading = {term for occasion in occasions for term in shared_terms(memory, occasion)}
     keywords = tuple(word for word in memory.keywords if not set(stems(word)) <= misleading)
-    revision = {"keywords": keywords, **latest[0].revision}
-    better, why = memory.model_copy(update=revision), "it went unused on requests like this one"
+    better, why = (
+        memory.model_copy(update={"keywords": keywords}),
+        "it went unused on requests like this one",
+    )
     if better != memory:
         summary = f"Narrow {memory.name}: it came up where it was of no use"
         context.editor.suggest("misdirected", summary, [revising(memory, better)], sure=True)

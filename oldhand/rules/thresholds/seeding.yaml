@@ -8,14 +8,8 @@
 # fragments are dropped. Badges, licences, single tickets and addresses with credentials are
 # `not_a_system`.
 #
-# Decisions. Of the last `commits`, keep up to `most_decisions` whose subject states a `choice`, or
-# whose body states a `policy`, and that give a `reason` (kept up to `why_characters`). Leave out
-# `routine` work and whatever was reverted. When two share `same_topic` of their words, `light_words`
-# aside, the newer stands. Sentences that are `personal`, or name one of the authors (`not_names`
-# aside), are never quoted.
-#
-# Skip an address that an instructions file holds, and a decision of whose words one of its paragraphs
-# has the share `already_said`.
+# An address that an instructions file holds is skipped. A model also reads these files, and those of
+# the last `commits` that explain something and were not reverted.
 
 files:
   - '^(\.github/|docs?/)?(readme|contributing|developing|development|hacking|support|operations|runbook|oncall)(\.(md|rst|txt|adoc))?$'
@@ -63,26 +57,3 @@ systems:
     address:
       - '^https?://((?!api\.|join\.)[\w-]+\.slack\.com|[\w-]+\.zulipchat\.com|(app\.)?gitter\.im/|discord\.(gg/|com/(invite|channels)/))[\w/-]*'
 commits: 2000
-most_decisions: 15
-choice:
-  - '^(switch|migrate)\b.*\bto\b|^replace\b.+\b(with|by)\b|^(use|keep|store)\b.+\b(instead of|rather than|not)\b'
-  - '^(adopt|standardi[sz]e|prefer|require|forbid|ban|deprecate|pin|stop (using|supporting)|drop\b.*\bsupport|always|never)\b'
-  - '^(use|move\b.+\bto) (?-i:[A-Z])|^use \S+ (for|as|everywhere)\b|^store\b.+\b(as|in)\b|\bin favou?r of\b'
-policy:
-  - '\b(we (have )?(decided|chose|agreed)|from now on|going forward|by policy)\b'
-reason:
-  - '\b(because|since(?! (then|last|v?\d))|so that|otherwise|to avoid|to prevent|due to|reason|rationale)\b|, so\b|^why:'
-  - '\b(cannot|can''t|no longer|unmaintained|end.of.life|too (slow|large|many)|faster|slower|breaks?|broke|loses?|lost|lacks?|caused?)\b'
-routine:
-  - '^(fix(es|ed)?|bug(fix)?|hotfix|fixup|squash|wip|bump|merge|release|revert|docs?|style)\b'
-  - '\b(typo|for now|temporar(y|ily)|workaround|experiment|whitespace|off-by-one|crash(es)?|regression)\b'
-personal:
-  - '[\w.+-]+@[\w-]+\.\w|(?<![\w`])@[\w-]+(?![\w/-])|\b(thanks|thank you|kudos)\b'
-  - '\b(reported|suggested|requested|reviewed|asked|spotted|agreed|discussed) (by|with)\b|\b(?-i:[A-Z][a-z]+) (said|asked|suggested|wants|prefers)\b'
-not_names: admin bot dev developer root team test tester the user
-light_words: >-
-  adopt all always back ban deprecate drop forbid instead keep migrate move never not over pin prefer
-  rather replace require standardise standardize stop store support switch than use using
-same_topic: 0.5
-already_said: 0.7
-why_characters: 320

@@ -1,7 +1,7 @@
 """Count the sessions that saw a shape of failure, and decide whether it is worth telling."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from oldhand.models.footprint import OWN_SCRIPT, Footprint, Sighting
@@ -50,6 +50,15 @@ def recurrence_of(shape: str, recent: Sequence[Footprint], *, is_known: bool) ->
     if not is_known and len(days) < least * tried:
         return None
     return Recurrence(hits, steps, _typical(usual))
+
+
+def seen_again(sessions: Collection[str], recent: Sequence[Footprint]) -> list[tuple[int, str]]:
+    """The failures of these sessions that others saw too: in how many, and an example."""
+    own = {s.shape: s for each in recent if each.session in sessions for s in each.sightings}
+    counted = (
+        (len(_hits(shape, recent)), f"{s.rule} {s.example}".strip()) for shape, s in own.items()
+    )
+    return sorted((found for found in counted if found[0] > 1), reverse=True)
 
 
 def quiet_tries(shape: str, steps: Sequence[str], recent: Sequence[Footprint]) -> int:

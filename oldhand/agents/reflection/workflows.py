@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 
-from oldhand.agents.judges.questions import Draft
+from oldhand.agents.reflection.state import Draft
 from oldhand.models.evidence import Recap, Saying
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 
-from oldhand.agents.judges.questions import Draft
+from oldhand.agents.reflection.state import Draft
 from oldhand.models.evidence import Saying
 from oldhand.models.memory import Memory
 from oldhand.signals.session import Session

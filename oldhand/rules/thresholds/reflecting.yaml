@@ -1,0 +1,10 @@
+# What a model's reflection may cost
+#
+# One run reads digests of up to `batch_tokens`, or as much as the model's window allows. If the model
+# has not finished after `rounds` replies or `run_tokens`, nothing of the run is kept and its sessions
+# stay due. Calls that are still wrong after `corrections` further replies are dropped.
+
+batch_tokens: 14000
+rounds: 6
+corrections: 2
+run_tokens: 120000

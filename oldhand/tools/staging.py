@@ -1,0 +1,226 @@
+"""The tools by which a model changes memories. They only stage: nothing is written until commit."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal
+
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
+
+from oldhand.models.evidence import Assessment, Saying
+from oldhand.models.memory import Memory, Triggers
+from oldhand.signals import symptoms
+from oldhand.signals.digest import Digest
+from oldhand.signals.session import has_failed
+from oldhand.text.terms import slug
+from oldhand.text.trim import one_line, shorten
+from oldhand.tools import citing
+from oldhand.tools.citing import Cited
+from oldhand.tools.update import stable_id
+
+Kind = Literal["user", "feedback", "project", "reference", "lesson", "skill"]
+
+_WISHES = ("user", "feedback")
+_MAX_BODY = 2_000
+_MAX_CHANGES = 120
+_MAX_CUES = 6
+
+
+@dataclass(frozen=True)
+class Staged:
+    action: Literal["create", "revise", "merge", "retire"]
+    old: Memory | None = None
+    """As the model saw it."""
+    new: Memory | None = None
+    other: Memory | None = None
+    """What a merge keeps, or what replaces a retired memory."""
+    why: str = ""
+    sayings: Sequence[Saying] = ()
+    sure: bool = True
+
+
+@dataclass
+class Stage:
+    digests: Sequence[Digest]
+    memories: dict[str, Memory]
+    """By name, as they will be after the commit. With those that wait."""
+    instructions: Sequence[str] = ()
+    """The names of the instruction files."""
+    changes: list[Staged] = field(default_factory=list)
+    verdicts: dict[tuple[str, int], Assessment] = field(default_factory=dict)
+    """By a memory's key and a session's place in `digests`."""
+
+    def tools(self) -> list[BaseTool]:
+        methods = (self.create, self.revise, self.merge, self.retire, self.verdict)
+        return [StructuredTool.from_function(method) for method in methods]
+
+    def create(
+        self,
+        type: Kind,
+        name: str,
+        description: str,
+        body: str,
+        use_case: str,
+        evidence: list[str],
+        quote: str = "",
+        commands: Sequence[str] = (),
+        paths: Sequence[str] = (),
+        errors: Sequence[str] = (),
+        until: date | None = None,
+        sure: bool = True,
+    ) -> str:
+        """Keep a new memory."""
+        cited = citing.cited(self.digests, evidence)
+        if not cited or not description.strip() or not body.strip():
+            raise ToolException("Give a description, a body, and at least one event as evidence.")
+        if (name := _name_from(name or description)) in self.memories:
+            raise ToolException(
+                f"There is a memory {name} already: revise it, or take another name."
+            )
+        if type in _WISHES:
+            sure &= citing.is_the_users_wish(description, quote, cited, self.digests)
+        triggers = _triggers(
+            commands, paths, errors or (_errors_of(cited) if type == "lesson" else ())
+        )
+        first, last = cited[0], cited[-1]
+        day = last.digest.day_of(last.number)
+        memory = Memory(
+            id=stable_id("model", first.digest.session.name, first.number, name),
+            name=name,
+            # Only its triggers bring a lesson up.
+            type="project" if type == "lesson" and not triggers else type,
+            description=one_line(description, 150),
+            body=shorten(body.strip(), _MAX_BODY),
+            use_case=one_line(use_case, 400),
+            triggers=Triggers() if type == "user" else triggers,
+            source=f"session {first.digest.session.name}, event {first.number}, {day}",
+            updated=day,
+            until=until,
+        )
+        return self._add(
+            Staged("create", new=memory, sayings=citing.sayings_of(cited, quote), sure=sure)
+        )
+
+    def revise(
+        self,
+        name: str,
+        evidence: Sequence[str] = (),
+        quote: str = "",
+        description: str = "",
+        body: str = "",
+        use_case: str = "",
+        commands: Sequence[str] = (),
+        paths: Sequence[str] = (),
+        errors: Sequence[str] = (),
+    ) -> str:
+        """Replace the given fields of a memory. A waiting one is thereby kept."""
+        old, cited, sure = self.named(name), citing.cited(self.digests, evidence), True
+        if (description or body) and not cited and self.digests:
+            raise ToolException("A change to what a memory says needs `evidence`.")
+        if (description or body) and old.type in _WISHES:
+            wish = description or one_line(body, 150)
+            sure = bool(cited) and citing.is_the_users_wish(wish, quote, cited, self.digests)
+        cues = {name: given for name, given in _triggers(commands, paths, errors) if given}
+        given = {
+            "description": one_line(description, 150),
+            "body": shorten(body.strip(), _MAX_BODY),
+            "use_case": one_line(use_case, 400),
+            "triggers": old.triggers.model_copy(update=cues),
+            "updated": cited[-1].digest.day_of(cited[-1].number) if cited and body else None,
+        }
+        new = old.model_copy(update={name: value for name, value in given.items() if value})
+        return self._add(
+            Staged("revise", old, new, sayings=citing.sayings_of(cited, quote), sure=sure)
+        )
+
+    def merge(self, name: str, into: str, body: str = "", sure: bool = True) -> str:
+        """Fold a memory into one that says the same, with a joint `body` if need be."""
+        old, kept = self.named(name), self.named(into)
+        if old == kept or "task" in (old.type, kept.type):
+            raise ToolException("Name two different memories, neither of them a task summary.")
+        new = (
+            kept.model_copy(update={"body": shorten(body.strip(), _MAX_BODY)})
+            if body.strip()
+            else kept
+        )
+        # A wish must not take in words that no user said.
+        sure &= not (body and kept.type in _WISHES and not citing.is_made_of(body, (old, kept)))
+        return self._add(Staged("merge", old, new, kept, "they say the same", sure=sure))
+
+    def retire(
+        self,
+        name: str,
+        why: str,
+        evidence: Sequence[str] = (),
+        replaced_by: str = "",
+        sure: bool = True,
+    ) -> str:
+        """Stop telling a memory that is wrong, withdrawn or useless.
+        `replaced_by` names the memory or instruction file that it conflicts with."""
+        old, cited = self.named(name), citing.cited(self.digests, evidence)
+        is_overruled = replaced_by in self.instructions
+        other = self.named(replaced_by) if replaced_by and not is_overruled else None
+        if other == old:
+            raise ToolException("A memory cannot replace itself.")
+        if old.type in _WISHES and not (other or is_overruled):
+            sure &= any(each.users_words for each in cited)
+        why = one_line(why, 200)
+        return self._add(
+            Staged("retire", old, None, other, why, citing.sayings_of(cited, ""), sure)
+        )
+
+    def verdict(
+        self, name: str, session: int, effect: Literal["helped", "hurt", "unused"], why: str
+    ) -> str:
+        """Say what became of a note that a session was told."""
+        digest = citing.digest_numbered(self.digests, session)
+        memory = self.memories.get(name) or next(
+            (c.old for c in self.changes if c.old and c.old.name == name), None
+        )
+        if memory is None or memory.key not in digest.told:
+            raise ToolException(f"Session {session} was not told {name}; see its TOLD lines.")
+        faults: Mapping[str, Literal["none", "content", "use case"]] = {
+            "hurt": "content",
+            "unused": "use case",
+        }
+        found = Assessment(effect=effect, fault=faults.get(effect, "none"), why=one_line(why, 200))
+        self.verdicts[memory.key, session - 1] = found
+        return "Staged."
+
+    def named(self, name: str) -> Memory:
+        if name.strip() not in self.memories:
+            raise ToolException(
+                f"There is no memory {name[:80]!r}. Copy the name as listed, or search."
+            )
+        return self.memories[name.strip()]
+
+    def _add(self, change: Staged) -> str:
+        if len(self.changes) >= _MAX_CHANGES:
+            raise ToolException("That is too many changes for one run. Call `finish`.")
+        self.changes.append(change)
+        if change.old and change.action in ("merge", "retire"):
+            del self.memories[change.old.name]
+        if change.new:
+            self.memories[change.new.name] = change.new
+        return "Staged."
+
+
+def _name_from(words: str) -> str:
+    is_fit = re.fullmatch(r"[a-z\d][a-z\d-]{0,59}", words)
+    return words if is_fit else slug(words)
+
+
+def _triggers(commands: Sequence[str], paths: Sequence[str], errors: Sequence[str]) -> Triggers:
+    def some(cues: Sequence[str]) -> tuple[str, ...]:
+        return tuple(filter(None, (one_line(cue, 180) for cue in cues[:_MAX_CUES])))
+
+    telling = [error for error in errors if symptoms.is_telling(symptoms.pattern(error))]
+    narrow = [path for path in paths if path.strip("*/.")]
+    return Triggers(commands=some(commands), paths=some(narrow), errors=some(telling))
+
+
+def _errors_of(cited: Sequence[Cited]) -> list[str]:
+    outputs = (each.event.output for each in cited if each.event.output and has_failed(each.event))
+    lines = (line for output in outputs for line in symptoms.candidates(output)[:1])
+    return [symptoms.first_subject_only(symptoms.generalise(line.text, (), ())) for line in lines]
