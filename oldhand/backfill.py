@@ -93,17 +93,22 @@ def backfill(engine: Engine, history: History, in_order: Iterable[Path]) -> Back
     result, journal = Backfill(problems=_warned(history.problems)), engine.store.journal
     result.imported, problems = curate.import_files(engine.store, history.memory_files)
     result.problems += _warned(problems)
-    for path in in_order:
-        stamp, before = stamp_of(str(path)), result.events
-        if not journal.has_read(path, stamp):
-            for transcript in read(path, history.transcripts[path], result.problems):
-                if new := journal.append_past(_allowed(transcript, engine)):
-                    result.sessions, result.events = result.sessions + 1, result.events + new
-                report = engine.reflect(set(engine.due()) & _names(transcript))
-                result.learned += report.created
-                result.problems += report.problems
-            journal.mark_read(path, stamp)
-        result.already_read += result.events == before
+
+    def recorded() -> Iterator[str]:
+        for path in in_order:
+            stamp, before = stamp_of(str(path)), result.events
+            if not journal.has_read(path, stamp):
+                for transcript in read(path, history.transcripts[path], result.problems):
+                    if new := journal.append_past(_allowed(transcript, engine)):
+                        result.sessions, result.events = result.sessions + 1, result.events + new
+                    yield from sorted(set(engine.due()) & _names(transcript))
+                journal.mark_read(path, stamp)
+            result.already_read += result.events == before
+
+    # As one stream, so that a model can read several sessions at a time.
+    report = engine.reflect(recorded())
+    result.learned += report.created
+    result.problems += report.problems
     return result
 
 

@@ -71,7 +71,7 @@ class ModelRecallJudge:
             "now": narrate(event, 1_000),
             "candidates": self._show(shortlist, _EXCERPT_CHARACTERS),
         }
-        rules = map(loader.prose, (*_RULES, *loader.added_for(["recall"])))
+        rules = map(loader.prose, loader.for_model(["recall"]))
         blocks = (fenced(label, text) for label, text in material.items() if text)
         self._messages = [SystemMessage("\n\n".join(rules)), HumanMessage("\n".join(blocks))]
 
