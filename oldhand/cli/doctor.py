@@ -171,6 +171,8 @@ def _project(directory: Path | None) -> Iterator[Finding]:
             yield Finding("memory file", leak.detail, leaks.ADVICE)
         for broken in engine.rules.problems:
             yield Finding("rule file", broken, "Mend or delete it; it is ignored.")
+        for outdated in engine.rules.warnings:
+            yield Finding("rule file", f"{outdated}; the rest of it is in force")
         for session in store.journal.unread(by_model=engine.settings.model is not None):
             if session.problem or session.attempts >= MAX_ATTEMPTS:
                 cause = session.problem or "the process died while reading it"

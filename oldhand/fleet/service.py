@@ -34,7 +34,7 @@ class Service:
         batch = batch if teaches else intake.as_readers(batch, grant.token)
         with self._node.projects.turn(project, "events") as (engine, store):
             answer = intake.take(batch, engine, store, teaches=teaches)
-        if teaches and batch.events[-1].kind in _ENDINGS:
+        if teaches and batch.events[-1].kind in _ENDINGS and not batch.events[-1].is_refusal:
             try:
                 self._queue_unread(project, Awaited(sessions=[batch.session]))
             except (SQLAlchemyError, OSError) as error:

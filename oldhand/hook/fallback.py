@@ -122,4 +122,6 @@ def _redacted(value: object, name: str = "") -> object:
         return value
     if name.endswith(("_id", "Id")):
         return redact_name(clean(value))
-    return REDACTED if REDACTED in redact(f'{clean(name)}="x"') else redact(clean(value))
+    probes = (f'{clean(name)}="{given}"' for given in ("x", clean(value).split('"')[0][:200]))
+    is_secret = any(redact(probe).endswith(f'="{REDACTED}"') for probe in probes)
+    return REDACTED if is_secret else redact(clean(value))

@@ -145,6 +145,8 @@ class RecallRule(Rule):
     model_tokens: int
     bar: float
     bar_without_embeddings: float
+    near_miss: float
+    sure_hit: float
     question: float
     effect: float
     age: float

@@ -85,7 +85,7 @@ def push(store: Store, client: Client, *, everything: bool = False, prunes: bool
 def _is_of_this_machine(memory: Memory) -> bool:
     if memory.type == "task":
         return is_personal(memory.body)
-    return memory.type == "lesson" and bool(memory.why_private)
+    return bool(memory.why_private)
 
 
 def pull(store: Store, client: Client, *, everything: bool = False) -> Synced:

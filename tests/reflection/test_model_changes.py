@@ -139,7 +139,10 @@ def test_audit_has_it_judge_each_pair_once_and_changes_nothing(model, cli, team)
 def test_an_anomaly_in_what_it_wrote_brings_it_back_with_the_rule(model, reflect):
     model.reading = [create(), FINISH]
     reflect(said(ASIDE))
-    twin = {"description": "Leave the blue cluster running", "body": "Leave the blue cluster running."}
+    twin = {
+        "description": "Leave the blue cluster running",
+        "body": "Leave the blue cluster running.",
+    }
     model.reading = [create(name="twin", **twin), FINISH]
     model.relating = [call("merge", name="twin", into="blue-cluster"), FINISH]
     assert "relating" in reflect(said(ASIDE)).rules

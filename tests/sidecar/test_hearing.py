@@ -229,6 +229,23 @@ def test_a_turn_that_the_hook_recorded_can_be_rewound(live, read_meanwhile):
     assert said(events, "task") == ["Add a chart.", REASON, "Fix the footer."]
 
 
+def test_a_rule_that_was_learned_and_then_rewound_is_retired(live):
+    def rules():
+        memories = live.on_desk(lambda engine: engine.store.glance() or engine.store.memories)
+        return [memory for memory in memories if "squash" in memory.body and memory.type != "task"]
+
+    fork = a_turn_with_a_refusal(live)
+    live.prompt("Always squash the migrations before a release.")
+    live.stop("Understood.")
+    live.flush()
+    live.reflect()
+    assert rules()
+    live.prompt("Fix the footer.", parentUuid=fork)
+    live.end()
+    live.reflect()
+    assert not rules()
+
+
 def test_what_reflection_has_read_keeps_its_numbers(live):
     a_turn_with_a_refusal(live)
     live.reflect()

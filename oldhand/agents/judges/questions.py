@@ -39,8 +39,6 @@ class Progress(BaseModel):
     tried: list[Search] = []
     found: int = 0
     """How many of the memories that they found apply."""
-    account: list[str] = []
-    """The searches and their results, in words."""
 
 
 class Candidate(BaseModel):

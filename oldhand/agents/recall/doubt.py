@@ -10,8 +10,6 @@ from oldhand.agents.recall.state import Doubt, Focus, RecallContext, Weighed
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
 
-_NEAR_MISS, _SURE_HIT = 0.4, 0.3
-"""How far under and over the bar, as shares of it."""
 _NEARER = 0.05
 """By how much a memory that the model passed over must gain to be put to it again."""
 _USUAL_REQUEST_TOKENS = 1_400
@@ -38,7 +36,7 @@ class Doubter(Applicability):
         best = sorted(margins.values(), key=lambda pair: -pair[0])[:_SHORTLIST]
         passed = {c.memory.key for c, verdict in weighed if verdict.applies and c.search}
         # As the tokens run low, they are kept for the closest calls.
-        reach = _NEAR_MISS * left / _allowed(context)
+        reach = load(RecallRule).near_miss * left / _allowed(context)
 
         def is_close(margin: float, candidate: Candidate) -> bool:
             before = focus.passed_over.get(candidate.memory.key, -1)
@@ -71,7 +69,11 @@ def _is_sure(candidate: Candidate, margin: float | None) -> bool:
     if not candidate.search:
         return candidate.cue == "error"
     is_asked_for = candidate.search.tool in ("direct", "topics") or margin is None
-    return is_asked_for or candidate.is_known or (margin or 0) >= _SURE_HIT * _bar(candidate)
+    return (
+        is_asked_for
+        or candidate.is_known
+        or (margin or 0) >= load(RecallRule).sure_hit * _bar(candidate)
+    )
 
 
 def _bar(candidate: Candidate) -> float:

@@ -19,6 +19,10 @@ def withdraw(session: Session, context: ReflectionContext) -> None:
         turns = Saying(session=session.name, events=tuple(unsaved), quote="")
         for memory in filter(None, map(editor.find, evidence.said_only_at(turns))):
             _retire(memory, "the user asked for it not to be saved", context)
+    if rewound := context.store.journal.rewound(session.name):
+        turns = Saying(session=session.name, events=tuple(rewound), quote="")
+        for memory in filter(None, map(editor.find, evidence.said_only_at(turns))):
+            _retire(memory, "the user rewound the turn that said it", context)
     for number, event in enumerate(session.new_events, session.earlier.events + 1):
         if event.kind == "task" and (words := to_forget(event.text)):
             day = event.time.date() if event.time else session.day

@@ -36,7 +36,8 @@
 # `similar_task_asked_for` will do.
 #
 # A pass makes at most `rounds` searches. Inside a hook it has `local_seconds`, and leaves deep and topics
-# for afterwards. A model's pass has `model_seconds` and `model_tokens`, and drops attention under
+# for afterwards. A model is asked if the best fit is under the bar by less than the share `near_miss`
+# of it, or over it by less than `sure_hit`. Its pass has `model_seconds` and `model_tokens`, and drops attention under
 # `least_attention`. A memory longer than `note_characters` is cut to the passage that fits; for
 # a learned one the limit is `learned_characters`.
 
@@ -62,6 +63,8 @@ model_seconds: 120
 model_tokens: 12000
 bar: 0.6
 bar_without_embeddings: 0.33
+near_miss: 0.4
+sure_hit: 0.3
 question: 0.1
 effect: 0.15
 age: 0.02

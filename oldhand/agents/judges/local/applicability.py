@@ -24,13 +24,20 @@ class Applicability:
 
     def weigh(self, candidates: Sequence[Candidate], situation: Situation) -> list[Verdict]:
         margins = [self._margin(c, situation) if c.cue == "search" else None for c in candidates]
-        best = max((m for m in margins if m is not None), default=0)
+        # One that cannot be told must not silence the runner-up.
+        passing = ((m, c.memory) for m, c in zip(margins, candidates, strict=True) if m and m > 0)
+        best = max((m for m, memory in passing if self._may_be_told(memory, situation)), default=0)
         return [
             self._by_cue(candidate, situation)
             if candidate.cue != "search"
             else self._by_search(candidate, situation, margin, best)
             for candidate, margin in zip(candidates, margins, strict=True)
         ]
+
+    def _may_be_told(self, memory: Memory, situation: Situation) -> bool:
+        event = situation.event
+        is_held = self._store.ledger.why_held(memory, event.text or event.command)
+        return not (is_held or memory.has_ended(event.time))
 
     def _by_cue(self, candidate: Candidate, situation: Situation) -> Verdict:
         memory, cue = candidate.memory, candidate.cue

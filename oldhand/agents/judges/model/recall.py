@@ -20,7 +20,6 @@ from oldhand.store.store import Store
 from oldhand.text.trim import count_tokens, one_line, without_emphasis
 from oldhand.tools.recall import Depth, overview
 
-_RULES = ("attending", "choosing", "applying")
 _RECENT_EVENTS, _EVENTS_SHOWN = 8, 2
 _TOLD_SHOWN, _HITS_SHOWN, _SEARCHES_A_ROUND = 4, 4, 3
 _EXCERPT_CHARACTERS = (300, 300, 150)
