@@ -68,6 +68,9 @@ class Checkout:
                 for citation, needed in found.items()
                 if (new := fates.get(_Missing(citation, memory.scope))) or (new == "" and needed)
             ]
+            # One that names both, as in "run `new`, not `old`", is about the rename itself.
+            named = {citation.text for citation in found}
+            gone = [g for g in gone if g.renamed_to not in named]
             reports[memory.key] = Report(frozenset(c.key for c in present[memory.key]), tuple(gone))
         return reports
 
