@@ -85,7 +85,7 @@ class Engine:
             take_urgent_steps(self.store, self.ruled)
             self._may_tell = True
         if slowly:
-            take_slow_steps(self.store)
+            take_slow_steps(self.store, self.ruled)
 
     @property
     def relay(self) -> "Relay | None":

@@ -51,7 +51,19 @@ def bundle(engine: Engine) -> transfer.Bundle:
     return whole
 
 
+def held_back(engine: Engine) -> dict[str, str]:
+    """Why, by key."""
+    return {key: "; ".join(whys.values()) for key, whys in _holds(engine).items()}
+
+
 def search(engine: Engine, query: str, limit: int, depth: recall.Depth) -> list[Hit]:
+    """Without the unproven, for a caller that does not mark them."""
+    unproven = {key for key, whys in _holds(engine).items() if "unproven" in whys}
+    hits = search_all(engine, query, limit + len(unproven), depth)
+    return [hit for hit in hits if hit.memory.key not in unproven][:limit]
+
+
+def search_all(engine: Engine, query: str, limit: int, depth: recall.Depth) -> list[Hit]:
     hits = operations.search(engine, query, limit, depth)
     if engine.relay:
         theirs = ask(engine, operations.search, safe(query), limit, depth)
@@ -110,6 +122,20 @@ def forget(engine: Engine, names: Sequence[str], everywhere: bool) -> Forgotten:
     forgotten = {memory.key: memory for memory in (*there.memories, *here.memories)}
     sessions, still_in = there.sessions | here.sessions, there.still_in + here.still_in
     return Forgotten(list(forgotten.values()), sessions, still_in)
+
+
+def _holds(engine: Engine) -> dict[str, dict[str, str]]:
+    ours = operations.holds(engine)
+    if not engine.relay:
+        return ours
+    try:
+        theirs = ask(engine, operations.holds)
+    except ServerAway:
+        raise
+    except OldhandError:
+        theirs = {}  # a server of the first release cannot say
+    copies = engine.store.left_to_server
+    return {key: whys for key, whys in ours.items() if key not in copies} | theirs
 
 
 def _local(engine: Engine, name: str) -> Memory | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Self
+from typing import Annotated, Self, get_args
 
 from pydantic import Field
 
@@ -16,6 +16,7 @@ from oldhand.models.review import Proposal, State
 from oldhand.models.trace import Trace
 from oldhand.stats.report import MAX_DAYS, Report, report
 from oldhand.store.changelog import LoggedRun
+from oldhand.store.ledger import HoldKind
 from oldhand.store.ranking import Hit
 from oldhand.team.wire import operation
 from oldhand.tools import curate, recall, review, transfer
@@ -77,6 +78,18 @@ class Audit:
 @operation()
 def memories(engine: Engine) -> list[Memory]:
     return list(engine.store.memories)
+
+
+@operation()
+def holds(engine: Engine) -> dict[str, dict[str, str]]:
+    """For the key of each memory that is held back: why, by the kind of hold."""
+    ledger, by_key = engine.store.ledger, engine.store.index.catalog.by_key
+    keys = {key for kind in get_args(HoldKind) for key in ledger.held(kind) if key in by_key}
+    return {
+        key: {kind: why for kind, (why, _) in found.items()}
+        for key in keys
+        if (found := ledger.holds(by_key[key]))
+    }
 
 
 @operation()

@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from oldhand import library, operations
@@ -25,25 +25,25 @@ def recall(
     directory: Path | None, query: str, limit: int, depth: search.Depth, as_json: bool
 ) -> None:
     with opened(directory) as engine:
-        hits = library.search(engine, query, limit, depth)
+        hits, held = library.search_all(engine, query, limit, depth), library.held_back(engine)
     if as_json:
-        print_json([{**fields(hit.memory), "score": round(hit.score, 4)} for hit in hits])
+        print_json([{**_fields(hit.memory, held), "score": round(hit.score, 4)} for hit in hits])
         return
     for hit in hits:
-        print(f"{hit.score:.2f}  {_line(hit.memory)}")
+        print(f"{hit.score:.2f}  {_line(hit.memory, held)}")
     if not hits:
         print("No memory matches.")
 
 
 def topics(directory: Path | None, name: str, as_json: bool) -> None:
     with opened(directory) as engine:
-        topic = library.ask(engine, operations.branch, name)
+        topic, held = library.ask(engine, operations.branch, name), library.held_back(engine)
     if as_json:
-        print_json({"topics": topic.sizes, "memories": list(map(fields, topic.memories))})
+        print_json({"topics": topic.sizes, "memories": [_fields(m, held) for m in topic.memories]})
     else:
         lines = [
             *(f"{name}/ ({size})" for name, size in topic.sizes.items()),
-            *map(_line, topic.memories),
+            *(_line(memory, held) for memory in topic.memories),
         ]
         print("\n".join(lines) or "No memories yet.")
 
@@ -51,11 +51,12 @@ def topics(directory: Path | None, name: str, as_json: bool) -> None:
 def list_all(directory: Path | None, kind: str | None, as_json: bool) -> None:
     with opened(directory) as engine:
         memories = [memory for memory in library.memories(engine) if kind in (None, memory.type)]
+        held = library.held_back(engine)
     memories.sort(key=lambda memory: (MEMORY_TYPES.index(memory.type), memory.name))
     if as_json:
-        print_json(list(map(fields, memories)))
+        print_json([_fields(memory, held) for memory in memories])
     else:
-        print("\n".join(map(_line, memories)) or "No memories yet.")
+        print("\n".join(_line(memory, held) for memory in memories) or "No memories yet.")
 
 
 def show(directory: Path | None, name: str, as_json: bool) -> None:
@@ -146,5 +147,10 @@ def _print_done(template: str, memories: Sequence[Memory], as_json: bool) -> Non
         )
 
 
-def _line(memory: Memory) -> str:
-    return f"{memory.type:<9} {memory.name}: {memory.description}"
+def _fields(memory: Memory, held: Mapping[str, str]) -> dict[str, object]:
+    return {**fields(memory), "held_back": held.get(memory.key)}
+
+
+def _line(memory: Memory, held: Mapping[str, str]) -> str:
+    mark = " (held back)" if memory.key in held else ""
+    return f"{memory.type:<9} {memory.name}{mark}: {memory.description}"

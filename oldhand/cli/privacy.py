@@ -14,7 +14,8 @@ from oldhand.errors import OldhandError
 from oldhand.privacy import Privacy
 from oldhand.screening import choices
 from oldhand.settings import find_home
-from oldhand.tools import transfer
+from oldhand.tools import review, transfer
+from oldhand.upgrade.unproven import why_unproven
 
 _log = logging.getLogger(__name__)
 
@@ -62,8 +63,13 @@ def export(directory: Path | None, file: Path | None, events: bool) -> None:
 
 def import_memories(directory: Path | None, file: Path) -> int:
     content = sys.stdin.buffer.read() if file == Path("-") else file.read_bytes()
-    with opened(directory) as engine:
-        added, problems = transfer.unpack(engine.store, content, file)
+    with opened(directory) as engine, engine.ruled():
+        store = engine.store
+        added, problems = transfer.unpack(
+            store, content, file, lambda memory: why_unproven(memory, store.evidence, store.journal)
+        )
+        if any("unproven" in store.ledger.holds(memory) for memory in added):
+            _log.warning("%s", review.unproven_notice(store))
     for problem in problems:
         _log.warning("%s", problem)
     print(f"Imported {count(len(added), 'memory', 'memories')}.")

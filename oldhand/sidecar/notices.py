@@ -6,6 +6,7 @@ from oldhand.models.injection import Injection
 from oldhand.models.memory import Memory
 from oldhand.store.store import Store
 from oldhand.text.trim import one_line
+from oldhand.tools.review import unproven_notice
 
 _NAMED = 2
 
@@ -24,7 +25,12 @@ def compose(store: Store, injection: Injection | None) -> str:
     verb = "held a command for" if injection and injection.hold else "recalled"
     news = {verb: injection.memories if injection else (), "learned": learned}
     parts = [f"{verb} {_names(memories)}" for verb, memories in news.items() if memories]
-    parts += ["has a change for you in `oldhand review`"] * (newest_proposal > last_proposal)
+    if newest_proposal > last_proposal:
+        fresh = [p for p in store.proposals.in_state("open") if p.id > last_proposal]
+        is_upgrade = any(proposal.kind == "unproven" for proposal in fresh)
+        parts += [
+            unproven_notice(store) if is_upgrade else "has a change for you in `oldhand review`"
+        ]
     return f"oldhand {'; '.join(parts)}" if parts else ""
 
 

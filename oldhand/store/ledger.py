@@ -8,16 +8,19 @@ from typing import Literal
 from oldhand.models.evidence import Relation
 from oldhand.models.memory import Memory
 from oldhand.store.database import Database
+from oldhand.store.user_holds import UserHold, UserHolds
 from oldhand.text.stems import stems
 
-HoldKind = Literal["stale", "wrong", "superseded", "misdirected", "overtaken"]
+HoldKind = Literal["stale", "wrong", "superseded", "misdirected", "overtaken", "unproven"]
+"""An unproven memory stays held in each wording that oldhand gives it. If it is about the user, it
+is held in all their projects."""
 
 _BY_MODEL = "seen by a model:"
 
 
 class Ledger:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, user_holds: UserHolds) -> None:
+        self._database, self.user_holds = database, user_holds
 
     def hold(self, memory: Memory, kind: HoldKind, why: str, terms: Collection[str] = ()) -> bool:
         """Keep it from being injected until its file changes. False if it was held already.
@@ -25,6 +28,10 @@ class Ledger:
         A misdirected memory is held only where these `terms` are all that brings it up.
         """
         is_new = kind not in self.holds(memory)
+        if kind == "unproven" and memory.type == "user":
+            with self.user_holds.changing() as holds:
+                holds[memory.key] = UserHold(digests=[memory.digest], why=why)
+            return is_new
         # A task summary is rewritten as its session goes on, and holds the old rule all the same.
         digest = None if memory.type == "task" else memory.digest
         row = (memory.key, kind, digest, why, json.dumps(sorted(terms)))
@@ -35,12 +42,28 @@ class Ledger:
         )
         return is_new
 
+    def follow_revision(self, old: Memory, new: Memory) -> None:
+        """Rewording proves nothing. The old wording stays held too, for `undo`."""
+        if "unproven" not in self.holds(old):
+            return
+        if old.type == "user":
+            with self.user_holds.changing() as holds:
+                if old.key in holds:
+                    holds[old.key].digests.append(new.digest)
+        else:
+            query = "UPDATE holds SET digest = digest || ? WHERE memory = ? AND kind = 'unproven'"
+            self._database.execute(query, (f" {new.digest}", old.key))
+
     def release(self, memory: str, kind: HoldKind) -> None:
+        if kind == "unproven" and memory in self.user_holds.read():
+            with self.user_holds.changing() as holds:
+                holds.pop(memory, None)
         self._database.execute("DELETE FROM holds WHERE memory = ? AND kind = ?", (memory, kind))
 
     def held(self, kind: HoldKind) -> list[str]:
         query = "SELECT memory FROM holds WHERE kind = ?"
-        return [memory for (memory,) in self._database.execute(query, (kind,))]
+        here = [memory for (memory,) in self._database.execute(query, (kind,))]
+        return [*here, *self.user_holds.read()] if kind == "unproven" else here
 
     def why_held(self, memory: Memory, occasion: str | None = None) -> str:
         """Empty if it may be injected on this occasion; with None, on any."""
@@ -137,6 +160,7 @@ class Ledger:
             )
 
     def erase(self, memory: str) -> None:
+        self.release(memory, "unproven")
         self._database.execute("DELETE FROM relations WHERE ? IN (one, other)", (memory,))
         for table in ("holds", "checks"):
             self._database.execute(f"DELETE FROM {table} WHERE memory = ?", (memory,))
@@ -146,11 +170,15 @@ class Ledger:
         """Each with its reason and its terms."""
         query = "SELECT kind, digest, why, terms FROM holds WHERE memory = ? ORDER BY kind DESC"
         rows = self._database.execute(query, (memory.key,))
-        return {
+        found: dict[HoldKind, tuple[str, list[str]]] = {
             kind: (why, json.loads(terms))
             for kind, digest, why, terms in rows
-            if digest in (None, memory.digest)
+            if digest is None or memory.digest in digest.split()
         }
+        shared = self.user_holds.read().get(memory.key) if memory.type == "user" else None
+        if shared and memory.digest in shared.digests:
+            found["unproven"] = (shared.why, [])
+        return found
 
 
 def _digest_of(instructions: Mapping[str, str]) -> str:

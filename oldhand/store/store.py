@@ -19,6 +19,7 @@ from oldhand.store.journal import Journal
 from oldhand.store.ledger import Ledger
 from oldhand.store.project import Project
 from oldhand.store.proposals import Proposals
+from oldhand.store.user_holds import UserHolds
 
 
 @dataclass
@@ -46,7 +47,7 @@ class Store(ABC):
         self.injections = Injections(journal)
         self.evidence = Evidence(evidence, self._version)
         self.footprints = Footprints(evidence)
-        self.ledger = Ledger(evidence)
+        self.ledger = Ledger(evidence, UserHolds(project.user_folder.with_name("unproven.json")))
         self.proposals = Proposals(evidence)
         self.figures = Figures(journal, evidence)
 

@@ -53,6 +53,7 @@ def remember(store: Store, text: str, kind: str, wishes: Wishes | None = None) -
     with editing(store, "remember") as editor:
         for other in editor.memories:
             if (other.type, other.body, other.triggers) == (kind, body, memory.triggers):
+                store.ledger.release(other.key, "unproven")
                 return other
             if name and other.name == memory.name:
                 raise OldhandError(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from oldhand.errors import BadMemoryFile, OldhandError
-from oldhand.models.review import Proposal, State
+from oldhand.models.review import Proposal, State, Step
 from oldhand.store import memory_file
 from oldhand.store.changelog import Change, LoggedChange, LoggedRun
 from oldhand.store.store import Store
@@ -17,6 +17,7 @@ def pending(store: Store, state: State = "open") -> list[tuple[Proposal, str]]:
     """Each with its diff, oldest first. Those overtaken by later changes lapse."""
     found = []
     with editing(store, "review") as editor:
+        ask_about_unproven(store, editor)
         for proposal in reversed(store.proposals.in_state(state)):
             if editor.can_carry_out(proposal):
                 found.append(proposal)
@@ -29,6 +30,36 @@ def pending(store: Store, state: State = "open") -> list[tuple[Proposal, str]]:
             diffs.append(diff(editor.changes))
             editor.changes.clear()
     return list(zip(found, diffs, strict=True))
+
+
+def ask_about_unproven(store: Store, editor: Editor) -> None:
+    """Keep one proposal open for each memory that is held as unproven, for as long as it is."""
+    asked = {p.steps[0].target: p for p in store.proposals.in_state("open") if p.kind == "unproven"}
+    for memory in filter(None, map(editor.find, store.ledger.held("unproven"))):
+        hold = store.ledger.holds(memory).get("unproven")
+        if hold and not asked.pop(memory.key, None):
+            summary, step = (
+                f"Retire {memory.name}: {hold[0]}",
+                Step(action="retire", target=memory.key),
+            )
+            proposal = Proposal(kind="unproven", summary=summary, steps=[step])
+            if earlier := store.proposals.like(proposal):  # `undo` or git has brought the file back
+                store.proposals.settle(earlier, "open")
+            else:
+                store.proposals.add(proposal)
+    for proposal in asked.values():
+        store.proposals.settle(proposal, "lapsed")
+
+
+def unproven_notice(store: Store) -> str:
+    """Follows "oldhand". Empty if nothing is held."""
+    number = sum(proposal.kind == "unproven" for proposal in store.proposals.in_state("open"))
+    what = (
+        "1 unproven memory, which waits"
+        if number == 1
+        else f"{number} unproven memories, which wait"
+    )
+    return f"no longer tells {what} in `oldhand review`" if number else ""
 
 
 def accept(store: Store, number: int) -> Proposal:
@@ -46,8 +77,10 @@ def reject(store: Store, number: int) -> Proposal:
     with editing(store, f"rejected proposal {number}"):
         proposal = _undecided(store, number)
         for step in (step for step in proposal.steps if step.action == "retire"):
-            store.ledger.release(step.target, "wrong")
-            store.ledger.release(step.target, "superseded")
+            store.ledger.release(step.target, "unproven")
+            if proposal.kind != "unproven":
+                store.ledger.release(step.target, "wrong")
+                store.ledger.release(step.target, "superseded")
         _settle(store, proposal, "rejected")
     return proposal
 
@@ -68,6 +101,7 @@ def undo(store: Store, number: int | None) -> LoggedRun:
         for key in (change.memory for change in run.changes if change.action == "create"):
             if sayings := store.evidence.sayings(key):
                 store.proposals.react(key, sayings[0].signs, liked=False)
+        ask_about_unproven(store, editor)
     return run
 
 

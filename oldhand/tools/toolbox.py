@@ -28,20 +28,24 @@ def recall_tools(store: Store) -> dict[str, BaseTool]:
     """By depth."""
     as_tool = tool(response_format="content_and_artifact")
 
+    def found(hits: Sequence[Hit], limit: int = _WHOLE_CHARACTERS) -> _Found:
+        texts = (describe(hit, limit) + _mark(hit, store) for hit in hits)
+        return "\n\n".join(texts) or NOTHING, list(hits)
+
     @as_tool
     def recall_direct(query: str, limit: Limit = 3) -> _Found:
         """Fetch a memory, whole, by its name or words of its description."""
-        return _found(recall.direct(store, query, limit), _WHOLE_BY_TITLE)
+        return found(recall.direct(store, query, limit), _WHOLE_BY_TITLE)
 
     @as_tool
     def recall_shallow(query: str, limit: Limit = 3, past_tasks: bool = True) -> _Found:
         """One fast search of lessons, conventions and past tasks, by words and meaning."""
-        return _found(recall.shallow(store, query, limit, past_tasks=past_tasks))
+        return found(recall.shallow(store, query, limit, past_tasks=past_tasks))
 
     @as_tool
     def recall_deep(query: str, limit: Limit = 3) -> _Found:
         """A wider, slower search. Give it a whole request, or use it to find similar past tasks."""
-        return _found(deep(store, query, limit))
+        return found(deep(store, query, limit))
 
     @as_tool
     def recall_topics(query: str = "", limit: Limit = 10) -> _Found:
@@ -49,8 +53,8 @@ def recall_tools(store: Store) -> dict[str, BaseTool]:
         Given other words, it walks the tree to the memories nearest them."""
         topic = store.index.topics.find(query)
         if topic is None:
-            return _found(recall.by_topic(store, query, limit))
-        text, hits = _found([Hit(memory, 0) for memory in topic.memories[:limit]])
+            return found(recall.by_topic(store, query, limit))
+        text, hits = found([Hit(memory, 0) for memory in topic.memories[:limit]])
         if len(topic.memories) > limit:
             text += f"\n\n({len(topic.memories) - limit} more here; raise `limit`, or search)"
         if topic.children:
@@ -75,5 +79,7 @@ def describe(hit: Hit, limit: int = _WHOLE_CHARACTERS) -> str:
     return f"## {memory.name} ({memory.type}): {memory.description}\n{body}{more}"
 
 
-def _found(hits: Sequence[Hit], limit: int = _WHOLE_CHARACTERS) -> _Found:
-    return "\n\n".join(describe(hit, limit) for hit in hits) or NOTHING, list(hits)
+def _mark(hit: Hit, store: Store) -> str:
+    holds = store.ledger.holds(hit.memory)
+    whys = [why for kind, (why, _) in holds.items() if kind != "misdirected"]
+    return f"\n(Held back, so do not rely on it: {whys[0]}.)" if whys else ""

@@ -17,6 +17,7 @@ from oldhand.store import contents, memory_file
 from oldhand.store.ledger import HoldKind
 from oldhand.store.store import Store
 from oldhand.text.secrets import redact
+from oldhand.tools.review import ask_about_unproven
 from oldhand.tools.update import Editor, editing
 
 
@@ -32,6 +33,8 @@ class Packed(BaseModel):
     outcomes: dict[str, Outcome] = {}
     holds: dict[HoldKind, tuple[str, list[str]]] = {}
     """Why it is not injected. What is stale is found anew in each checkout."""
+    is_vetted: bool = False
+    """Whether `holds` would say so if it were unproven. The first release's do not."""
 
     @classmethod
     def of(cls, file: str, content: bytes) -> Self:
@@ -71,6 +74,7 @@ def with_evidence(
         "verdicts": evidence.assessments(memory.key, limit)[::-1],
         "outcomes": evidence.outcomes(memory.key, limit),
         "holds": {kind: hold for kind, hold in holds.items() if kind != "stale"},
+        "is_vetted": True,
     }
     return packed.model_copy(update=fields)
 
@@ -94,7 +98,9 @@ def redacted(content: bytes) -> bytes:
     return content if (safe := redact(text)) == text else safe.encode()
 
 
-def unpack(store: Store, content: bytes, source: Path) -> tuple[list[Memory], list[str]]:
+def unpack(
+    store: Store, content: bytes, source: Path, why_unproven: Callable[[Memory], str]
+) -> tuple[list[Memory], list[str]]:
     """Returns what was new, and the problems. It is one run, and overwrites nothing."""
     try:
         is_wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
@@ -111,13 +117,16 @@ def unpack(store: Store, content: bytes, source: Path) -> tuple[list[Memory], li
     with editing(store, f"import of {source.name}") as editor:
         for packed in bundle.memories:
             try:
-                added += _add(packed, store, editor)
+                added += _add(packed, store, editor, why_unproven)
             except (BadMemoryFile, OldhandError, ValueError) as error:
                 problems.append(f"{source}: {packed.file}: {error}")
+        ask_about_unproven(store, editor)
     return added, problems
 
 
-def _add(packed: Packed, store: Store, editor: Editor) -> list[Memory]:
+def _add(
+    packed: Packed, store: Store, editor: Editor, why_unproven: Callable[[Memory], str]
+) -> list[Memory]:
     name = re.sub(r"[^\w.-]+", "_", packed.file).lstrip(".")[:120]
     if not name.lower().endswith(".md") or contents.is_contents(name):
         raise OldhandError("not a memory's file name")
@@ -129,4 +138,7 @@ def _add(packed: Packed, store: Store, editor: Editor) -> list[Memory]:
         return []
     file = (project.user_folder if memory.type == "user" else project.private_folder) / name
     add_evidence(packed, memory, store)
-    return [editor.create_as(file, content, is_edited=packed.is_edited)]
+    created = editor.create_as(file, content, is_edited=packed.is_edited)
+    if not (packed.is_vetted or packed.is_edited) and (why := why_unproven(created)):
+        editor.hold(created, "unproven", why)
+    return [created]

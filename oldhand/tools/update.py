@@ -78,6 +78,10 @@ class Editor:
         is_private = self._store.project.folder_of(file) not in self._store.project.team_folders
         return is_private and self._content(file) == self._store.changes.last_written(memory.key)
 
+    def is_unproven(self, key: str) -> bool:
+        memory = self.find(key)
+        return memory is not None and "unproven" in self._store.ledger.holds(memory)
+
     def content_of(self, memory: Memory) -> bytes | None:
         return self._content(_file_of(memory))
 
@@ -120,7 +124,9 @@ class Editor:
         content = memory_file.render(new) if is_ours else memory_file.amend(present, old, new)
         if content == present:
             return old
-        return self.write("revise" if is_ours else "amend", file, content)
+        revised = self.write("revise" if is_ours else "amend", file, content)
+        self._store.ledger.follow_revision(old, revised)
+        return revised
 
     def retire(self, memory: Memory) -> None:
         self._remove("retire", memory)
@@ -142,7 +148,9 @@ class Editor:
         targets = [self.find(step.target) for step in steps if step.action != "create"]
         retired = self._retired_unasked + sum(step.action == "retire" for step in steps)
         may_act = sure and (retired <= load(AnomalyRule).most_retired_at_once or not is_capped)
-        if self._store.proposals.was_made(proposal):
+        # A merge would tell an unproven memory's words, or hide a sound one's.
+        merged = (key for step in steps if step.into for key in (step.target, step.into))
+        if self._store.proposals.was_made(proposal) or any(map(self.is_unproven, merged)):
             return False
         if may_act and all(target and self.is_ours(target) for target in targets):
             self._retired_unasked = retired
@@ -154,6 +162,8 @@ class Editor:
 
     def can_carry_out(self, proposal: Proposal) -> bool:
         """False once a memory that it is about has changed or gone."""
+        if proposal.kind == "unproven":
+            return self.is_unproven(proposal.steps[0].target)
         for step in (step for step in proposal.steps if step.action not in ("create", "rule")):
             target = self.find(step.target)
             if (target.digest if target else "") != step.digest:
@@ -192,6 +202,7 @@ class Editor:
             raise OldhandError(f"{target} already exists; rename one of the two")
         shared = self.write("share", target, content)
         self._remove("share", memory)
+        self._store.ledger.release(memory.key, "unproven")
         return shared
 
     def forget(self, memory: Memory, marks: Iterable[str]) -> None:

@@ -39,7 +39,8 @@ def diff_of(store: Store, number: int) -> str:
 
 def _proposals(store: Store, state: State) -> list[dict[str, object]]:
     # Working out diffs takes the write lock, which a long reflection may hold.
-    pending = review.pending(store, state) if store.proposals.in_state(state, 1) else []
+    may_have_any = store.proposals.in_state(state, 1) or store.ledger.user_holds.read()
+    pending = review.pending(store, state) if may_have_any else []
     return [
         {**proposal.model_dump(include={"id", "kind", "summary", "saying"}), "diff": diff}
         for proposal, diff in pending

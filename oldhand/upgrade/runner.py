@@ -19,15 +19,19 @@ def take_urgent_steps(store: Store, ruled: Callable[[], AbstractContextManager[N
             if name not in _taken(store):
                 steps.URGENT[name](store, editor)
                 _record(store, [name])
+    if not (store.is_on_server or store.ledger.user_holds.file.exists()):
+        with ruled(), editing(store, "upgrade: the user's memories") as editor:
+            steps.for_all_projects(store, editor)
     store.glance(max_age=1)  # another process may have taken them since the store was opened
 
 
-def take_slow_steps(store: Store) -> None:
+def take_slow_steps(store: Store, ruled: Callable[[], AbstractContextManager[None]]) -> None:
     """If another process is taking them, they are left to it."""
     if _due(store, steps.SLOW):
         with suppress(Timeout), FileLock(store.project.state / "upgrade.lock", blocking=False):
             for name in _due(store, steps.SLOW):
-                steps.SLOW[name](store)
+                with ruled():
+                    steps.SLOW[name](store)
                 _record(store, [name])
 
 

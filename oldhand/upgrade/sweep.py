@@ -119,6 +119,7 @@ def _erase_old_names(evidence: Database) -> None:
 
 def _carry_over(store: Store, old: Memory, new: Memory) -> None:
     """Holds and proposals lapse when their memory reads differently, as it does once redacted."""
+    store.ledger.follow_revision(old, new)
     query = "UPDATE holds SET digest = ? WHERE memory = ? AND digest IS NOT NULL"
     store.evidence_database.execute(query, (new.digest, old.key))
     store.evidence_database.executemany(

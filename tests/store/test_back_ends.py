@@ -13,6 +13,7 @@ from oldhand import Event, Memory
 from oldhand.engine import Engine
 from oldhand.fleet.store import FleetStore
 from oldhand.models.evidence import Assessment, Finding, Fix, Recap, Relation, Saying
+from oldhand.models.footprint import Footprint
 from oldhand.models.review import Proposal, retiring
 from oldhand.models.trace import Trace
 from oldhand.settings import Settings
@@ -174,6 +175,30 @@ def test_evidence_adds_up_and_follows_a_merge(store, opened):
     assert store.figures.hits() == [("one", "a", "a")]
 
 
+def test_the_latest_footprints_are_kept_in_order(store, opened):
+    def taken(name, **fields):
+        return Footprint(session=name, day=date(2026, 3, 1), **fields)
+
+    again = taken("b", steps={"make": 3}, passed=["make"])
+    with editing(store, "reflection"):
+        for footprint in (taken("a"), taken("b"), taken("c"), again):
+            store.footprints.save(footprint, keep=2)
+    for view in (store, opened()):
+        assert view.footprints.recent() == [again, taken("c")]
+        assert view.footprints.of("b") == again and view.footprints.of("a") is None
+
+
+def test_an_unproven_memory_stays_held_through_a_revision(store):
+    old = Memory(id="1", name="tabs", type="project", description="Use tabs", body="Use tabs")
+    with editing(store, "upgrade") as editor:
+        editor.hold(old := editor.create(old), "unproven", "a guess")
+        new = editor.revise(old, old.model_copy(update={"body": "Use tabs in Makefiles"}))
+    assert store.ledger.why_held(old) == store.ledger.why_held(new) == "a guess"
+    [(proposal, _)] = review.pending(store)
+    review.reject(store, proposal.id)
+    assert not store.ledger.why_held(new) and review.pending(store) == []
+
+
 def test_holds_relations_and_proposals(store):
     one, other = (curate.remember(store, text, "project") for text in ("Use tabs", "Use spaces"))
     ledger, proposals = store.ledger, store.proposals
@@ -299,7 +324,7 @@ def test_the_agents_learn_and_recall_on_it_and_it_exports(store, opened, tmp_pat
     assert "bin/test" in told[1]
     assert (report(engine).totals.sessions, report(engine).totals.repeated_failures) == (2, 1)
     bundle, other = transfer.pack(store), opened(name="copy")
-    transfer.unpack(other, bundle.model_dump_json().encode(), tmp_path)
+    transfer.unpack(other, bundle.model_dump_json().encode(), tmp_path, lambda _: "")
     assert transfer.pack(other) == bundle and len(bundle.memories) == 3
 
 

@@ -67,6 +67,8 @@ def _rivals(memory: Memory, others: Iterable[Memory], store: Store) -> Iterator[
     for other in others:
         if other.key == memory.key or "task" in (memory.type, other.type):
             continue
+        if "unproven" in store.ledger.holds(other):
+            continue
         if memory.is_triggered and other.is_triggered:
             if _warns_of_fix(memory, other) and relate(memory, other).kind == "conflict":
                 yield other

@@ -43,9 +43,9 @@ def hide_old_rule(old: Memory, context: ReflectionContext) -> None:
 
 def duplicate_of(memory: Memory, context: ReflectionContext) -> Memory | None:
     for other in context.editor.near(memory.description, load(AnomalyRule).neighbours):
-        # A rule that gave way, and is now stated again, is the newest and no mere repetition.
-        is_superseded = "superseded" in context.store.ledger.holds(other)
-        if other.key != memory.key and not is_superseded and _says_the_same(other, memory):
+        # A rule that gave way or was unproven, and is now stated, is no mere repetition.
+        is_held = context.store.ledger.holds(other).keys() & {"superseded", "unproven"}
+        if other.key != memory.key and not is_held and _says_the_same(other, memory):
             return other
     return None
 
