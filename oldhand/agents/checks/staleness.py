@@ -63,14 +63,13 @@ class Checkout:
         fates = self._fates(missing) if missing and self._tree.is_known else {}
         reports = {}
         for memory, found in cited:
+            named = {citation.text for citation in found}
             gone = [
                 Gone(citation.kind, citation.text, new)
                 for citation, needed in found.items()
                 if (new := fates.get(_Missing(citation, memory.scope))) or (new == "" and needed)
+                if needed or new not in named  # "run `new`, not `old`" is about the rename itself
             ]
-            # One that names both, as in "run `new`, not `old`", is about the rename itself.
-            named = {citation.text for citation in found}
-            gone = [g for g in gone if g.renamed_to not in named]
             reports[memory.key] = Report(frozenset(c.key for c in present[memory.key]), tuple(gone))
         return reports
 
