@@ -1,1 +1,1 @@
-"""The recall and reflection graphs, the judges they ask, and how both read a session."""
+"""The recall and reflection graphs, recall's judges, and the checks on memories."""
