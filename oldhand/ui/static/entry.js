@@ -30,10 +30,15 @@ export function entry(session, { number, event, passes, injection }) {
     "li",
     { value: number, tabindex: -1 },
     h("span.quiet.small", { title: event?.time }, String(number)),
-    h("span", event && tag(...(KINDS[event.kind] ?? [event.kind]))),
+    h("span", event && tag(...kindOf(event))),
     h("div", body, passes.map(thinking), injection && injected(injection)),
   );
   return element;
+}
+
+function kindOf({ kind, tool }) {
+  if (kind === "task_failed" && tool) return ["refused", "bad"];
+  return KINDS[kind] ?? [kind];
 }
 
 function happened({ text, tool, command, files = [], output, exit_code, cwd }, isOpen = false) {
