@@ -117,6 +117,7 @@ _PLACES = {
     rf"\b(?:sqlcmd|bcp|zip|unzip|mosquitto_[ps]ub|ipmitool) {_ON}-P *{_ARGUMENT}": _Bar.ANY,
     r"""\s-pass(?:in|out|word)? ["']?pass:([^\s"']+)""": _Bar.ANY,
     r"""(?i)\bauthorization["']?\s*[:=]\s*["']?(?:[\w-]+ )?([\w.~+/=-]{8,})""": _Bar.MIXED,
+    r"""(?im)\bauthorization: *([\w.~+/=-]{8,})(?:["'\r]|$)""": _Bar.WORD,
     r"\w (?:login|push [^\n|;&]*-k) +([\w.+/=-]+)": _Bar.RANDOM,
     r"""\b(?:smb|rpc)client [^\n|;&]*-U *["']?[^\s%]+%([^\s"']+)""": _Bar.ANY,
     rf"\b(?:sqlplus|expdp|impdp) {_ON}\w+/([^\s@/]+)@": _Bar.ANY,
@@ -168,7 +169,7 @@ _PASSWORD = re.compile(
 _KINDS_OF_KEY = (
     "api|access|secret|private|signing|encryption|account|license|master|client|app|auth"
 )
-_CREDENTIAL = re.compile(rf"\w*(?:secret|token)|credentials?|(?:{_KINDS_OF_KEY})key")
+_CREDENTIAL = re.compile(rf"\w*(?:secret|token)|credentials?|\w*(?:{_KINDS_OF_KEY})key")
 _DOUBTFUL = re.compile(
     r"(?:api)?keys?|secrets|tokens|passwords|creds?|(?:master)?auth|pass|pwd?|psk|salt|dsn"
 )
@@ -329,7 +330,7 @@ _BARE = re.compile(
     r"""|[&;,](?![\s&"'`]|\Z|[A-Za-z][A-Za-z_. ]{0,30}=(?!=)))++"""
 )
 _ELEMENT = re.compile(r"[^<\n]++")
-_LINE_END = re.compile(r"""[ \t]{0,40}(?:\n|\\n|\Z|[ \t]\#)|["'`]""")
+_LINE_END = re.compile(r"""[ \t]{0,40}(?:[\r\n]|\\[rn]|\Z|[ \t]\#)|["'`]""")
 _REFERENCE = re.compile(
     r"\$[({].*|\{\{.*|<%.*|[#%]?\{(?:[\w.]*\}|[a-z_.]+[\[(].*)|\$[A-Z_]{2}\w*"
     r"|^\$[\w:.>-]+$|%\w+%|%\(?\w*\)?s$|^<[\w .:/|-]*>?$|\[redac[\w\]…]*"
@@ -348,6 +349,12 @@ _NUMBERED = re.compile(r"\w+|(?:[\w.]*?\d\d\.)[\w.]+")
 """A name, or a dotted one with numbers that code seldom has."""
 _SYLLABLES = re.compile(r"(?i)(?!.*[^aeiouy]{5}).*[aeiouy]")
 _STRETCH = re.compile(r"[A-Za-z0-9]{12,}")
+_CHOSEN = re.compile(r"(?i)(?:pass[a-z]*|pwd?|secret)\Z")
+_LONE_WORD = re.compile(r"(?!-)[\w+/=!@#%^*-]+")
+_CLOSING = re.compile(r",?\s*[)}]")
+_NEXT_IN_COMMAND = re.compile(r" +[-|&>\\]|;")
+_DECLARED = re.compile(r"\b(?:(?:self|this|cls)\.|(?:const|let|var|val) )\w+\Z")
+_TYPE_ENDING = re.compile(r"str|string|bytes|type")
 
 
 def _value(text: str, giving: re.Match[str], name: str, before: str, bar: _Bar) -> _Span | None:
@@ -389,11 +396,63 @@ def _value(text: str, giving: re.Match[str], name: str, before: str, bar: _Bar) 
             if_bare = max(if_bare, as_code if is_last else _Bar.RANDOM)
         elif is_prose or not is_last or not (may_be_word or len(value) >= 12):
             if_bare = max(if_bare, _Bar.MIXED)
-    if _PATH.fullmatch(value):
+    if _is_path(value, name):
         if_bare = _Bar.RANDOM
+    elif bar == _Bar.ANY and _is_setting(value, giving, name, before):
+        if_bare = _Bar.ANY
     if not _clears(value, if_bare):
         return None
     return start, start + len(_without_ending(text[start : start + _length(shape, text, start)]))
+
+
+def _is_path(value: str, name: str) -> bool:
+    """`john.doe` could be a key's file, but hardly a password's."""
+    return bool(_PATH.fullmatch(value)) and ("/" in value or "\\" in value or not _is_chosen(name))
+
+
+def _is_chosen(name: str) -> bool:
+    """People make these up, from any words. Machines make tokens and keys."""
+    return bool(_CHOSEN.search(name))
+
+
+def _is_setting(value: str, giving: re.Match[str], name: str, before: str) -> bool:
+    """A lone word could be a variable or a type. It is a secret unless something shows that."""
+    way, sign, end = giving.lastgroup, giving[0].strip(), giving.end() + len(value)
+    after, is_option = giving.string[end : end + _BEFORE], way == "beside" and name[0] == "-"
+    if not (is_option or way in ("tight", "assigned", "told")) or len(value) < 6:
+        return False
+    if not _LONE_WORD.fullmatch(value.replace(".", "") if is_option else value):
+        return False
+    if _is_variable_or_type(value, sign, name, before):
+        return False
+    if any(map(str.isdigit, value)):
+        return True
+    if way == "told" or sign not in ("", ":", "=") or value[0] == "*" or _CLOSING.match(after):
+        return False
+    if way == "tight":
+        return not after.startswith(",") or not ("(" in before or before.endswith(("  ", "\t")))
+    is_plain = value.isalpha() and value[1:].islower()
+    if is_option:
+        return not is_plain or bool(_LINE_END.match(after) or _NEXT_IN_COMMAND.match(after))
+    if is_plain and len(value) < 8:
+        return False
+    is_lexed = (
+        is_plain and name.lower() == "token" and before[-2:-1].isalpha() and before[-1] == " "
+    )
+    return bool(_LINE_END.match(after)) and not is_lexed
+
+
+def _is_variable_or_type(value: str, sign: str, name: str, before: str) -> bool:
+    words, own = ([piece.lower() for piece in _PIECE.findall(each)] for each in (value, name))
+    if not words or not value.lstrip("@*").isidentifier() or value[-1].isdigit():
+        return False
+    if "".join(own).endswith("".join(words)) or _DECLARED.search(before + name):
+        return True
+    if sign == ":" and value[0].isupper() and _TYPE_ENDING.fullmatch(words[-1]):
+        return True
+    # `myPassword` is a likely password, except where it is indented as a statement is.
+    is_statement = sign == "=" and before.endswith("  ")
+    return own[-1] in "".join(words) and (is_statement or value.isupper() or not _is_chosen(name))
 
 
 def _clears(value: str, bar: _Bar) -> bool:

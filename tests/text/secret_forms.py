@@ -102,6 +102,24 @@ echo "§" | docker login -u me --password-stdin
 htpasswd -b users me §
 """)
 
+# A lone word here could be a variable, but nothing shows that it is.
+SETTINGS = _forms(r"""
+password: §
+password = §
+  db_password: §⏎  host: db
+token: §
+token = §
+api_key: § # production
+X-Api-Key: §
+log in with the password: §
+spring.datasource.password=§
+token=§ make
+user=me, password=§, db=shop
+myapikey=§
+deploy --password §
+deploy --token § --force
+""")
+
 # Here only the value's look tells it from code or prose.
 RANDOM = _forms(r"""
 AZURE_OPENAI_KEY=§
@@ -238,6 +256,24 @@ token = await fetchToken()
 token := lexer.Next()
 self.password = password
 { password: hashedPassword, token: jwt }
+password: str
+token: string
+  password: userPassword,
+{⏎  password: userPassword⏎}
+connect(⏎    password=db_password,⏎    token=from_header⏎)
+connect(host, password=entered, port=1)
+    password = hashed_password
+self.password = new_value
+const token = response
+password := userInput
+password: *db_password
+token: AccessToken
+token = current
+the --token argument is required
+  --api-key API_KEY
+max_tokens: 4096
+max_tokens: 128000
+TOKEN_LIFETIME=360000
 max_tokens=4096
 MAX_TOKENS=4096
 "input_tokens": 1532,

@@ -9,7 +9,7 @@ from oldhand.models.event import Event
 from oldhand.text import secrets
 from oldhand.text.secrets import redact
 from tests.sessions import fail, play, run, say, session
-from tests.text.secret_forms import ORDINARY, PLAIN, RANDOM
+from tests.text.secret_forms import ORDINARY, PLAIN, RANDOM, SETTINGS
 
 # Made up, and put together here so that scanners do not take them for real.
 BODY = "q7Zr2Lm9Xw4Tb8Kd3Vn6Hs1Pc5Fy0Gj7Ua2Ne"
@@ -71,6 +71,31 @@ def test_a_value_given_to_a_secret_s_name_goes_and_the_name_stays(value):
 @pytest.mark.parametrize("value", [BODY, "Zq8vLw3RtYp6Nc47xK"])
 def test_a_random_value_goes_from_less_certain_places(value):
     assert [form for form in RANDOM if value[-10:] in redact(form.replace("§", value))] == []
+
+
+@pytest.mark.parametrize("ending", ["", "\r\n"])
+@pytest.mark.parametrize(
+    "value",
+    ["mySecret", "SuperSecret", "myPassword", "correct_horse", "changeme", "letmein!", "482913"],
+)
+def test_a_lone_word_in_a_setting_goes(value, ending):
+    forms = [form + ending for form in SETTINGS]
+    safe = [form.replace("§", "[redacted]") for form in forms]
+    assert [redact(form.replace("§", value)) for form in forms] == safe
+
+
+@pytest.mark.parametrize(
+    "form, value",
+    [
+        ("the token is § for now", "482913"),
+        ("{password: §, user: me}", "Summer2024!"),
+        ("DB_PASSWORD=§", "john.doe"),
+        ("deploy --password §", "secret"),
+        ("Authorization: §", "8274619203847561"),
+    ],
+)
+def test_a_value_that_only_resembles_code_or_a_file_goes(form, value):
+    assert redact(form.replace("§", value)) == form.replace("§", "[redacted]")
 
 
 def test_ordinary_code_survives():
