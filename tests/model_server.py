@@ -2,7 +2,6 @@
 
 A script is a function from a chat request's body to one of:
 
-- a dict: the answer, sent as a tool call if the request offers a tool, else as JSON text;
 - a list of `call(NAME, **arguments)`: tool calls, native if the request offers tools, else as text;
 - a str: the message's text, as it is;
 - a `Response`: any status, body and headers. `completion` and `failure` build the usual ones.
@@ -122,12 +121,8 @@ class ModelServer(ThreadingHTTPServer):
             return Response("no such page", 404)
         self.requests.append(request)
         reply = self.script(request)
-        if isinstance(reply, dict) and request.get("tools"):
-            return calling([call(offered(request)[0], **reply)])
         if isinstance(reply, list):
             return calling(reply) if offered(request) else completion(json.dumps({"calls": reply}))
-        if isinstance(reply, dict):
-            return completion(json.dumps(reply))
         return completion(reply) if isinstance(reply, str) else reply
 
 

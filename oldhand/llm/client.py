@@ -1,6 +1,5 @@
 """Ask through the coding client that the user is logged in to."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -39,12 +38,9 @@ class Client:
 
     def send(self, prompt: Prompt, allowance: Allowance) -> Reply:
         with self._scratch() as scratch:
-            instructions, schema = scratch / "instructions.md", scratch / "schema.json"
+            instructions = scratch / "instructions.md"
             instructions.write_text(prompt.system, encoding="utf-8")
-            schema.write_text(json.dumps(prompt.schema), encoding="utf-8")
-            question = Question(
-                instructions, schema if prompt.schema else None, self._model, prompt.reply_tokens
-            )
+            question = Question(instructions, None, self._model, prompt.reply_tokens)
             if not (run := self._harness.headless(question, _environment())):
                 raise Unreachable(f"{self._harness.title} cannot serve as the model")
             command, seconds = [self._program(), *run.arguments], allowance.seconds_left()

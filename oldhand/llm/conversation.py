@@ -57,7 +57,7 @@ class Conversation:
             elif message["role"] == "assistant":
                 names |= {c["id"]: c["function"]["name"] for c in message.get("tool_calls", ())}
                 turns.append(f"You answered: {_written(message)}")
-        return Prompt("\n\n".join(system), "\n\n".join(turns), {}, self.reply_tokens)
+        return Prompt("\n\n".join(system), "\n\n".join(turns), self.reply_tokens)
 
 
 class _WrittenCall(BaseModel):

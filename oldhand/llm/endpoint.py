@@ -16,7 +16,6 @@ from tenacity import (
 )
 
 from oldhand.harnesses.base import Json
-from oldhand.harnesses.shared.fields import decoded
 from oldhand.llm import completion
 from oldhand.llm.backend import Allowance, Reply
 from oldhand.llm.conversation import Conversation
@@ -26,7 +25,6 @@ from oldhand.settings import ModelSettings
 from oldhand.store.endpoint import RequestFailed, Server
 
 _DEFAULT_URL = "https://api.openai.com/v1"
-_MODES = ("schema", "tool", "json")
 _ATTEMPTS = 3
 _BACKOFF = wait_exponential(multiplier=0.5) + wait_random(0, 0.25)
 _EXTRA_FIELDS = {"openrouter.ai": {"provider": {"require_parameters": True}}}
@@ -37,7 +35,7 @@ _NO_CREDIT = re.compile(r"insufficient_quota", re.I)
 """By its code: Gemini words an ordinary rate limit just as OpenAI words this."""
 _TOO_LONG = re.compile(r"context[ _](?:length|size|window)|prompt is too long", re.I)
 _FILTERED = re.compile(r"content_(?:filter|policy)", re.I)
-_ABOUT_THE_MODE = re.compile(r"response_format|schema|grammar|\btool|parameters", re.I)
+_ABOUT_TOOLS = re.compile(r"schema|grammar|\btool|parameters", re.I)
 
 
 class Endpoint:
@@ -45,28 +43,22 @@ class Endpoint:
 
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
-        self._modes: tuple[str, ...] = _MODES if settings.mode == "auto" else (settings.mode,)
         self._has_tools = settings.mode in ("auto", "tool")
         self._limit_field = "max_tokens"
         self._reasoning_room = 0
         self._server: Server | None = None
 
     def send(self, prompt: Prompt, allowance: Allowance) -> Reply:
-        modes = self._modes if prompt.schema else ("json",)
-        while True:
-            try:
-                reply = self._exchange(_request(prompt, modes[0]), prompt, allowance)
-            except RequestFailed as error:
-                if not (modes[1:] and _may_refuse_mode(error)):
-                    raise _explained(error) from None
-                modes = modes[1:]
-            else:
-                if not prompt.schema:
-                    self._has_tools = self._has_tools and self._settings.mode != "auto"
-                    return reply
-                ignored = modes[1:] and _ignores_mode(modes[0], prompt, reply)
-                self._modes = modes[1:] if ignored else modes
-                return replace(reply, text=reply.calls[0].arguments) if reply.calls else reply
+        messages = [
+            {"role": "system", "content": prompt.system},
+            {"role": "user", "content": prompt.user},
+        ]
+        try:
+            reply = self._exchange({"messages": messages}, prompt, allowance)
+        except RequestFailed as error:
+            raise _explained(error) from None
+        self._has_tools = False  # text is sent only once tools have been refused or ruled out
+        return reply
 
     def converse(self, conversation: Conversation, allowance: Allowance) -> Reply | None:
         request: dict[str, Any] = {"messages": conversation.messages}
@@ -77,7 +69,7 @@ class Endpoint:
         try:
             return self._exchange(request, conversation, allowance)
         except RequestFailed as error:
-            if conversation.tools and self._settings.mode == "auto" and _may_refuse_mode(error):
+            if conversation.tools and self._settings.mode == "auto" and _may_refuse_tools(error):
                 return None
             raise _explained(error) from None
 
@@ -143,23 +135,6 @@ class Endpoint:
         return self._server
 
 
-def _request(prompt: Prompt, mode: str) -> Json:
-    request: dict[str, Any] = {
-        "messages": [
-            {"role": "system", "content": prompt.system},
-            {"role": "user", "content": prompt.user},
-        ],
-    }
-    if mode == "schema":
-        schema = {"name": "answer", "strict": True, "schema": prompt.schema}
-        request["response_format"] = {"type": "json_schema", "json_schema": schema}
-    elif mode == "tool":
-        tool = {"name": "answer", "description": "Give the answer", "parameters": prompt.schema}
-        request["tools"] = [{"type": "function", "function": tool}]
-        request["tool_choice"] = {"type": "function", "function": {"name": "answer"}}
-    return request
-
-
 def _retrying(allowance: Allowance) -> Retrying:
     """The only retry policy: the package's own is off, or the two would multiply."""
     return Retrying(
@@ -173,7 +148,7 @@ def _retrying(allowance: Allowance) -> Retrying:
 def _may_pass(error: BaseException) -> bool:
     if not isinstance(error, RequestFailed) or _NO_CREDIT.search(str(error)):
         return False
-    return error.status in (0, 408, 429) or (error.status >= 500 and not _may_refuse_mode(error))
+    return error.status in (0, 408, 429) or (error.status >= 500 and not _may_refuse_tools(error))
 
 
 def _pause(state: RetryCallState) -> float:
@@ -181,18 +156,12 @@ def _pause(state: RetryCallState) -> float:
     return (error.retry_after if isinstance(error, RequestFailed) else 0) or _BACKOFF(state)
 
 
-def _may_refuse_mode(error: RequestFailed) -> bool:
+def _may_refuse_tools(error: RequestFailed) -> bool:
     """Servers word this in every way, so a wrong guess is allowed: only a success is remembered."""
     if isinstance(_explained(error), BadReply):
         return False
-    named = error.status in (200, 404, 500) and bool(_ABOUT_THE_MODE.search(str(error)))
+    named = error.status in (200, 404, 500) and bool(_ABOUT_TOOLS.search(str(error)))
     return named or error.status in (400, 422, 501)
-
-
-def _ignores_mode(mode: str, prompt: Prompt, reply: Reply) -> bool:
-    if reply.cut_off or reply.calls or not reply.text.strip():
-        return False
-    return mode == "tool" or set(decoded(reply.text)) != set(prompt.schema["properties"])
 
 
 def _explained(error: RequestFailed) -> ModelError:

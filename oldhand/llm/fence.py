@@ -13,6 +13,6 @@ _TAG = re.compile(r"<(?=[\s/]*+data\b)", re.I)
 def fenced(label: str, text: str) -> str:
     """The text can neither close its block nor open another."""
     name = re.sub(r"[^\w .,:/#-]+", " ", label).strip()
-    # Redacted here as well as in `ask`: there, a private key that was cut short would take the
+    # Redacted here as well as on sending: there, a private key that was cut short would take the
     # end of its block, and all later blocks, with it.
     return f'<data label="{name}">\n{_TAG.sub("&lt;", redact(clean(text)))}\n</data>'

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from oldhand.harnesses.registry import HARNESSES
 from oldhand.llm.backend import Allowance, Backend, Reply
@@ -15,14 +14,11 @@ from oldhand.llm.conversation import Conversation, read_calls
 from oldhand.llm.endpoint import Endpoint
 from oldhand.llm.errors import BadReply, ModelError, TooLong, Unreachable
 from oldhand.llm.prompt import Prompt
-from oldhand.llm.reply import T, parse
 from oldhand.llm.rest import Rest
 from oldhand.llm.spend import Spend
 from oldhand.settings import ModelSettings, Settings
 from oldhand.store.endpoint import without_secrets
 from oldhand.text.trim import count_tokens
-
-R = TypeVar("R")
 
 _MOST_REPLY_TOKENS = 8_000
 
@@ -42,21 +38,6 @@ class Model:
         """The part of `context_tokens` to leave for the reply."""
         self._settings, self._backend, self._spend = settings, backend, spend
         self._rest = Rest(settings, spend)
-
-    def ask(
-        self,
-        instructions: str,
-        material: str,
-        answer: type[T],
-        *,
-        purpose: str,
-        seconds: float | None = None,
-    ) -> T:
-        """Untrusted parts of `material` belong in `fenced`. Raises only `ModelError`."""
-        prompt = Prompt.of(self.safe(instructions), self.safe(material), answer, self.reply_tokens)
-        with self._allowance(purpose, seconds) as allowance:
-            self._check_size(prompt.text)
-            return self._repaired(prompt, lambda reply: parse(reply.text, answer), allowance)
 
     def converse(
         self, conversation: Conversation, *, purpose: str, seconds: float | None = None
@@ -95,7 +76,9 @@ class Model:
         if (tokens := count_tokens(text)) > self.context_tokens:
             raise TooLong(f"a question of {tokens:,.0f} tokens exceeds `context_tokens`")
 
-    def _repaired(self, prompt: Prompt, read: Callable[[Reply], R], allowance: Allowance) -> R:
+    def _repaired(
+        self, prompt: Prompt, read: Callable[[Reply], Reply], allowance: Allowance
+    ) -> Reply:
         first = self._backend.send(prompt, allowance)
         self._rest.note_reply()
         try:

@@ -24,7 +24,7 @@ def parse(text: str, answer: type[T]) -> T:
         raise BadReply("the reply holds no JSON object")
     # Where every field has a default, any stray object would pass for "nothing found".
     names = {field.alias or name for name, field in answer.model_fields.items()}
-    fitting = [found for found in objects if names & found.keys() and not _is_schema(found)]
+    fitting = [found for found in objects if names & found.keys()]
     if not fitting:
         raise BadReply(f"the JSON has none of the fields {', '.join(sorted(names))}")
     if any(other != fitting[0] for other in fitting[1:]):
@@ -56,7 +56,3 @@ def _objects(text: str) -> list[dict[str, Any]]:
             raise BadReply(broken if mark[0].startswith("{") else "the reasoning never ends")
         objects, at = [], end.end()
     return objects
-
-
-def _is_schema(found: dict[str, Any]) -> bool:
-    return found.get("type") == "object" and isinstance(found.get("properties"), dict)

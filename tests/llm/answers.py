@@ -1,25 +1,30 @@
-from typing import Literal
+import json
 
-from pydantic import BaseModel, Field
+from langchain_core.messages import HumanMessage, SystemMessage
+from langchain_core.tools import tool
 
+from oldhand.agents.judges.model.asking import Asker
 from oldhand.llm.model import connect
 from oldhand.settings import Settings
+from tests.model_server import call
 
 
-class Lesson(BaseModel):
-    title: str = Field(description="A few words")
-    kind: Literal["trap", "rule"] = "trap"
+@tool
+def learn(title: str):
+    """Keep a lesson."""
 
 
-class Lessons(BaseModel):
-    """Every field has a default, so a careless parser would read junk as "no lessons"."""
+GOOD = [call("learn", title="Use tox")]
+WRITTEN = json.dumps({"calls": GOOD})
+"""The same from a model without tool calls."""
 
-    lessons: list[Lesson] = []
 
-
-GOOD = {"lessons": [{"title": "Use tox", "kind": "rule"}]}
+def made(reply):
+    return [call(each["name"], **each["args"]) for each in reply.tool_calls]
 
 
 def ask(material="a session", purpose="extract", **options):
-    model = connect(Settings.from_environment())
-    return model.ask("Find lessons.", material, Lessons, purpose=purpose, **options).model_dump()
+    """The calls of one round."""
+    asker = Asker(connect(Settings.from_environment()))
+    opening = [SystemMessage("Find lessons."), HumanMessage(material)]
+    return made(asker.converse(opening, [learn], purpose=purpose, **options))

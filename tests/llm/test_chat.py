@@ -11,6 +11,7 @@ from oldhand.llm.errors import BadReply, OverBudget, TooLong, Unreachable
 from oldhand.llm.model import connect
 from oldhand.llm.spend import Spend
 from oldhand.settings import Settings
+from tests.llm.answers import made
 from tests.model_server import (
     call,
     calling,
@@ -46,10 +47,6 @@ TWO = [call("keep", title="a"), call("keep", title="b", sources=[{"title": "c"}]
 def converse(messages=OPENING):
     asker = Asker(connect(Settings.from_environment()))
     return asker.converse(messages, [keep], purpose="reflect")
-
-
-def made(reply):
-    return [call(each["name"], **each["args"]) for each in reply.tool_calls]
 
 
 def test_calls_go_round(server, home):

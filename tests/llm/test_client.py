@@ -12,14 +12,14 @@ import pytest
 
 from oldhand.llm.errors import Unreachable
 from oldhand.llm.spend import Spend
-from tests.llm.answers import GOOD, ask
+from tests.llm.answers import GOOD, WRITTEN, ask
 
 CLAUDE = {
-    "structured_output": GOOD,
+    "result": WRITTEN,
     "usage": {"input_tokens": 5, "cache_read_input_tokens": 100, "output_tokens": 10},
 }
 CODEX = [
-    {"type": "item.completed", "item": {"type": "agent_message", "text": json.dumps(GOOD)}},
+    {"type": "item.completed", "item": {"type": "agent_message", "text": WRITTEN}},
     {"type": "turn.completed", "usage": {"input_tokens": 105, "output_tokens": 10}},
 ]
 RECORD = """

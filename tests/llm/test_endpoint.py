@@ -9,58 +9,50 @@ from oldhand.llm.errors import BadReply, TooLong, Unreachable
 from oldhand.llm.fence import fenced
 from oldhand.llm.spend import Spend
 from oldhand.settings import Settings
-from tests.llm.answers import GOOD, ask
-from tests.model_server import Response, completion, failure, in_turn, text_of
+from tests.llm.answers import GOOD, WRITTEN, ask
+from tests.model_server import Response, calling, completion, failure, in_turn, offered, text_of
 
 
-def modes(server):
-    return [
-        "schema" if "response_format" in request else "tool" if "tools" in request else "json"
-        for request in server.requests
-    ]
+def forms(server):
+    return ["tools" if offered(request) else "text" for request in server.requests]
 
 
-@pytest.mark.parametrize("mode", ["schema", "tool", "json"])
-def test_each_mode_answers_and_describes_the_schema(server, monkeypatch, mode):
+@pytest.mark.parametrize(
+    "mode, form", [("auto", "tools"), ("tool", "tools"), ("schema", "text"), ("json", "text")]
+)
+def test_each_mode_answers_and_describes_the_tools(server, monkeypatch, mode, form):
     monkeypatch.setenv("OLDHAND_MODEL_MODE", mode)
-    assert ask() == GOOD and modes(server) == [mode]
-    assert "A few words" in text_of(server.requests[0])
+    assert ask() == GOOD and forms(server) == [form]
+    assert "Keep a lesson." in json.dumps(server.requests)
 
 
 @pytest.mark.parametrize("refusal", [failure(400), failure(500, "tools param requires --jinja")])
 def test_auto_falls_back_when_refused_and_remembers(server, refusal):
-    server.script = lambda r: refusal if {"response_format", "tools"} & r.keys() else GOOD
-    assert ask() == ask() == GOOD
-    assert modes(server) == ["schema", "tool", "json", "json"]
+    server.script = lambda request: refusal if offered(request) else GOOD
+    assert ask() == ask() == GOOD and forms(server) == ["tools", "text", "text"]
 
 
-def test_auto_falls_back_when_ignored_and_remembers(server):
-    server.script = lambda request: GOOD if "tools" in request else "Happy to help!"
-    assert ask() == ask() == GOOD
-    assert modes(server) == ["schema", "tool", "tool"]
-
-
-def test_a_mode_is_not_blamed_when_all_fail(server):
-    server.script = in_turn(*[failure(400, "no such model")] * 3, GOOD)
-    with pytest.raises(Unreachable, match="no such model"):
+def test_a_chosen_mode_does_not_fall_back(server, monkeypatch):
+    monkeypatch.setenv("OLDHAND_MODEL_MODE", "tool")
+    server.script = in_turn(failure(400, "it does not support tools"), GOOD)
+    with pytest.raises(Unreachable, match="support tools"):
         ask()
-    assert ask() == GOOD and modes(server)[-1] == "schema"
+    assert forms(server) == ["tools"]
 
 
 def test_the_newer_name_of_the_reply_limit(server):
     refusal = failure(400, "Use 'max_completion_tokens' instead.")
     server.script = lambda request: refusal if "max_tokens" in request else GOOD
-    assert ask() == ask() == GOOD and modes(server) == ["schema"] * 3
+    assert ask() == ask() == GOOD and forms(server) == ["tools"] * 3
     assert server.requests[-1]["max_completion_tokens"] == 4000
 
 
 @pytest.mark.parametrize(
     "reply, error, cause, requests",
     [
-        (completion('{"lessons": []}', finish="length"), BadReply, "length limit", 2),
-        (completion('{"lessons": [{"title": "U'), BadReply, "cut off", 2),
-        (completion(None), BadReply, "empty", 2),
-        (Response({"choices": []}), BadReply, "empty", 2),
+        (calling(GOOD, finish="length"), BadReply, "length limit", 1),
+        (completion(None), BadReply, "empty", 1),
+        (Response({"choices": []}), BadReply, "empty", 1),
         (completion("", finish="content_filter"), BadReply, "content filter", 1),
         (failure(400, code="content_filter"), BadReply, "content_filter", 1),
         (completion(refusal="I cannot help"), BadReply, "refused: I cannot help", 1),
@@ -81,9 +73,27 @@ def test_a_bad_reply_is_an_error_that_names_its_cause(server, home, reply, error
     assert len(server.requests) == requests and cause in Spend(home).last_error().cause
 
 
-def test_one_repair_says_what_was_wrong(server, home):
-    server.script = in_turn({"lessons": [{"title": "x", "kind": "joke"}]}, GOOD)
-    assert ask() == GOOD and "lessons.0.kind" in text_of(server.requests[1])
+@pytest.mark.parametrize(
+    "reply, cause",
+    [
+        (completion(WRITTEN, finish="length"), "length limit"),
+        (WRITTEN[:-5], "cut off"),
+        (completion(None), "empty"),
+        ('{"calls": []}', "neither calls nor text"),
+    ],
+)
+def test_bad_text_is_asked_for_only_once_more(server, monkeypatch, reply, cause):
+    monkeypatch.setenv("OLDHAND_MODEL_MODE", "json")
+    server.script = in_turn(reply)
+    with pytest.raises(BadReply, match=cause):
+        ask()
+    assert len(server.requests) == 2
+
+
+def test_one_repair_says_what_was_wrong(server, home, monkeypatch):
+    monkeypatch.setenv("OLDHAND_MODEL_MODE", "json")
+    server.script = in_turn('{"calls": [{"name": 3}]}', GOOD)
+    assert ask() == GOOD and "calls.0.name" in text_of(server.requests[1])
     assert Spend(home).today() == 220
 
 

@@ -4,46 +4,44 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from oldhand.llm.conversation import read_calls
 from oldhand.llm.errors import BadReply
 from oldhand.llm.fence import fenced
-from oldhand.llm.prompt import strict_schema
-from oldhand.llm.reply import parse
-from tests.llm.answers import GOOD, Lesson, Lessons
+from tests.llm.answers import WRITTEN
+from tests.model_server import call
 
-TEXT = json.dumps(GOOD)
-AWKWARD = ["{", "}", '"', "\\", "```", "<think>", "</think>", "\n", "é", "a ", '{"lessons": []}']
+AWKWARD = ["{", "}", '"', "\\", "```", "<think>", "</think>", "\n", "é", "a ", '{"calls": []}']
 titles = st.lists(st.sampled_from(AWKWARD), max_size=6).map("".join)
-answers = st.builds(Lessons, lessons=st.lists(st.builds(Lesson, title=titles), max_size=3))
+answers = st.lists(titles.map(lambda title: call("learn", title=title)), min_size=1, max_size=3)
 wrappings = st.sampled_from(
     [
         ("", ""),
         ("```json\n", "\n```"),
         ("Sure! For {this} session:\n", "\nAnything else?"),
-        ('<think>Perhaps {"lessons": []}, or {"les</think>\n', ""),
-        ('Perhaps {"lessons": []}, or {"les</think>', ""),
-        ("The schema is " + json.dumps(strict_schema(Lessons)) + ", so: ", ""),
+        ('<think>Perhaps {"calls": []}, or {"cal</think>\n', ""),
+        ('Perhaps {"calls": []}, or {"cal</think>', ""),
+        ('The tool is {"name": "learn", "parameters": {"type": "object"}}, so: ', ""),
     ]
 )
 
 
 @given(answers, wrappings, st.sampled_from([None, 2]))
 def test_an_answer_is_found_in_any_wrapping(answer, wrapping, indent):
-    assert parse(answer.model_dump_json(indent=indent).join(wrapping), Lessons) == answer
+    _, calls = read_calls(json.dumps({"calls": answer}, indent=indent).join(wrapping))
+    assert [call(each.name, **json.loads(each.arguments)) for each in calls] == answer
 
 
 @given(answers, wrappings, st.data())
 def test_a_cut_off_answer_is_never_accepted(answer, wrapping, data):
-    whole = answer.model_dump_json()
+    whole = json.dumps({"calls": answer})
     with pytest.raises(BadReply):
-        parse(wrapping[0] + whole[: data.draw(st.integers(0, len(whole) - 1))], Lessons)
+        read_calls(wrapping[0] + whole[: data.draw(st.integers(0, len(whole) - 1))])
 
 
-@given(
-    st.lists(st.sampled_from([*AWKWARD, '"lessons":', "[", "]", "\ud800"]) | st.text(max_size=3))
-)
+@given(st.lists(st.sampled_from([*AWKWARD, '"calls":', "[", "]", "\ud800"]) | st.text(max_size=3)))
 def test_noise_raises_nothing_else(pieces):
     try:
-        assert parse("".join(pieces), Lessons) == Lessons()
+        assert any(read_calls("".join(pieces)))
     except BadReply as error:
         assert str(error)
 
@@ -55,23 +53,15 @@ def test_noise_raises_nothing_else(pieces):
         ('{"error": "overloaded"}', "none of the fields"),
         ('[{"title": "Use tox"}]', "none of the fields"),
         ("There is nothing to learn.", "no JSON"),
-        ("<think>" + TEXT, "never ends"),
-        ('{"lessons": []} or rather ' + TEXT, "several"),
-        ('{"lessons": [{"title": 3}]}', "lessons.0.title"),
-        pytest.param('{"lessons":' * 5000, "broken", id="nested"),
+        ("<think>" + WRITTEN, "never ends"),
+        ('{"calls": []} or rather ' + WRITTEN, "several"),
+        ('{"calls": [{"name": 3}]}', "calls.0.name"),
+        pytest.param('{"calls":' * 5000, "broken", id="nested"),
     ],
 )
 def test_what_is_not_an_answer(text, cause):
     with pytest.raises(BadReply, match=cause):
-        parse(text, Lessons)
-
-
-def test_the_schema_is_inlined_and_strict():
-    schema = strict_schema(Lessons)
-    lesson = schema["properties"]["lessons"]["items"]
-    assert "$" not in json.dumps(schema) and '"default"' not in json.dumps(schema)
-    assert lesson["required"] == ["title", "kind"] and lesson["additionalProperties"] is False
-    assert lesson["properties"]["title"] == {"description": "A few words", "type": "string"}
+        read_calls(text)
 
 
 @given(st.lists(st.sampled_from(["<", "/", "data", "DATA", ">", " ", "\n", "\0", '"', "</data>"])))

@@ -17,7 +17,7 @@ from oldhand.llm.errors import BadReply, TooLong, Unreachable
 from oldhand.llm.spend import Spend
 from tests.llm.answers import GOOD, ask
 from tests.llm.test_client import CLAUDE, CODEX, RECORD, printing
-from tests.model_server import ModelServer, Response, completion, failure, in_turn
+from tests.model_server import ModelServer, Response, calling, completion, failure, in_turn
 
 COUNT = 'open(os.environ["HOME"] + "/runs", "a").write("x")\n'
 
@@ -157,7 +157,7 @@ def test_room_to_reason_is_tried_once(server, then):
 
 
 def having_read(tokens, fingerprint):
-    reply = completion(json.dumps(GOOD), usage=(tokens, 10))
+    reply = calling(GOOD, usage=(tokens, 10))
     return in_turn(Response(reply.body | {"system_fingerprint": fingerprint}))
 
 

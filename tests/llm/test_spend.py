@@ -10,12 +10,12 @@ import pytest
 from oldhand.llm.errors import OverBudget
 from oldhand.llm.spend import Spend, Total
 from tests.llm.answers import GOOD, ask
-from tests.model_server import completion, in_turn
+from tests.model_server import calling, in_turn
 
 
 def test_the_cap_holds_across_threads(server, home, monkeypatch):
     monkeypatch.setenv("OLDHAND_DAILY_TOKENS", "50000")
-    server.script = in_turn(completion('{"lessons": []}', usage=(1000, 4000)))
+    server.script = in_turn(calling(GOOD, usage=(1000, 4000)))
 
     def attempt(number):
         with suppress(OverBudget):
@@ -54,7 +54,7 @@ def test_totals_by_day_and_purpose(server, home):
 
 
 def test_unreported_usage_is_estimated(server, home):
-    server.script = in_turn(completion('{"lessons": []}', usage=None))
+    server.script = in_turn(calling(GOOD, usage=None))
     ask("word " * 600)
     assert 1000 < Spend(home).today() < 2000
 

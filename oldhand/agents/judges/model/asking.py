@@ -1,22 +1,16 @@
 """How an agent reaches the model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import TypeVar
 
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.tools import BaseTool
-from pydantic import BaseModel
 
 from oldhand.agents.untraced import untraced
 from oldhand.llm.chat import ChatModel
-from oldhand.llm.fence import fenced
 from oldhand.llm.model import Model
 from oldhand.models.event import Event
-from oldhand.rules import loader
 from oldhand.text.trim import head_and_tail
-
-T = TypeVar("T", bound=BaseModel)
 
 _SPEAKERS = {"task": "USER", "message": "AGENT", "plan": "AGENT PLANS", "todo": "AGENT PLANS"}
 
@@ -45,18 +39,6 @@ class Asker:
         chat = ChatModel(model=self.model, purpose=purpose, seconds=seconds, cache=False)
         with self._meanwhile(), untraced():
             return chat.bind_tools(tools).invoke(list(messages))
-
-    def ask(
-        self,
-        rules: Sequence[str],
-        material: Mapping[str, str],
-        answer: type[T],
-        seconds: float | None = None,
-    ) -> T:
-        instructions = "\n\n".join(map(loader.prose, rules))
-        blocks = "\n\n".join(fenced(label, text) for label, text in material.items() if text)
-        with self._meanwhile():
-            return self.model.ask(instructions, blocks, answer, purpose=rules[0], seconds=seconds)
 
 
 def narrate(event: Event, limit: int) -> str:
