@@ -15,7 +15,6 @@ from oldhand.errors import OldhandError
 from oldhand.evolve import propose_rules
 from oldhand.models.injection import Injection
 from oldhand.models.reflection import Reflection
-from oldhand.rules.reflection_schema import EvolutionRule
 
 _CHANGES = {"new": "created", "revised": "revised", "retired": "retired"}
 
@@ -59,8 +58,7 @@ def reflect(directory: Path | None, dry_run: bool, again: bool, yes: bool, as_js
         else:
             report = engine.reflect(names, check_store=True, progress=comparing)
             if proposed := propose_rules(engine):
-                rules = (*report.rules, EvolutionRule.name)
-                report = replace(report, proposed=(*report.proposed, *proposed), rules=rules)
+                report = replace(report, proposed=(*report.proposed, *proposed))
         is_connected = engine.relay is not None
         unfinished = len(set(engine.due(also_under_way=True)) - set(due))
     if as_json:

@@ -19,10 +19,10 @@ from oldhand.text.stems import stems
 from oldhand.text.trim import count_tokens, head_and_tail
 
 # In characters.
-_OWN_WORDS, _PASTED, _ANSWERED, _CHOSEN_FROM, _CLOSING = 1_600, 300, 420, 900, 600
-_COMMAND, _CAUSE, _REMARK, _WORK = 170, 260, 200, 200
-_SHORT_ANSWER = 80
-_MAX_FAILURES = 10
+_OWN_WORDS, _PASTED, _ANSWERED, _CHOSEN_FROM, _CLOSING = 2_400, 400, 700, 1_200, 1_100
+_COMMAND, _CAUSE, _REMARK, _WORK = 200, 320, 360, 320
+_SHORT_ANSWER, _SHORT_COMMAND = 80, 70
+_MAX_FAILURES = 12
 _STEPS_AFTER = 2
 _AGENT = ("message", "plan", "task_done", "task_failed")
 
@@ -110,6 +110,8 @@ def _talk(session: Session) -> Iterator[tuple[int, str]]:
     unsaved = unsaved_turns(session.events, session.first)
     said: tuple[int, Event] | None = None
     for number, event in enumerate(session.events, session.first):
+        if event.is_refusal and event.tool == "plan":
+            continue  # most often to carry it out in a fresh session; a reason is a turn of its own
         if event.is_refusal:
             what = _flat(session.from_the_top(event.command or " ".join(event.files)), _COMMAND)
             yield number, f"REFUSED by the user: {event.tool} {what}"
@@ -171,6 +173,8 @@ def _failures(session: Session) -> Iterator[tuple[int, str]]:
             and session.events[min(step.number + 1, session.last) - session.first].kind != "task"
         ):
             text += f" AGENT: {_flat(step.said[0], _REMARK)}"
+        if edit := _edit_after(step, session):
+            text += f" THEN edited {edit}"
         after = [each for each in runs if each.number > step.number][:_STEPS_AFTER]
         for each in (each for each in after if each not in shown):
             shown.add(each)
@@ -178,11 +182,24 @@ def _failures(session: Session) -> Iterator[tuple[int, str]]:
         yield step.number, text
 
 
+def _edit_after(failure: Step, session: Session) -> str:
+    """The first, if it came before the next command."""
+    later = (act for act in session.acts if act.step.number > failure.number)
+    act = next((act for act in later if act.command.role != "look"), None)
+    if not act or not act.command.writes or act.step.event.tool == "shell":
+        return ""
+    return f"{act.command.writes[0]}: {_flat(act.step.event.added, _COMMAND)}"
+
+
 def _is_worth_showing(act: Act) -> bool:
-    """Not a look that found nothing, nor an edit that did not apply."""
+    """Not a look that found nothing."""
     event = act.step.event
-    is_stopped = event.tool == "shell" and event.exit_code is None
-    return act.step.failed and (act.command.role != "look" or is_stopped)
+    if event.tool != "shell":
+        return False
+    if act.command.role == "look":
+        is_stopped = act.step.failed and event.exit_code is None
+        return is_stopped or bool(symptoms.FROM_THE_SHELL.search(event.output[:2_000]))
+    return act.step.failed
 
 
 def _work(session: Session) -> Iterator[tuple[int, str]]:
@@ -192,17 +209,13 @@ def _work(session: Session) -> Iterator[tuple[int, str]]:
         acts = [
             act for act in session.acts if start < act.step.number < end and not act.step.failed
         ]
-        ran = dict.fromkeys(
-            a.command.opening for a in acts if a.command.role == "run" and not a.scratch
-        )
+        runs = [act.command for act in acts if act.command.role == "run" and not act.scratch]
+        ran = dict.fromkeys(c.text if len(c.text) < _SHORT_COMMAND else c.opening for c in runs)
         edited = dict.fromkeys(
             path.rpartition("/")[2] for act in acts for path in act.command.writes
         )
-        parts = [
-            f"{verb} {_flat(', '.join(some), _WORK // 2 + 40 * (verb == 'ran'))}"
-            for verb, some in (("edited", edited), ("ran", ran))
-            if some
-        ]
+        parts = [f"edited {_flat(', '.join(edited), _WORK // 2)}"] * bool(edited)
+        parts += [f"ran {_flat(', '.join(ran), _WORK)}"] * bool(ran)
         if parts:
             yield acts[0].step.number, "WORK: " + "; ".join(parts)
 

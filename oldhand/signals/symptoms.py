@@ -23,6 +23,9 @@ _FIRST_PASSING_PORT = 32768
 LOCATION = re.compile(
     r"(?P<file>(?<![^\s(\[])[^\s:(\[]{1,250}\.[A-Za-z]\w{0,9})(?::\d+(?::\d+)?|\(\d+,\d+[\d,]*\))"
 )
+FROM_THE_SHELL = re.compile(
+    r"^(?:\(eval\)|(?:\S*/)?(?:ba|z|da|k)?sh)(?::[ \w]{0,12}?\d+)?: (.+)", re.M
+)
 _TAG = re.compile(r"\[[^\]\s]{1,60}\] |\S{1,60} +\| |[^\s:]{1,60}(?:[: ][a-z][\w:-]{1,30})?: ")
 _LABEL = re.compile(
     r"(?:^\W{0,3}|: )((?:\w+ )?[\w.:]*(?:error|exception|fatal|panic)"

@@ -35,6 +35,9 @@ class Eraser(ABC):
             ).fetchall()
             for (name,) in old:
                 _blank(journal, name)
+        if old:
+            with self._evidence() as evidence:
+                evidence.executemany("DELETE FROM footprints WHERE session = ?", old)
         return len(old)
 
     def sessions_quoting(self, phrases: Iterable[str]) -> set[str]:
@@ -53,6 +56,8 @@ class Eraser(ABC):
                 evidence.execute(
                     "DELETE FROM findings WHERE session = ? AND memory IS NULL", (name,)
                 )
+                query = "DELETE FROM footprints WHERE json_extract(footprint, '$.parent') = ?"
+                evidence.execute(query, (name,))
                 query = "DELETE FROM proposals WHERE json_extract(proposal, '$.saying.session') = ?"
                 evidence.execute(query, (name,))
 

@@ -246,7 +246,10 @@ class Journal:
             """INSERT INTO sessions (name, events, last_kind, last_seen, live_since)
                VALUES (?1, 1, ?2, ?3, ?4)
                ON CONFLICT (name) DO UPDATE SET events = sessions.events + 1, last_kind = ?2,
-                   last_seen = ?3, live_since = coalesce(sessions.live_since, ?4)
+                   last_seen = ?3, live_since = coalesce(sessions.live_since, ?4),
+                   -- A model's failures must not keep plain code from what follows.
+                   attempts = CASE WHEN sessions.reflected = sessions.events THEN 0
+                                   ELSE sessions.attempts END
                RETURNING events""",
             (event.session, event.kind, time.time(), live_at),
         )

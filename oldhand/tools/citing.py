@@ -63,7 +63,7 @@ def is_the_users_wish(
         raise ToolException(
             "A `user` or `feedback` memory needs, in `quote`, words copied from a USER line that "
             "you cite; not pasted text, output or the agent's words. If the user did not say it, "
-            "drop it, or keep it as a `project` fact or a `lesson`."
+            "drop it."
         )
     words = set(stems(wish))
     answered = (

@@ -12,7 +12,7 @@ from oldhand.signals.withholding import unsaved_turns
 from oldhand.tools.citing import digest_numbered
 
 _ANSWER_CHARACTERS = 6_000
-_EVENTS_AT_ONCE = 30
+_EVENTS_AT_ONCE = 40
 
 
 @dataclass
@@ -42,9 +42,9 @@ class Lookout:
             n: in_full(event, part, _ANSWER_CHARACTERS // max(shown, 1))
             for n, event in events.items()
         }
-        return fenced(
-            "events", "\n".join(f"{session}.{n} {text}" for n, text in lines.items() if text)
-        )
+        text = "\n".join(f"{session}.{n} {text}" for n, text in lines.items() if text)
+        is_cut = numbers[-1] < min(last, digest.end)
+        return fenced("events", text) + f"\nThat is up to event {numbers[-1]}." * is_cut
 
     def read_instructions(self, file: str, offset: int = 0) -> str:
         """Read one of the repository's instruction files, from a character on."""

@@ -1,7 +1,7 @@
 """The tools by which a model changes memories. They only stage: nothing is written until commit."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
@@ -13,6 +13,8 @@ from oldhand.models.memory import Memory, Triggers
 from oldhand.signals import symptoms
 from oldhand.signals.digest import Digest
 from oldhand.signals.session import has_failed
+from oldhand.signals.traps import harm
+from oldhand.text.stems import stems
 from oldhand.text.terms import slug
 from oldhand.text.trim import one_line, shorten
 from oldhand.tools import citing
@@ -45,8 +47,10 @@ class Stage:
     digests: Sequence[Digest]
     memories: dict[str, Memory]
     """By name, as they will be after the commit. With those that wait."""
-    instructions: Sequence[str] = ()
-    """The names of the instruction files."""
+    instructions: Mapping[str, str] = field(default_factory=dict)
+    """The text of each instruction file, by name."""
+    waiting: Collection[str] = ()
+    """The keys of those that wait."""
     changes: list[Staged] = field(default_factory=list)
     verdicts: dict[tuple[str, int], Assessment] = field(default_factory=dict)
     """By a memory's key and a session's place in `digests`."""
@@ -83,6 +87,7 @@ class Stage:
         triggers = _triggers(
             commands, paths, errors or (_errors_of(cited) if type == "lesson" else ())
         )
+        sure &= not harm.is_advised_in(body)
         first, last = cited[0], cited[-1]
         day = last.digest.day_of(last.number)
         memory = Memory(
@@ -116,13 +121,20 @@ class Stage:
     ) -> str:
         """Replace the given fields of a memory. A waiting one is thereby kept."""
         old, cited, sure = self.named(name), citing.cited(self.digests, evidence), True
-        if (description or body) and not cited and self.digests:
-            raise ToolException("A change to what a memory says needs `evidence`.")
-        if (description or body) and old.type in _WISHES:
-            wish = description or one_line(body, 150)
-            sure = bool(cited) and citing.is_the_users_wish(wish, quote, cited, self.digests)
+        is_waiting = old.key in self.waiting
+        if description or body or is_waiting:
+            if not cited:
+                raise ToolException(
+                    "To change what it says, or keep one that waits, give `evidence`."
+                )
+            if old.type in _WISHES:
+                wish = description or one_line(body, 150) or old.description
+                sure = citing.is_the_users_wish(wish, quote, cited, self.digests)
+            sure &= not harm.is_advised_in(body or old.body * is_waiting)
         cues = {name: given for name, given in _triggers(commands, paths, errors) if given}
         given = {
+            # Nothing refers to one that waits, so it can take a name that fits.
+            "name": slug(description) if is_waiting and description else "",
             "description": one_line(description, 150),
             "body": shorten(body.strip(), _MAX_BODY),
             "use_case": one_line(use_case, 400),
@@ -163,8 +175,10 @@ class Stage:
         other = self.named(replaced_by) if replaced_by and not is_overruled else None
         if other == old:
             raise ToolException("A memory cannot replace itself.")
-        if old.type in _WISHES and not (other or is_overruled):
-            sure &= any(each.users_words for each in cited)
+        if old.type in _WISHES and old.key not in self.waiting:
+            rival = other.description if other else self.instructions.get(replaced_by, "")
+            is_on_it = len(set(stems(old.description)) & set(stems(rival))) > 1
+            sure &= is_on_it or any(each.users_words for each in cited)
         why = one_line(why, 200)
         return self._add(
             Staged("retire", old, None, other, why, citing.sayings_of(cited, ""), sure)

@@ -75,6 +75,43 @@ def test_it_owns_plain_codes_lessons_and_summaries(model, reflect):
     assert lessons(reflect.memory) == []
 
 
+def test_it_cannot_keep_a_waiting_wish_or_retire_a_stated_one_on_its_own_word(model, reflect, team):
+    note(team, "other", "Invoices are rounded half to even")
+    reflect(
+        said("Never edit generated files by hand.", "Write our bot's prompt. Always use French.")
+    )
+    [rule] = [memory for memory in notes(reflect.memory) if memory.is_learned]
+    calls = [
+        call("retire", name=rule.name, replaced_by="other", why="x"),
+        call("revise", name="use-french"),
+    ]
+    model.reading = in_rounds([*calls, FINISH], [FINISH])
+    reflect(said(ASIDE))
+    assert {memory.name for memory in notes(reflect.memory)} == {"other", rule.name}
+    assert "give `evidence`" in results(model.requests[-1])[1]
+
+
+@pytest.mark.parametrize(
+    "body, kept", [("Run `rm -f .git/index.lock`.", 0), ("Never run `rm -f x.lock`.", 1)]
+)
+def test_destructive_advice_waits_for_the_user(model, reflect, body, kept):
+    model.reading = [create(body=body), FINISH]
+    reflect(said(ASIDE))
+    assert len(notes(reflect.memory)) == kept
+
+
+def test_a_failure_over_anomalies_does_not_cost_what_the_sessions_taught(model, reflect):
+    model.reading = [create(), FINISH]
+    reflect(said(ASIDE))
+    twin = {
+        "description": "Leave the blue cluster running",
+        "body": "Leave the blue cluster running.",
+    }
+    model.reading, model.relating = [create(name="twin", **twin), FINISH], "Hm."
+    assert "yet to be compared" in reflect(said(ASIDE)).problems[0]
+    assert len(notes(reflect.memory)) == 2 and not reflect().sessions
+
+
 def test_a_fact_that_it_retires_is_not_counted_again(model, reflect):
     def failing():
         return [session(fail("make test", "Error: DATABASE_URL is not set")) for _ in range(3)]

@@ -119,10 +119,12 @@ class ReflectionAgent:
         try:
             graph.take(run)
         except ModelError as error:
-            self.account.problems.append(f"{error}; {run.what_is_left}")
+            is_read = run.commit_without_anomalies()
+            left = "new memories are yet to be compared" if is_read else run.what_is_left
+            self.account.problems.append(f"{error}; {left}")
             _log.warning("%s", self.account.problems[-1])
             # A bad reply may be this run's fault. Anything else would meet the next one too.
             if not isinstance(error, BadReply):
                 self._asker = None
-            return error
+            return None if is_read else error
         return None

@@ -127,7 +127,12 @@ class Batches:
         earlier = store.journal.recap(name).model_copy(update={"events": start})
         session = drafting.part_after(store, name, earlier)
         told, by_key = drafting.told_in(store, session), store.index.catalog.by_key
-        digest = digest_of(session, told, {k: by_key[k].name for k in told if k in by_key}, room)
+        digest = digest_of(
+            session,
+            told,
+            {k: by_key[k].name for k in told if k in by_key and by_key[k].type != "task"},
+            room,
+        )
         is_whole = not store.journal.events(name, digest.end + 1, 1)
         may_go_on = self._may_go_on and is_whole and session.events[-1].kind != "session_end"
         return None if may_go_on and digest.tokens < _WORTH_A_REQUEST_TOKENS else digest

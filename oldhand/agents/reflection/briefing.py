@@ -1,6 +1,6 @@
 """What the model is given. What changes least comes first, so that providers' caches work."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from oldhand.llm.fence import fenced
 from oldhand.models.memory import Memory
@@ -9,6 +9,7 @@ from oldhand.rules.loader import Condition
 from oldhand.signals.digest import Digest
 from oldhand.signals.recurrence.counting import seen_again
 from oldhand.store.store import Store
+from oldhand.text.stems import stems
 from oldhand.text.trim import count_tokens, one_line, shorten, without_emphasis
 from oldhand.tools.recall import overview
 from oldhand.tools.update import stable_id
@@ -16,7 +17,7 @@ from oldhand.tools.update import stable_id
 _BODY_CHARACTERS = 600
 _NEAREST = 2
 _SHOWN_WHOLE = 10
-_WAITING_SHOWN = 8
+_WAITING_SHOWN = 12
 _SHAPES_SHOWN = 6
 
 
@@ -80,15 +81,28 @@ def store_text(
     return fenced("memories", text), set(lines)
 
 
-def waiting_text(waiting: Iterable[Memory]) -> str:
-    lines = [f"- {m.name} ({m.type}): {one_line(m.body, 200)}" for m in waiting][:_WAITING_SHOWN]
+def waiting_text(waiting: Sequence[Memory], digests: Sequence[Digest]) -> str:
+    """The newest, and those whose words come up again."""
+    said = set(stems(" ".join(text for digest in digests for _, text in digest.lines)))
+
+    def strangeness(memory: Memory) -> float:
+        words = set(stems(memory.description))
+        return len(words - said) / (len(words) + 1)
+
+    newest, older = waiting[: _WAITING_SHOWN // 2], waiting[_WAITING_SHOWN // 2 :]
+    shown = [*newest, *sorted(older, key=strangeness)][:_WAITING_SHOWN]
+    lines = [f"- {m.name} ({m.type}): {one_line(m.body, 200)}" for m in shown]
     return fenced("waiting: doubtful, and not told", "\n".join(lines)) if lines else ""
 
 
 def recurred_text(store: Store, digests: Sequence[Digest]) -> str:
     found = seen_again([digest.session.name for digest in digests], store.footprints.recent())
     lines = [f"- in {times} sessions: {one_line(example, 140)}" for times, example in found]
-    return fenced("failures that have recurred", "\n".join(lines[:_SHAPES_SHOWN])) if lines else ""
+    return (
+        fenced("failures of these sessions that others hit too", "\n".join(lines[:_SHAPES_SHOWN]))
+        if lines
+        else ""
+    )
 
 
 def sessions_text(digests: Sequence[Digest], memories: Sequence[Memory]) -> str:
@@ -96,11 +110,12 @@ def sessions_text(digests: Sequence[Digest], memories: Sequence[Memory]) -> str:
     parts = []
     for place, digest in enumerate(digests, 1):
         session = digest.session
+        began = next((event.time for event in session.new_events if event.time), None)
         branch = next((event.branch for event in reversed(session.events) if event.branch), "")
         summary = summaries.get(stable_id("task", session.name), "")
         facts = [
             f"Session {place}",
-            str(digest.day_of(digest.start + 1)),
+            f"{began:%Y-%m-%d %H:%M}" if began else str(session.day),
             f"branch {one_line(branch, 60)}" * bool(branch),
             f"continued from: {one_line(session.request, 160)}" * bool(digest.start),
             f"summary {summary}" * bool(summary and session.edited),
@@ -116,6 +131,6 @@ def in_short(memory: Memory) -> str:
 
 def _listed(memory: Memory, store: Store, *, is_whole: bool) -> str:
     marks = [memory.type, *["a person's"] * (not memory.is_learned)]
-    marks += ["held back"] * bool(store.ledger.why_held(memory, ""))
+    marks += ["no longer told"] * bool(store.ledger.why_held(memory, ""))
     text = in_short(memory) if is_whole else memory.description
     return f"- {memory.name} ({', '.join(marks)}): {text or memory.description}"

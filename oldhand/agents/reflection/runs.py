@@ -51,6 +51,7 @@ class Run:
         self.suspects: Suspects | None = None
         self._stage = Stage([], {})
         self._listed: set[str] = set()
+        self._staged_before, self._is_compared = 0, True
 
     def prepare(self) -> Talk | None:
         room = min(_FOR_SESSIONS * self._window, loader.load(ReflectionRule).batch_tokens)
@@ -61,7 +62,9 @@ class Run:
             memories = context.editor.memories
             waiting = [memory for memory, _ in committing.waiting_in(context).values()]
         names = {memory.name: memory for memory in (*reversed(waiting), *memories)}
-        self._stage = Stage(digests, names, list(self.instructions))
+        self._stage = Stage(
+            digests, names, self.instructions, {m.key for m in waiting} - {m.key for m in memories}
+        )
         if not digests:
             return None
         listing, self._listed = briefing.store_text(
@@ -72,7 +75,7 @@ class Run:
                 self.instructions, min(_FOR_INSTRUCTIONS * self._window, 2_000)
             ),
             listing,
-            briefing.waiting_text(memory for memory in waiting if names[memory.name] is memory),
+            briefing.waiting_text([m for m in waiting if names[m.name] is m], digests),
             briefing.recurred_text(self.store, digests),
             briefing.sessions_text(digests, memories),
         ]
@@ -84,6 +87,7 @@ class Run:
         if not self.asker or self.suspects is not None:
             return None
         stage = self._stage
+        self._staged_before = len(stage.changes)
         written = {c.new.name: c.new for c in stage.changes if c.new and c.new.type != "task"}
         self.suspects = suspects(
             self.store,
@@ -94,6 +98,15 @@ class Run:
             room=_FOR_SESSIONS * min(self._window, 16_000) if self.unchecked else float("inf"),
         )
         return self._talk(["anomaly"], self.suspects.text, "relating") if self.suspects else None
+
+    def commit_without_anomalies(self) -> bool:
+        """If the model failed only over those, what it made of the sessions is still good."""
+        if not self.digests or self.suspects is None:
+            return False
+        del self._stage.changes[self._staged_before :]
+        self.suspects, self._is_compared = Suspects(), False
+        self.commit()
+        return True
 
     def commit(self) -> None:
         if not self.asker or not (self.digests or self.unchecked):
@@ -117,7 +130,8 @@ class Run:
             for memory in self._seen(
                 context.editor.find, [c.memory for c in context.editor.changes[since:]]
             ):
-                ledger.mark_seen_by_model(memory, self.instructions)
+                if self._is_compared:
+                    ledger.mark_seen_by_model(memory, self.instructions)
             for digest in sessions:
                 context.editor.afterwards += [
                     partial(journal.mark_read_by_model, digest.session.name, digest.end),

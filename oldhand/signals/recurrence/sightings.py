@@ -27,9 +27,6 @@ _EXAMPLE = 240
 _SHORT_OUTPUT = 4
 _FEWEST_WORDS = 3
 _LONG_MESSAGE, _OPENING = 15, 4
-_FROM_THE_SHELL = re.compile(
-    r"^(?:\(eval\)|(?:\S*/)?(?:ba|z|da|k)?sh)(?::[ \w]{0,12}?\d+)?: (.+)", re.M
-)
 _QUOTED = re.compile(r"""(['"`“‘])[^'"`”’]*['"`”’]""")
 
 
@@ -79,7 +76,7 @@ def _with_subject(found: Diagnostic) -> str:
 
 def _from_the_shell(step: Step, acts: Sequence[Act]) -> Sighting | None:
     """The shell's own complaint, whatever the exit status of the line."""
-    complaint = _FROM_THE_SHELL.search(step.event.output[:20_000])
+    complaint = symptoms.FROM_THE_SHELL.search(step.event.output[:20_000])
     if not complaint:
         return None
     text, line = complaint[1].strip(), step.event.command

@@ -1,11 +1,13 @@
 """Steps that are never advised, however well they worked."""
 
+import re
 from collections.abc import Iterable
 
 from oldhand.rules.loader import load
-from oldhand.rules.schema import CommandRule
+from oldhand.rules.schema import CitationRule, CommandRule
 from oldhand.signals.commands import Command, parse
 from oldhand.signals.session import Session
+from oldhand.text.trim import sentences
 
 
 def is_destructive(command: Command) -> bool:
@@ -15,6 +17,13 @@ def is_destructive(command: Command) -> bool:
     return bool(words & rule.destructive) or bypasses(
         flag for flag, _ in command.flags if flag != "-f"
     )
+
+
+def is_advised_in(text: str) -> bool:
+    """Whether the text gives a destructive command, in a sentence that does not warn of it."""
+    plain = (s for s in sentences(text) if not load(CitationRule).avoid.search(s))
+    spans = (span for sentence in plain for span in re.findall(r"`(\S+ [^`]+)`", sentence))
+    return any(is_destructive(command) for span in spans for command in parse(span))
 
 
 def bypasses(arguments: Iterable[str]) -> bool:
