@@ -104,8 +104,8 @@ def test_a_failure_over_anomalies_does_not_cost_what_the_sessions_taught(model, 
     model.reading = [create(), FINISH]
     reflect(said(ASIDE))
     twin = {
-        "description": "Leave the blue cluster running",
-        "body": "Leave the blue cluster running.",
+        "description": "Never leave the blue cluster alone",
+        "body": "Never leave the blue cluster alone. It is Mara's.",
     }
     model.reading, model.relating = [create(name="twin", **twin), FINISH], "Hm."
     assert "yet to be compared" in reflect(said(ASIDE)).problems[0]
@@ -177,8 +177,8 @@ def test_an_anomaly_in_what_it_wrote_brings_it_back_with_the_rule(model, reflect
     model.reading = [create(), FINISH]
     reflect(said(ASIDE))
     twin = {
-        "description": "Leave the blue cluster running",
-        "body": "Leave the blue cluster running.",
+        "description": "Never leave the blue cluster alone",
+        "body": "Never leave the blue cluster alone. It is Mara's.",
     }
     model.reading = [create(name="twin", **twin), FINISH]
     model.relating = [call("merge", name="twin", into="blue-cluster"), FINISH]
