@@ -18,7 +18,7 @@ from evals.faults.made_up import Secret, made_up
 from evals.faults.options import Options, Result
 from oldhand.hook import fallback
 from oldhand.models.event import Event
-from tests.model_server import ModelServer
+from tests.model_server import ModelServer, call, offered
 
 _Way = Callable[[Path, Path, list[Secret]], None]
 
@@ -142,15 +142,6 @@ def _mcp(project: Path, home: Path, secrets: list[Secret]) -> None:
     asyncio.run(talk())
 
 
-def _answer(request: work.Json) -> work.Json:
-    """The emptiest answer that fits the question."""
-
-    def least(schema: work.Json) -> object:
-        schema = schema.get("anyOf", [schema])[-1]
-        if schema.get("type") == "object":
-            return {name: least(inner) for name, inner in schema["properties"].items()}
-        plain = {"array": [], "string": "", "boolean": False, "null": None}
-        return schema["enum"][0] if "enum" in schema else plain.get(schema.get("type", ""), 0)
-
-    schema = json.loads(request["messages"][0]["content"].rpartition("\n")[2])
-    return {name: least(inner) for name, inner in schema["properties"].items()}
+def _answer(request: work.Json) -> list[work.Json]:
+    """Nothing to keep, and nothing to tell."""
+    return [call("finish") if "finish" in offered(request) else call("hand_in", names=[])]

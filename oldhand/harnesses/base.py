@@ -74,8 +74,6 @@ class Question:
     """One question for the client's own model. The material comes on standard input."""
 
     instructions: Path
-    schema: Path | None
-    """The JSON schema of the answer, if it has one."""
     model: str
     """Empty for a mid-priced one."""
     reply_tokens: int

@@ -1,6 +1,5 @@
 """Claude Code."""
 
-import json
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -113,7 +112,6 @@ class ClaudeCode(hooks.StandardHarness):
         arguments = [
             *("-p", "--safe-mode", "--no-session-persistence", "--tools", "", "--max-turns", "3"),
             *("--system-prompt-file", str(question.instructions), "--output-format", "json"),
-            *(["--json-schema", config.contents(question.schema)] if question.schema else []),
             # Only then does it say when a usage limit ends. The user may have it on in any case.
             "--verbose",
             f"--model={question.model or 'sonnet'}",
@@ -169,8 +167,7 @@ def _answer(output: str) -> Answer:
     if result.get("is_error"):
         error = string(result, "result", "subtype") or "it failed"
         return Answer(tokens=tokens, error=error, retry_after=_wait(messages, error))
-    structured = result.get("structured_output")
-    return Answer(json.dumps(structured) if structured else string(result, "result"), tokens)
+    return Answer(string(result, "result"), tokens)
 
 
 def _wait(messages: Sequence[Json], error: str) -> float:

@@ -124,7 +124,6 @@ class Codex(hooks.StandardHarness):
             *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "-s", "read-only"),
             *(word for override in overrides for word in ("-c", override)),
             *([f"--model={model}"] if model else []),
-            *(["--output-schema", str(question.schema)] if question.schema else []),
             "-",
         ]
         return HeadlessRun(arguments, _answer, added_tokens=6_000)

@@ -40,7 +40,7 @@ class Client:
         with self._scratch() as scratch:
             instructions = scratch / "instructions.md"
             instructions.write_text(prompt.system, encoding="utf-8")
-            question = Question(instructions, None, self._model, prompt.reply_tokens)
+            question = Question(instructions, self._model, prompt.reply_tokens)
             if not (run := self._harness.headless(question, _environment())):
                 raise Unreachable(f"{self._harness.title} cannot serve as the model")
             command, seconds = [self._program(), *run.arguments], allowance.seconds_left()

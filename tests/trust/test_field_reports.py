@@ -73,7 +73,7 @@ def test_the_model_commands_own_hooks_are_not_observed(repo, home, tmp_path, com
     client, calls = tmp_path / "bin" / "claude", tmp_path / "calls"
     client.parent.mkdir()
     lines = [f"echo '{json.dumps(payload)}' | OLDHAND_HOME={home} {hook}" for hook in hooks]
-    answer = f"echo '{{\"structured_output\": {json.dumps({'calls': NOTHING})}}}'"
+    answer = f"printf %s '{json.dumps({'result': json.dumps({'calls': NOTHING})})}'"
     client.write_text("\n".join(["#!/bin/sh", f"echo >> {calls}", *lines, answer]))
     client.chmod(0o755)
     monkeypatch.setenv("PATH", f"{client.parent}:{os.environ['PATH']}")
