@@ -329,6 +329,7 @@ _BARE = re.compile(
     r"""(?:[^\s"'`\\&;,<]|\\(?![nrt\s"'\\])|<(?!/)"""
     r"""|[&;,](?![\s&"'`]|\Z|[A-Za-z][A-Za-z_. ]{0,30}=(?!=)))++"""
 )
+_OPTION = re.compile(r"""["'`]?--?[A-Za-z]""")
 _ELEMENT = re.compile(r"[^<\n]++")
 _LINE_END = re.compile(r"""[ \t]{0,40}(?:[\r\n]|\\[rn]|\Z|[ \t]\#)|["'`]""")
 _REFERENCE = re.compile(
@@ -361,6 +362,8 @@ def _value(text: str, giving: re.Match[str], name: str, before: str, bar: _Bar) 
     way, start = giving.lastgroup or "", giving.end()
     if_quoted, if_bare = (max(bar, other) for other in _bars_of_giving(way, name, before))
     if giving[0].startswith("]") and not before.endswith(("[", ":")):  # the end of a type
+        return None
+    if way == "beside" and name.lower() == "pass" and _OPTION.match(text, start):  # the verb
         return None
     if way != "beside" and (wrapper := _WRAPPER.match(text, start)):
         start, if_quoted = wrapper.end(), _Bar.RANDOM

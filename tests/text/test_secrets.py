@@ -49,6 +49,7 @@ def test_secrets_are_redacted(text):
         "SyntaxError: Unexpected token: }",
         "http://localhost:8000/users/@me",
         "pip install scikit-learn task-runner-for-large-monorepos",
+        "Pass `--test-threads=1`, or pass -Dretries=3",
     ],
 )
 def test_other_text_survives(text):
