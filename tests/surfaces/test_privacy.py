@@ -59,7 +59,7 @@ def test_the_journal_expires_and_what_was_learned_stays(repo, home):
             database.execute("UPDATE sessions SET last_seen = last_seen - 91 * 86400")
         play(memory, session(run("ls", "heron")))
         assert holding("kingfisher", home) == [] and holding("heron", home)
-        assert "bin/test" in play(memory, session(name="older"))[0][1]
+        assert "bin/test" in play(memory, session(run("pytest")[:1], name="older"))[0][1]
 
 
 def test_forget_everywhere_erases_every_copy(embeddings, cli, memory, home):

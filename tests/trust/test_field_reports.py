@@ -58,10 +58,11 @@ def test_the_daily_cap_holds_through_500_large_edits(repo, home, command, monkey
             monkeypatch.setenv(name, value)
         with Oldhand(repo) as memory:
             for n in range(20):
-                for event in work.session(f"big{n}", [edit] * 25):
+                for event in work.session(f"big{n}", [task, *[edit] * 25]):
                     memory.observe(event)
-            assert "stays due for the model" in memory.reflect().problems[0]
-            assert "bin/test" in memory.observe({"session": "next", **task}).context
+                problems = memory.reflect().problems  # read together, they would be one request
+            assert "daily cap" in problems[0]
+            assert "bin/test" in memory.observe({"session": "next", **run("pytest")[0]}).context
     assert 4_100 <= Spend(home).today() == 4_100 * len(server.requests) <= 50_000
     assert json.loads(command("stats", "--json"))["totals"]["tokens_spent"] == Spend(home).today()
 
