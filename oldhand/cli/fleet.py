@@ -127,5 +127,5 @@ def _node() -> closing["Node"]:
 
 def _require_extra() -> None:
     require_posix()
-    if not all(map(find_spec, ("psycopg", "psycopg_pool", "prometheus_client"))):
+    if not all(map(find_spec, ("dbos", "psycopg", "psycopg_pool", "prometheus_client"))):
         raise OldhandError("the server needs the `fleet` extra: pip install '.[fleet]' in a clone")

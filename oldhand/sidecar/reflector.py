@@ -4,18 +4,23 @@ In a process of its own, reflection takes neither the interpreter nor a core fro
 """
 
 import asyncio
+import contextlib
 import json
 import logging
 import sys
 import time
 from collections.abc import Coroutine, Sequence
-from contextlib import closing
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from cachetools import LRUCache
 
 from oldhand.errors import OldhandError
 from oldhand.models.event import Event
 from oldhand.settings import Settings
+from oldhand.sidecar import urgency
 from oldhand.sidecar.desk import Desk
+from oldhand.sidecar.office import STORE_FAULTS
 from oldhand.signals.session import has_failed
 from oldhand.store import schema
 from oldhand.store.journal import MAX_ATTEMPTS, Journal
@@ -29,12 +34,19 @@ _log = logging.getLogger(__name__)
 _Project = tuple[Path, Settings]
 
 
+@dataclass
+class _Turn:
+    said: list[str] = field(default_factory=list)
+    has_failure: bool = False
+
+
 class Reflector:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._wanted: dict[_Project, None] = {}
         self._alarms: dict[_Project, asyncio.TimerHandle] = {}
-        self._with_failure: set[str] = set()
+        self._at_once: dict[_Project, set[str]] = {}
+        self._turns: LRUCache[str, _Turn] = LRUCache(2_000)
         self._has_work = asyncio.Event()
         self._worker: asyncio.subprocess.Process | None = None
         self._deaths = 0
@@ -51,13 +63,7 @@ class Reflector:
     def on_events(self, desk: Desk, events: Sequence[Event]) -> None:
         project = (desk.root, desk.settings)
         for event in events:
-            if event.kind in ("tool_result", "tool_failure") and has_failed(event):
-                self._with_failure.add(event.session)
-            # The end of a turn is worth a run only if it can teach the sessions beside it.
-            may_teach = event.kind == "task_done" and event.session in self._with_failure
-            if may_teach or event.kind in ("session_end", "task_failed"):
-                self._with_failure.discard(event.session)
-                self._spawn(self._ask_once_recorded(desk))
+            self._follow(desk, event)
         if events and project not in self._alarms:
             self._ask_later(project, desk.settings.idle_seconds)
 
@@ -66,6 +72,25 @@ class Reflector:
         for task in self._tasks:
             task.cancel()
         await self._dismiss()
+
+    def _follow(self, desk: Desk, event: Event) -> None:
+        is_new = event.session not in self._turns  # not every client announces a session
+        turn = self._turns.setdefault(event.session, _Turn())
+        if (
+            event.kind == "session_start" or (is_new and event.kind == "task")
+        ) and not event.parent:
+            self._spawn(self._ask_for_earlier(desk, event.session))
+        if event.kind == "task":
+            turn.said.append(event.text)
+        elif event.kind in ("tool_result", "tool_failure"):
+            turn.has_failure |= has_failed(event)
+        elif event.kind in ("task_done", "task_failed", "session_end"):
+            self._turns[event.session] = _Turn()
+            # The end of a turn is worth a run only if it can teach the sessions beside it.
+            if turn.has_failure or event.kind != "task_done":
+                self._spawn(self._ask_once_recorded(desk))
+            elif turn.said:
+                self._spawn(self._ask_if_a_rule(desk, turn.said))
 
     def _ask(self, project: _Project) -> None:
         self._wanted[project] = None
@@ -83,6 +108,19 @@ class Reflector:
     async def _ask_once_recorded(self, desk: Desk) -> None:
         await asyncio.wait([asyncio.wrap_future(desk.submit(lambda _: None))])
         self._ask((desk.root, desk.settings))
+
+    async def _ask_if_a_rule(self, desk: Desk, said: Sequence[str]) -> None:
+        with contextlib.suppress(*STORE_FAULTS):  # the office reports those
+            if await asyncio.wrap_future(desk.submit(lambda e: urgency.may_change_a_rule(e, said))):
+                self._ask((desk.root, desk.settings))
+
+    async def _ask_for_earlier(self, desk: Desk, started: str) -> None:
+        with contextlib.suppress(*STORE_FAULTS):
+            if left := await asyncio.wrap_future(
+                desk.submit(lambda engine: urgency.left_unread(engine, started))
+            ):
+                self._at_once.setdefault((desk.root, desk.settings), set()).update(left)
+                self._ask((desk.root, desk.settings))
 
     async def _find_missed(self) -> None:
         for root in await asyncio.to_thread(_with_unread_sessions, self._settings):
@@ -106,7 +144,8 @@ class Reflector:
     async def _reflect(self, project: _Project) -> float | None:
         """Returns when the project's next session will have gone idle."""
         root, settings = project
-        request = {"root": str(root), "variables": dict(settings.variables)}
+        at_once = sorted(self._at_once.pop(project, ()))
+        request = {"root": str(root), "variables": dict(settings.variables), "at_once": at_once}
         try:
             self._worker = worker = self._worker or await asyncio.create_subprocess_exec(
                 *(sys.executable, "-P", "-m", "oldhand.sidecar.worker", str(settings.home)),
@@ -121,6 +160,7 @@ class Reflector:
         except (OSError, ValueError) as error:
             _log.warning("the worker died while reflecting on %s (%r)", root, error)
             await self._dismiss()
+            self._at_once.setdefault(project, set()).update(at_once)
             self._deaths += 1
             return time.time() + 1 if self._deaths <= MAX_ATTEMPTS else None
 
@@ -140,7 +180,9 @@ def _with_unread_sessions(settings: Settings) -> list[Path]:
     roots = []
     for state, root in known_projects(settings.home).items():
         try:
-            with closing(schema.open_database(state / "journal.sqlite", schema.JOURNAL)) as opened:
+            with contextlib.closing(
+                schema.open_database(state / "journal.sqlite", schema.JOURNAL)
+            ) as opened:
                 unread = Journal(opened).unread(by_model=settings.model is not None)
                 is_due = any(session.attempts < MAX_ATTEMPTS for session in unread)
                 if is_due or _has_unsent(state, Journal(opened)):
@@ -153,5 +195,5 @@ def _with_unread_sessions(settings: Settings) -> list[Path]:
 def _has_unsent(state: Path, journal: Journal) -> bool:
     if not (state / CONNECTION).exists():
         return False
-    with closing(Outbox(state)) as outbox:
+    with contextlib.closing(Outbox(state)) as outbox:
         return bool(outbox.unsent(journal.lengths()))

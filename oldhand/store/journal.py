@@ -146,6 +146,11 @@ class Journal:
         )
         return [unread for row in rows if by_model or not row[-1] for unread in [Unread(*row)]]
 
+    def has_task_after(self, session: str, number: int) -> bool:
+        query = """SELECT 1 FROM events WHERE session = ? AND number > ?
+                   AND json_extract(event, '$.kind') = 'task' LIMIT 1"""
+        return bool(self._database.execute(query, (session, number)).fetchone())
+
     def latest(self, limit: int) -> list[str]:
         """Oldest first."""
         query = "SELECT name FROM sessions ORDER BY rowid DESC LIMIT ?"

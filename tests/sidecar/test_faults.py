@@ -112,10 +112,10 @@ def test_a_long_home_with_odd_letters(client, repo, taught, tmp_path, home, monk
 def test_a_session_with_no_end_is_reflected_on_and_then_the_sidecar_leaves(client, monkeypatch):
     monkeypatch.setenv("OLDHAND_IDLE_SECONDS", "2")
     sidecar = client.start()
+    (old_queue := client.place.home / "jobs.sqlite").touch()
     client.hit_the_trap()
     wait_for(client.lessons)
-    with closing(sqlite3.connect(client.place.home / "jobs.sqlite")) as jobs:
-        assert jobs.execute("SELECT name FROM workflow_status").fetchone() == ("reflect",)
+    assert not old_queue.exists()
     wait_for(lambda: is_gone(sidecar))
     assert not client.processes()
 

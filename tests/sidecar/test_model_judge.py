@@ -36,5 +36,4 @@ def test_no_hook_waits_and_no_file_holds_the_key(model, team, client, home):
     wait_for(lambda: list(home.rglob("task_*.md")))
     control.stop(client.place)  # or files come and go while they are read
     files = [file for file in home.rglob("*") if file.is_file()]
-    assert any(file.name == "jobs.sqlite" for file in files)
     assert [file for file in files if b"dummy-key" in file.read_bytes()] == []

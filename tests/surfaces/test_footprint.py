@@ -1,6 +1,7 @@
 """What oldhand loads, and whom it talks to."""
 
 import ast
+import re
 import subprocess
 import sys
 import threading
@@ -10,6 +11,8 @@ from pathlib import Path
 import pytest
 
 import oldhand
+from oldhand.cli import fleet
+from oldhand.errors import OldhandError
 from tests.sessions import session, wrong_runner
 
 HEAVY = {"langgraph", "langchain_core", "chromadb", "onnxruntime", "openai"}
@@ -104,3 +107,13 @@ assert memory.observe({"session": "s", "kind": "task", "text": "Deploy from a ta
 """
     done = subprocess.run([sys.executable, "-c", program], cwd=repo, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "1\n"), done.stderr
+
+
+def test_only_the_server_needs_the_fleet_extra(monkeypatch):
+    package = Path(oldhand.__file__).parent
+    extra = re.compile(r"^\s*(from|import) (dbos|psycopg|prometheus_client|sqlalchemy)", re.M)
+    users = [file for file in package.rglob("*.py") if extra.search(file.read_text("utf-8"))]
+    assert {file.parent.name for file in users} == {"fleet"}
+    monkeypatch.setitem(sys.modules, "dbos", None)
+    with pytest.raises(OldhandError, match="needs the `fleet` extra: pip install"):
+        fleet.work(1)
