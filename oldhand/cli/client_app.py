@@ -25,12 +25,18 @@ def setup(
     capture: Annotated[
         bool, typer.Option("--capture", help="Those, and a hook that asks the agent to save notes.")
     ] = False,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Learn with claude-code, codex or an endpoint's model; or off."
+        ),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Install the hooks in a coding client."""
     from oldhand.cli import setup
 
-    raise typer.Exit(setup.run(context.obj, client, remove, repository, capture, as_json))
+    raise typer.Exit(setup.run(context.obj, client, remove, repository, capture, as_json, model))
 
 
 @app.command()

@@ -16,6 +16,7 @@ from pathlib import Path
 from oldhand.agents.checks import leaks
 from oldhand.cli.output import count, print_json
 from oldhand.cli.projects import client_environment, opened
+from oldhand.cli.waiting import notice
 from oldhand.errors import OldhandError
 from oldhand.harnesses.registry import HARNESSES
 from oldhand.installer import hooks
@@ -23,6 +24,7 @@ from oldhand.llm.spend import Spend
 from oldhand.screening import is_off
 from oldhand.settings import Settings, require_posix
 from oldhand.sidecar.place import Place
+from oldhand.stats.waiting import waiting
 from oldhand.store import repair
 from oldhand.store.disk import explain
 from oldhand.store.embeddings import load_embedder
@@ -119,8 +121,8 @@ def _sidecar(place: Place) -> Iterator[Finding]:
     elif (status["python"], status["version"]) != (sys.executable, version("oldhand")):
         other = f"version {status['version']} of {status['python']} answers the hooks"
         yield Finding("sidecar", other, "Run `oldhand setup`, then `oldhand stop`.")
-    elif waiting := len(place.spooled()):
-        detail = f"cannot record {count(waiting, 'hook call')}: {_last_words(place)}"
+    elif spooled := len(place.spooled()):
+        detail = f"cannot record {count(spooled, 'hook call')}: {_last_words(place)}"
         yield Finding("sidecar", detail, f"They wait in {place.spool}. {_see(place)}")
     else:
         yield Finding("sidecar", "running" if was_running else "a hook starts it")
@@ -173,6 +175,9 @@ def _project(directory: Path | None) -> Iterator[Finding]:
             yield Finding("rule file", broken, "Mend or delete it; it is ignored.")
         for outdated in engine.rules.warnings:
             yield Finding("rule file", f"{outdated}; the rest of it is in force")
+        # A connected project learns on its server, of which `stats` tells.
+        if not engine.relay and (lines := notice(waiting(engine))):
+            yield Finding("learning", " ".join(lines))
         for session in store.journal.unread(by_model=engine.settings.model is not None):
             if session.problem or session.attempts >= MAX_ATTEMPTS:
                 cause = session.problem or "the process died while reading it"
@@ -189,9 +194,9 @@ def _server(directory: Path | None) -> Iterator[Finding]:
             relay.flush()
             progress, connection = relay.client.progress(), relay.client.connection
         except OldhandError as error:
-            waiting = count(sum(relay.unsent().values()), "event waits", "events wait")
+            unsent = count(sum(relay.unsent().values()), "event waits", "events wait")
             yield Finding(
-                "server", str(error), f"{waiting} here. A new token needs `oldhand connect`."
+                "server", str(error), f"{unsent} here. A new token needs `oldhand connect`."
             )
             return
         access = "reads and writes" if progress.can_write else "reads"

@@ -1,40 +1,83 @@
-"""The two questions that come before a model is used: whether at all, and whether this much."""
+"""What comes before a model is used: which one, if any, and whether to spend this much."""
 
+import logging
 import math
+import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
 
 from oldhand.harnesses.base import Harness
+from oldhand.harnesses.registry import HARNESSES
 from oldhand.llm.client import Client
 from oldhand.llm.spend import Spend
 from oldhand.models.event import Event
-from oldhand.settings import Settings, save_settings
+from oldhand.settings import ModelSettings, Settings, save_settings
+from oldhand.text.secrets import redact
 
 _TOKENS_PER_QUESTION = 2_500
 """Rules, form, stored memories and the reply."""
-_OFFER = """
-oldhand works without an LLM, and learns more with one. It can ask {title}, on your login.
-That sends parts of your sessions (your prompts, the agent's messages, commands and their output)
-and your memories to the provider behind {title}, with recognised secrets removed.
-It runs in the background, counts against your plan, and stops at {cap:,} tokens a day."""
+TOKENS_PER_SESSION = 10_000
+"""What we tell users to expect: half for reflection, and half for recall."""
+_SESSIONS_A_DAY = 10
+_NAME = re.compile(r"\w[!-~]{0,199}", re.A)
+
+_WHY = "oldhand is meant to be used with a model: without one it misses most of what you teach."
+_TERMS = """\
+Sent: parts of your sessions (your prompts, the agent's messages, commands and their output) and
+  your memories, with recognised secrets removed, to {receiver}.
+Cost: about {session:,} tokens a session, or {day:,} for a day of {sessions}{payer}.
+  It runs in the background, and stops at {cap:,} tokens a day."""
+
+_log = logging.getLogger(__name__)
 
 
 def offer(settings: Settings, harnesses: Iterable[Harness]) -> None:
     """Offers the first client that is logged in. Either answer is saved, so it is asked once."""
-    if settings.model or settings.model_declined or not _on_terminal():
+    if settings.model or settings.model_declined:
         return
-    harness = next((harness for harness in harnesses if Client(harness).is_logged_in()), None)
-    if harness is None:
+    able = [harness for harness in harnesses if harness.login_check]
+    harness = next((h for h in able if _on_terminal() and Client(h).is_logged_in()), None)
+    model = harness and _if_chosen(settings.home, harness.name, settings.variables)
+    _say(f"\n{_WHY}")
+    if not (harness and model) or model.base_url:  # with an address, they mean an endpoint
+        names = " or ".join(h.name for h in able or _able_clients())
+        _say(f"To add one: oldhand setup --model NAME, with {names}, or an endpoint's model.")
         return
-    if_chosen = {**settings.variables, "OLDHAND_MODEL": harness.name}
-    model = Settings.from_environment(settings.home, if_chosen).model
-    if model is None or model.base_url:  # they are setting up an endpoint
-        return
-    _say(_OFFER.format(title=harness.title, cap=model.daily_tokens))
-    if (agreed := _ask(f"Use {harness.title} as the judge?")) is not None:
-        choice = harness.name if agreed else "off"
-        file = save_settings(settings.home, model=choice)
-        _say(f'Saved model = "{choice}" in {file}; change it there at any time.')
+    _say(f"It can ask {harness.title}, on your login.\n{_terms(model)}")
+    if (agreed := _ask(f"Use {harness.title} as the model?", default=True)) is not None:
+        _save(settings, harness.name if agreed else "off")
+
+
+def wrong_name(settings: Settings, name: str) -> str:
+    """Why `choose` cannot take it, if so. Only the file counts: variables come and go."""
+    clients, file = " or ".join(h.name for h in _able_clients()), settings.home / "settings.toml"
+    if not _NAME.fullmatch(name) or name.endswith(":") or "://" in name or redact(name) != name:
+        return f"--model takes a name: {clients}, an endpoint's model, or off"
+    if (model := _if_chosen(settings.home, name, {})) is None:
+        return ""
+    if model.base_url:
+        is_client = name in HARNESSES
+        return f"{file} has a `base_url`; take it out to use {name}" if is_client else ""
+    if harness := _client_of(model):
+        return "" if harness.login_check else f"{harness.title} cannot be the model; {clients} can"
+    if model.api_key:
+        return ""
+    return f"{name!r} is not {clients}; for an endpoint's model, first set `base_url` in {file}"
+
+
+def choose(settings: Settings, name: str) -> None:
+    """Naming a model is consent to it. Nothing but the name is saved."""
+    model = _if_chosen(settings.home, name, {})
+    _save(settings, name)
+    if model:
+        _say(_terms(model))
+        if (harness := _client_of(model)) and not Client(harness).is_logged_in():
+            _log.warning("%s is not logged in, so it cannot answer yet", harness.title)
+    for variable in ("OLDHAND_MODEL", "OLDHAND_BASE_URL"):
+        if settings.variables.get(variable, name) != name:
+            _log.warning("%s is set here, and outranks the file", variable)
 
 
 def estimate(settings: Settings, sessions: Iterable[Sequence[Event]]) -> int:
@@ -66,19 +109,48 @@ def confirm_spend(settings: Settings, estimated_tokens: int, assume_yes: bool) -
     return bool(_ask("Spend them?"))
 
 
+def _able_clients() -> list[Harness]:
+    return [harness for harness in HARNESSES.values() if harness.login_check]
+
+
+def _if_chosen(home: Path, name: str, variables: Mapping[str, str]) -> ModelSettings | None:
+    return Settings.from_environment(home, {**variables, "OLDHAND_MODEL": name}).model
+
+
+def _client_of(model: ModelSettings) -> Harness | None:
+    return None if model.base_url else HARNESSES.get(model.name.partition(":")[0])
+
+
+def _terms(model: ModelSettings) -> str:
+    harness, host = _client_of(model), urlsplit(model.base_url).netloc.rpartition("@")[2]
+    return _TERMS.format(
+        receiver=f"the provider behind {harness.title}" if harness else host or "OpenAI",
+        session=TOKENS_PER_SESSION,
+        day=TOKENS_PER_SESSION * _SESSIONS_A_DAY,
+        sessions=_SESSIONS_A_DAY,
+        payer=", from your plan" if harness else "",
+        cap=model.daily_tokens,
+    )
+
+
+def _save(settings: Settings, name: str) -> None:
+    file = save_settings(settings.home, model=name)
+    _say(f'Saved model = "{name}" in {file}; `oldhand setup --model NAME` changes it.')
+
+
 def _on_terminal() -> bool:
     return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
 
 
-def _ask(question: str) -> bool | None:
+def _ask(question: str, *, default: bool = False) -> bool | None:
     """None if the input ends with no answer."""
     while True:
-        print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+        print(f"{question} [{'Y/n' if default else 'y/N'}] ", end="", file=sys.stderr, flush=True)
         if not (line := sys.stdin.readline()):
             _say("")
             return None
         if (word := line.strip().lower()) in ("y", "yes", "n", "no", ""):
-            return word.startswith("y")
+            return word.startswith("y") if word else default
 
 
 def _say(text: str) -> None:

@@ -37,12 +37,13 @@ def run(
     repository: bool,
     capture: bool,
     as_json: bool,
+    model_name: str | None = None,
 ) -> int:
     repository = repository or capture
-    if mistake := _wrong_call(client, repository):
+    settings = Settings.from_environment()
+    if mistake := _wrong_call(client, repository) or _wrong_model(settings, model_name, remove):
         _log.error("%s", mistake)
         return 2
-    settings = Settings.from_environment()
     environment = client_environment()
     root = _checkout(directory or Path()) if repository else None
     harnesses = [HARNESSES[client]] if client else _choose(remove, settings.home, environment)
@@ -62,6 +63,8 @@ def run(
             _log.error("%s", outcome.error)
     if as_json:
         print_json([_fields(outcome) for outcome in outcomes])
+    if model_name:
+        model.choose(settings, model_name)
 
     if not outcomes and remove:
         _log.info("no client has oldhand's hooks, so there is nothing to remove")
@@ -71,7 +74,7 @@ def run(
     if not remove and any(outcome.changes for outcome in outcomes):
         _fetch_model(settings)
         _retire_other_sidecar(settings)
-        if not as_json:
+        if not (as_json or model_name):
             model.offer(settings, harnesses)
     return 1 if any(outcome.error for outcome in outcomes) else 0
 
@@ -82,6 +85,12 @@ def _wrong_call(client: str | None, repository: bool) -> str:
     if repository and client not in copilot_convention.CLIENTS:
         return f"--repository and --capture are for {' or '.join(copilot_convention.CLIENTS)}"
     return ""
+
+
+def _wrong_model(settings: Settings, name: str | None, remove: bool) -> str:
+    if name is None:
+        return ""
+    return "--model does not go with --remove" if remove else model.wrong_name(settings, name)
 
 
 def _checkout(directory: Path) -> Path:

@@ -7,6 +7,7 @@ from pathlib import Path
 from oldhand import library, operations
 from oldhand.cli.output import count, print_json
 from oldhand.cli.projects import opened, take_in_spool
+from oldhand.cli.waiting import notice
 from oldhand.stats.holdout import Comparison, Holdout
 from oldhand.stats.report import Counts, Report
 
@@ -24,12 +25,17 @@ def run(directory: Path | None, days: int | None, as_json: bool) -> None:
     take_in_spool()
     with opened(directory) as engine:
         found = library.ask(engine, operations.figures, days)
+        on_server = engine.relay is not None
     if as_json:
         print_json(asdict(found))
-    elif found.totals.sessions:
+        return
+    if found.totals.sessions:
         print(*_figures(found), "", *_holdout(found.holdout), sep="\n")
     else:
         print(f"No sessions since {found.since}." if days else "No sessions yet.")
+        return
+    if found.waiting and (lines := notice(found.waiting, on_server=on_server)):
+        print("", *lines, sep="\n")
 
 
 def _figures(found: Report) -> Iterator[str]:

@@ -9,6 +9,7 @@ from oldhand.engine import Engine
 from oldhand.llm.spend import Spend, Total
 from oldhand.stats.holdout import Holdout, holdout
 from oldhand.stats.tally import Tally, tallies
+from oldhand.stats.waiting import Waiting, waiting
 
 MAX_DAYS = 36_500
 
@@ -42,6 +43,8 @@ class Report:
     periods: list[Period]
     """Oldest first, and without gaps."""
     holdout: Holdout | None
+    waiting: Waiting | None = None
+    """None from an older server."""
 
 
 def report(engine: Engine, days: int | None = None) -> Report:
@@ -61,7 +64,8 @@ def report(engine: Engine, days: int | None = None) -> Report:
     for total in spent:
         groups[_start(total.day, unit)][1].append(total)
     periods = [Period(**vars(_count(*group)), start=str(at)) for at, group in groups.items()]
-    return Report(str(since), str(until), unit, _count(sessions, spent), periods, holdout(sessions))
+    totals = _count(sessions, spent)
+    return Report(str(since), str(until), unit, totals, periods, holdout(sessions), waiting(engine))
 
 
 def _count(sessions: Sequence[Tally], spent: Sequence[Total]) -> Counts:

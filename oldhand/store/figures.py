@@ -65,6 +65,14 @@ class Figures:
         """In the order in which they arrived."""
         return self._sessions("ORDER BY rowid")
 
+    def unread_by_model(self) -> tuple[int, int]:
+        """The sessions that a model could still read, and how many of them are not due for one."""
+        [(unread, passed_over)] = self._journal.execute(
+            """SELECT count(*), count(CASE WHEN modelled IS NULL AND reflected > erased THEN 1 END)
+               FROM sessions WHERE erased < events AND coalesce(modelled, 0) < events"""
+        )
+        return unread, passed_over
+
     def latest_sessions(self, limit: int) -> list[SessionRow]:
         """The most recently active first."""
         latest = "SELECT rowid FROM sessions ORDER BY last_seen DESC LIMIT ?"

@@ -34,12 +34,13 @@ def clients(stand_in):
     return HARNESSES.values()
 
 
-@pytest.mark.parametrize("keys, name", [(b"what\nY\n", "codex"), (b"\n", None)])
+@pytest.mark.parametrize("keys, name", [(b"what\nY\n", "codex"), (b"\n", "codex"), (b"n\n", None)])
 def test_the_logged_in_client_is_offered_once(clients, typing, capsys, keys, name):
     typing(keys)
     offer(Settings.from_environment(), clients)
     said, settings = capsys.readouterr().err, Settings.from_environment()
     assert "Use Codex" in said and "500,000 tokens a day" in said and "your prompts" in said
+    assert "[Y/n]" in said and "for a day" in said
     assert (settings.model and settings.model.name) == name
     offer(settings, clients)
     assert capsys.readouterr().err == ""
@@ -47,7 +48,7 @@ def test_the_logged_in_client_is_offered_once(clients, typing, capsys, keys, nam
 
 def test_no_answer_is_not_saved(clients, typing, capsys, home):
     offer(Settings.from_environment(), clients)
-    assert capsys.readouterr().err == ""
+    assert "oldhand setup --model" in capsys.readouterr().err
     typing(b"\x04")
     offer(Settings.from_environment(), clients)
     assert not home.exists()

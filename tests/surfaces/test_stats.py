@@ -4,6 +4,7 @@ import json
 import random
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
 import pytest
@@ -87,9 +88,9 @@ def test_both_arms_count_alike_and_outlive_the_events(repo, engine, journal, mon
     assert before.holdout.sessions == {"memory": 1, "withheld": 1}
     assert (repeats.memory, repeats.withheld, steps.memory, steps.withheld) == (1, 1, 3, 3)
     engine.store.eraser.expire(days=0)
-    assert report(engine) == before
+    assert replace(report(engine), waiting=before.waiting) == before
     journal.executescript("DELETE FROM events; DELETE FROM traces")
-    assert report(engine) == before
+    assert replace(report(engine), waiting=before.waiting) == before
 
 
 def test_steps_are_counted_once_over_several_reflections(memory, engine):
