@@ -40,6 +40,10 @@ def moment_for(lesson: Memory, recent: Sequence[Footprint], met: Collection[str]
         "read": [footprint.reading(stack) for stack in stacks],
         "edit": [footprint.editing(stack) for stack in stacks],
     }
+    if lesson.scope and lesson.stacks:
+        # It is told only to work in its part of the project, so other work says nothing of it.
+        there = [*marks["read"], *marks["edit"], *steps]
+        taken = [each for each in taken if each[1].first(there) is not None]
     near = sum(weight for weight, _, step in taken if step is not None)
     chances: dict[Moment, float] = {}
     for moment, mark in marks.items():

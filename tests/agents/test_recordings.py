@@ -16,7 +16,7 @@ WARNED = {
     "gradle": (None, 3),
     "cargo": (1, 4),
     "ruby": (4, 6),
-    "monorepo": (1, 1),
+    "monorepo": (1, 5),
 }
 """For each project's two traps, the fewest repeats that are warned of in time. A flag takes two
 sessions to learn. `gradle` exists, so running its wrapper instead is no fix."""
