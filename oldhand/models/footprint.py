@@ -27,6 +27,8 @@ class Sighting(BaseModel):
     """What the session was doing: see `Footprint.steps`."""
     command: str = ""
     rule: str = ""
+    instead: str = ""
+    """The file with nearly the same name that the session went on to use."""
 
 
 class Footprint(BaseModel):
@@ -85,6 +87,11 @@ def about_symbol(symbol: str) -> str:
 
 def is_about_file(step: str) -> bool:
     return step.startswith(":file=")
+
+
+def is_writing_code(steps: Iterable[str]) -> bool:
+    """The step at which a linter's or a compiler's rule is broken."""
+    return any(step.startswith(editing(ANY)) for step in steps)
 
 
 def stack_of(step: str) -> str:

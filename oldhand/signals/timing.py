@@ -32,7 +32,9 @@ def moment_for(lesson: Memory, recent: Sequence[Footprint], met: Collection[str]
         return "task"
     since = takewhile(lambda each: each[1].session not in met, taken)
     unneeded = sum(step is not None for _, _, step in since)
-    if unneeded >= rule.patience + rule.patience_per_hit * len(met):
+    # Nobody breaks a linter's rule in most sessions, and it holds all the same.
+    is_patient = footprint.is_writing_code(steps)
+    if not is_patient and unneeded >= rule.patience + rule.patience_per_hit * len(met):
         return None
     stacks = lesson.stacks or [footprint.ANY]
     marks: dict[Moment, list[str]] = {

@@ -8,6 +8,7 @@ from typing import Literal
 
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
+from oldhand.llm.fence import fenced
 from oldhand.models.evidence import Assessment, Saying
 from oldhand.models.memory import Memory, Triggers
 from oldhand.signals import symptoms
@@ -51,6 +52,8 @@ class Stage:
     """The text of each instruction file, by name."""
     waiting: Collection[str] = ()
     """The keys of those that wait."""
+    read: set[str] = field(default_factory=set)
+    """The keys of those whose whole body the model has been shown."""
     changes: list[Staged] = field(default_factory=list)
     verdicts: dict[tuple[str, int], Assessment] = field(default_factory=dict)
     """By a memory's key and a session's place in `digests`."""
@@ -131,6 +134,8 @@ class Stage:
                 wish = description or one_line(body, 150) or old.description
                 sure = citing.is_the_users_wish(wish, quote, cited, self.digests)
             sure &= not harm.is_advised_in(body or old.body * is_waiting)
+        if body:
+            self._require_read(old)
         cues = {name: given for name, given in _triggers(commands, paths, errors) if given}
         given = {
             # Nothing refers to one that waits, so it can take a name that fits.
@@ -151,6 +156,8 @@ class Stage:
         old, kept = self.named(name), self.named(into)
         if old == kept or "task" in (old.type, kept.type):
             raise ToolException("Name two different memories, neither of them a task summary.")
+        if body.strip():
+            self._require_read(old, kept)
         new = (
             kept.model_copy(update={"body": shorten(body.strip(), _MAX_BODY)})
             if body.strip()
@@ -208,6 +215,21 @@ class Stage:
                 f"There is no memory {name[:80]!r}. Copy the name as listed, or search."
             )
         return self.memories[name.strip()]
+
+    def _require_read(self, *memories: Memory) -> None:
+        """A body written from a description or an excerpt would lose the rest."""
+        own = {change.new.key for change in self.changes if change.new}
+        unread = [
+            m
+            for m in memories
+            if m.key not in {*self.read, *own, *self.waiting} and m.type != "task"
+        ]
+        if unread:
+            self.read.update(memory.key for memory in unread)
+            bodies = "\n".join(fenced(m.name, shorten(m.body, 3 * _MAX_BODY)) for m in unread)
+            raise ToolException(
+                f"Your body replaces all of this. Call again, keeping what still holds.\n{bodies}"
+            )
 
     def _add(self, change: Staged) -> str:
         if len(self.changes) >= _MAX_CHANGES:

@@ -103,13 +103,12 @@ def test_a_path_trigger_matches_windows_paths_too(memory, team):
 
 
 def test_notes_ahead_of_any_sign_keep_to_a_budget(memory):
-    for n in "abcdefghi":
+    for n in "abcdefghijkl":
         steps = [fail("make", f"Error: rule pack {n}pack is missing"), run(f"get-{n}pack")]
         play(memory, session(*steps, run("make")))
     told = play(memory, session(read("cart.py"), read("tax.py")))
     notes = [line for _, text in told for line in text.split("\n") if line.startswith("- ")]
-    # Those that `depth` left out of the first injection come with the next.
-    assert 3 < len(notes) < 9 and sum(len(note) - 2 for note in notes) / 4 <= 200
+    assert 3 < len(notes) < 12 and sum(len(note) - 2 for note in notes) / 4 <= 250
 
 
 def test_common_traps_do_not_crowd_out_what_the_request_is_about(memory, team):

@@ -42,7 +42,7 @@ def test_what_one_machine_learns_another_is_told(laptop, stack):
     ann("ingest", input=wrong_runner(name="monday"))
     [told] = contexts(ci("ingest", input=session(name="tuesday")))
     assert "bin/test" in told["context"]
-    [memory, _past_task] = told["memories"]
+    [_past_task, memory] = told["memories"]
     assert memory == {"name": "pytest-command-not-found", "type": "lesson", "file": None}
     assert not list(ann.home.glob("projects/*/memory/*.md")) + list(ci.team.iterdir())
     assert "monday" in ci("show", memory["name"]).stdout

@@ -112,6 +112,17 @@ def test_a_failure_over_anomalies_does_not_cost_what_the_sessions_taught(model, 
     assert len(notes(reflect.memory)) == 2 and not reflect().sessions
 
 
+def test_it_is_shown_a_long_body_before_it_may_replace_it(model, reflect):
+    model.reading = [create(body="Leave it alone. " * 60 + "Except on Sundays."), FINISH]
+    reflect(said(ASIDE))
+    model.reading = in_rounds(
+        [call("revise", name="blue-cluster", body="No.", evidence=["1.4"]), FINISH], [FINISH]
+    )
+    reflect(said(ASIDE))
+    assert "Except on Sundays" in results(model.requests[-1])[0]
+    assert "Except on Sundays" in notes(reflect.memory)[0].body
+
+
 def test_a_fact_that_it_retires_is_not_counted_again(model, reflect):
     def failing():
         return [session(fail("make test", "Error: DATABASE_URL is not set")) for _ in range(3)]

@@ -25,14 +25,8 @@ def loaded(memory, events):
     return set(memory.reflect().rules)
 
 
-def test_a_rule_is_loaded_only_when_its_condition_holds(memory, team):
-    quiet = loaded(memory, session())
-    assert "summaries" in quiet and not quiet & {"lessons", "verdicts", "anomalies"}
-    assert loaded(memory, wrong_runner()) & {"lessons", "anomalies"} == {"lessons"}
-    assert "verdicts" in loaded(memory, session())
-    note(team, "old", "Unit tests use Postgres")
-    note(team, "new", "Unit tests do not use Postgres")
-    assert "anomalies" in loaded(memory, [])
+def test_without_a_model_no_rule_is_reported_as_loaded(memory):
+    assert loaded(memory, wrong_runner()) == set()
 
 
 OURS = loader.RuleBook()

@@ -31,12 +31,12 @@ def unreadable(path, message="File does not exist."):
 RECURRING = {
     "a linter's rule": (
         lint,
-        "`mise run lint` reported `errcheck` in new code in 3 sessions, as in "
+        "`mise run lint` reported `errcheck` in 3 sessions: "
         "`` Error return value of `cart.Close` is not checked ``.",
     ),
     "a compiler's error about one name": (
         lambda name: compiled(name, "Shop.System"),
-        "`dotnet build` reported `CS0234` in new code in 3 sessions",
+        "`dotnet build` reported `CS0234` in 3 sessions",
     ),
     "an error with no fix": (
         lambda name: [run(f"npm test -- {name} 2>&1 | tail", f"{NO_URL}\n1 failed")],
@@ -128,6 +128,21 @@ def test_a_command_that_the_user_mostly_allows_is_no_fact(memory):
     allowed = [[run("git push")]] * 2
     play(memory, *(session(*s) for s in [[refuse("git push")], *allowed] * 3))
     assert lessons(memory) == []
+
+
+def test_a_linters_rule_is_told_through_long_quiet_spells(memory):
+    play(memory, *(at(day, session(*lint(name))) for day, name in enumerate(NAMES[:2], 1)))
+    quiet = [session(edit("shop/user.go"), run("mise run lint")) for _ in range(27)]
+    assert "errcheck" in play(memory, *quiet)[0][1]
+
+
+def test_a_missing_path_is_answered_with_the_one_that_sessions_used(memory):
+    steps = [unreadable(".lint.yml"), read(".lint.yaml")]
+    play(memory, *(session(*steps) for _ in NAMES), *(session() for _ in range(9)))
+    [(_, text)] = play(
+        memory, session([{"kind": "tool_call", "tool": "read", "files": [".lint.yml"]}])
+    )
+    assert "They went on to `.lint.yaml`" in text
 
 
 def test_a_fact_gives_way_to_a_lesson_with_a_fix(memory):

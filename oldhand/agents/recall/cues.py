@@ -10,6 +10,7 @@ from oldhand.agents.judges.questions import Candidate, Cue
 from oldhand.agents.recall.state import Cues, Focus
 from oldhand.models.event import Event
 from oldhand.models.evidence import Area
+from oldhand.models.footprint import RECURRING
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
@@ -146,7 +147,8 @@ class Noticer:
             # A learned lesson that no session here has met yet starts out common.
             met = [(shares.get(m.key, m.is_learned), m) for m in self._table.lessons]
             least = rule.common_share
-            common = [m for share, m in sorted(met, key=lambda p: -p[0]) if share >= least]
+            ranked = sorted(met, key=lambda pair: -pair[0])
+            common = [m for share, m in ranked if share >= least or m.id.startswith(RECURRING)]
             recent = self._store.footprints.recent() if common else []
             self._moments = {
                 m.key: timing.moment_for(m, recent, self._met(m)) for m in common[:_MAX_TIMED]

@@ -12,7 +12,7 @@ from oldhand.agents.recall.selection import select
 from oldhand.agents.recall.state import Focus, RecallContext, RecallState, Weighed
 from oldhand.models.trace import Trace, TracedMemory
 from oldhand.rules.loader import load
-from oldhand.rules.schema import RecallRule
+from oldhand.rules.schema import RecallRule, RecurrenceRule
 from oldhand.signals.symptoms import fingerprint
 from oldhand.text.trim import count_tokens, one_line
 from oldhand.tools import toolbox
@@ -114,7 +114,7 @@ def fetch(state: RecallState, runtime: Run) -> RecallState:
 
 def judge(state: RecallState, runtime: Run) -> RecallState:
     """Weigh guards first, then the surest cues, the traps that most sessions hit, the best fits."""
-    evidence, window = runtime.context.store.evidence, load(RecallRule).window
+    evidence, window = runtime.context.store.evidence, load(RecurrenceRule).window
 
     def priority(candidate: Candidate) -> tuple[int, float]:
         place = -1 if candidate.can_hold else get_args(Cue).index(candidate.cue)

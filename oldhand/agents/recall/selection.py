@@ -23,6 +23,7 @@ def select(
     known = [by_key[key] for key in sorted(focus.known) if key in by_key]
     chosen: dict[str, Note] = {}
     spent, ahead, primed = focus.spent, focus.spent_ahead, list[float]()
+    common: list[str] = []
     too_deep = f"depth is {settings.depth}"
 
     def objection(candidate: Candidate, tokens: float) -> str:
@@ -42,7 +43,9 @@ def select(
             return "the session has used its tokens"
         if cue == "always":
             return "priming has used its tokens" * (sum(primed) + tokens > rule.tokens_priming)
-        if len(chosen) - len(primed) >= settings.depth:
+        # The common traps are short, have a budget of their own, and count as one.
+        places = len(chosen) - len(primed) - max(len(common) - (cue != "common"), 0)
+        if places >= settings.depth:
             return too_deep
         if cue == "common" and ahead and ahead + tokens > rule.tokens_ahead:
             return "common traps have used their tokens"
@@ -73,6 +76,7 @@ def select(
                 chosen[memory.key] = Note(memory, verdict.why, text, holds)
                 spent += count_tokens(text)
                 ahead += count_tokens(text) * (candidate.cue == "common")
+                common += [memory.key] * (candidate.cue == "common")
                 primed += [count_tokens(text)] * (candidate.cue == "always")
         elif verdict.applies:
             continue

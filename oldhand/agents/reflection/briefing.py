@@ -126,7 +126,11 @@ def sessions_text(digests: Sequence[Digest], memories: Sequence[Memory]) -> str:
 
 
 def in_short(memory: Memory) -> str:
-    return shorten(" ".join(without_emphasis(memory.body).split()), _BODY_CHARACTERS)
+    return shorten(flat(memory), _BODY_CHARACTERS)
+
+
+def flat(memory: Memory) -> str:
+    return " ".join(without_emphasis(memory.body).split())
 
 
 def _listed(memory: Memory, store: Store, *, is_whole: bool) -> str:

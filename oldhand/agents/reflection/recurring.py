@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from oldhand.agents.reflection.state import ReflectionContext
 from oldhand.models.evidence import Outcome, Saying
-from oldhand.models.footprint import RECURRING, Footprint, identity_of
+from oldhand.models.footprint import RECURRING, Footprint, identity_of, is_writing_code
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule, RecurrenceRule
@@ -32,7 +32,8 @@ def learn(session: Session, context: ReflectionContext) -> None:
     shapes = {identity_of(s.shape): s.shape for each in recent for s in each.sightings}
     for fact in facts:
         shape = shapes.get(fact.id, "")
-        quiet = quiet_tries(shape, timing.steps_of(fact, recent), recent)
+        steps = timing.steps_of(fact, recent)
+        quiet = 0 if is_writing_code(steps) else quiet_tries(shape, steps, recent)
         has_lapsed = not shape or quiet >= load(RecurrenceRule).quiet_tries
         is_counted = editor.is_ours(fact) and not context.store.evidence.is_a_models(fact.key)
         if is_counted and (has_lapsed or _has_a_fix(shape, recent, context)):

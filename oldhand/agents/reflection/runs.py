@@ -179,6 +179,9 @@ class Run:
     def _talk(self, conditions: Sequence[Condition], material: str, purpose: str) -> Talk:
         assert self.asker
         rules = loader.for_model(conditions)
+        self._stage.read = {
+            m.key for m in self._stage.memories.values() if briefing.flat(m) in material
+        }
         self.account.rules += [name for name in rules if name not in self.account.rules]
         find = (lambda _: None) if self.store.is_on_server else Tree(self.store.project.root).has
         lookout = Lookout(self.digests, self.instructions, find, self.account.rules)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from oldhand.models.footprint import OWN_SCRIPT, Footprint, Sighting
 from oldhand.rules.loader import load
-from oldhand.rules.schema import RecurrenceRule
+from oldhand.rules.schema import CommandRule, RecurrenceRule
 from oldhand.text.stems import stems
 
 _MOST = 2 / 3
@@ -37,19 +37,30 @@ def recurrence_of(shape: str, recent: Sequence[Footprint], *, is_known: bool) ->
     if count < _MOST * len(hits) and hits[0][1].kind != "shell":
         return None  # it strikes anywhere, so no step can be warned of it
     kind = hits[0][1].kind
-    lately = {each.session for each in recent[-rule.lately :]}
+    # A linter's rule stays in force. Anything else may have been mended since.
+    counted = recent if kind == "rule" else recent[-rule.lately :]
+    lately = {each.session for each in counted}
     days = [each.day for each, _ in hits if each.session in lately]
-    is_apart = kind in ("error", "shell") and program != OWN_SCRIPT and len(set(days)) > 1
+    is_apart = _needs_fewer(hits[0][1]) and len(set(days)) > 1
     if not is_known and len(days) < (rule.sessions_days_apart if is_apart else rule.sessions):
         return None
     usual = [s for _, s in hits if _program(s.step) == program]
     steps = [step for step, _ in Counter(s.step for s in usual).most_common()]
     since = recent[max(recent.index(hits[0][0]), len(recent) - rule.lately) :]
     tried = sum(footprint.first(steps) is not None for footprint in since)
-    least = rule.refused_share if kind in ("refusal", "file") else rule.share
-    if not is_known and len(days) < least * tried:
+    # Pushes are rejected and requests fail in any project, now and then.
+    is_everyday = program in load(CommandRule).everyday_programs
+    least = rule.refused_share if is_everyday or kind in ("refusal", "file") else rule.share
+    if not is_known and kind != "rule" and len(days) < least * tried:
         return None
     return Recurrence(hits, steps, _typical(usual))
+
+
+def _needs_fewer(sighting: Sighting) -> bool:
+    """The very same message, or a rule with a name of its own, seldom comes twice by chance."""
+    if sighting.kind == "rule":
+        return sighting.shape == f"rule {sighting.rule}"
+    return sighting.kind in ("error", "shell") and sighting.step != OWN_SCRIPT
 
 
 def seen_again(sessions: Collection[str], recent: Sequence[Footprint]) -> list[tuple[int, str]]:

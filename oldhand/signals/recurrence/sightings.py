@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
+from difflib import get_close_matches
 from itertools import groupby
 
 from oldhand.models.event import Event
@@ -26,6 +27,7 @@ from oldhand.text.trim import one_line
 _EXAMPLE = 240
 _SHORT_OUTPUT = 4
 _FEWEST_WORDS = 3
+_EVENTS_AFTER, _ALIKE = 12, 0.75
 _LONG_MESSAGE, _OPENING = 15, 4
 _QUOTED = re.compile(r"""(['"`“‘])[^'"`”’]*['"`”’]""")
 
@@ -161,11 +163,26 @@ def _refusal(number: int, event: Event) -> Iterator[Sighting]:
 
 def _file_failure(number: int, event: Event, session: Session) -> Iterator[Sighting]:
     path = areas.relative(event.files[0], session.roots)
-    message = re.split(r"(?<=\.) |\n", event.output.strip())[0]
+    message = re.split(r"(?<=\.) |\n", session.from_the_top(event.output.strip()))[0]
     if message and not path.startswith("/"):
-        shape = f"{event.tool} {path} {symptoms.fingerprint(message)[:40]}"
+        shape = f"{path} {' '.join(symptoms.fingerprint(message).split()[1:4])}"
         found = _sighting("file", shape, number, event, message, about_file(path))
-        yield found.model_copy(update={"command": event.tool})
+        yield found.model_copy(
+            update={"command": event.tool, "instead": _namesake(path, number, session)}
+        )
+
+
+def _namesake(path: str, number: int, session: Session) -> str:
+    later = session.events[number - session.first :][:_EVENTS_AFTER]
+    used = [
+        areas.relative(file, session.roots)
+        for e in later
+        if e.kind == "tool_result"
+        for file in e.files
+    ]
+    names = {posixpath.basename(file): file for file in used if file != path}
+    nearest = get_close_matches(posixpath.basename(path), names, n=1, cutoff=_ALIKE)
+    return names[nearest[0]] if nearest else ""
 
 
 def _shape(text: str, opening: str) -> str:

@@ -11,17 +11,18 @@ from oldhand.text.terms import slug
 from oldhand.text.trim import code, shorten
 
 _MAX_DESCRIPTION = 200
-_MAX_MESSAGE = 110
+_MAX_MESSAGE, _MAX_EXAMPLE = 110, 90
 
 
 def write_fact(found: Recurrence, sessions: int) -> Memory:
     example, steps = found.example, found.steps
     times, message = f"in {sessions} sessions", code(shorten(example.example, _MAX_MESSAGE))
     title, commands, stacks = symptoms.unlabelled(example.example), list[str](), set[str]()
+    paths: list[str] = []
     if example.kind == "rule":
         checker = Counter(sighting.command for _, sighting in found.hits).most_common(1)[0][0]
-        text = f"{code(checker)} reported {code(example.rule)} in new code {times}"
-        text += f", as in {message}" * bool(example.example)
+        text = f"{code(checker)} reported {code(example.rule)} {times}"
+        text += f": {code(shorten(example.example, _MAX_EXAMPLE))}" * bool(example.example)
         title, stacks = example.rule.rpartition("/")[2], {footprint.stack_of(s) for s in steps}
     elif example.kind == "shell":
         symbol = code(footprint.symbol_of(example.step))
@@ -32,6 +33,9 @@ def write_fact(found: Recurrence, sessions: int) -> Memory:
         path = footprint.file_of(example.step)
         text = f"Trying to {example.command} {code(path)} failed {times}: {message}"
         title = f"{example.command} {path.rpartition('/')[2]} fails"
+        [(instead, used)] = Counter(sighting.instead for _, sighting in found.hits).most_common(1)
+        if instead and used > 1:
+            text, paths = f"{text}. They went on to {code(instead)}", [path]
     elif example.kind == "refusal":
         text = f"The user refused to let {code(example.step)} run {times}"
         title, commands = f"{example.step} refused", steps
@@ -46,7 +50,7 @@ def write_fact(found: Recurrence, sessions: int) -> Memory:
         type="lesson",
         description=shorten(text, _MAX_DESCRIPTION),
         body=f"{text}.",
-        triggers=Triggers(commands=tuple(commands)),
+        triggers=Triggers(commands=tuple(commands), paths=tuple(paths)),
         stacks=tuple(sorted(stacks - {""})),
         source=f"recurring since session {first.session}, {first.day}",
     )

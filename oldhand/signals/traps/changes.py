@@ -72,6 +72,13 @@ def doubt_about(change: Change, retry: Retry, symptom: str, session: Session) ->
         return "the flag may only have made it do less"
     if change.setup and (retry.act.scratch or any(map(_adds_a_package, change.setup))):
         return "the step may be needed only once"
+    command = retry.failure.command
+    if (
+        command.operands
+        and not command.purposes
+        and (change.added or change.dropped or change.setup)
+    ):
+        return "the command may be this task's own"
     if symptoms.is_assertion(symptom) and not change.variables:
         return "the test may be flaky"
     return ""
