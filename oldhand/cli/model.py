@@ -18,7 +18,7 @@ from oldhand.text.secrets import redact
 
 _TOKENS_PER_QUESTION = 2_500
 """Rules, form, stored memories and the reply."""
-TOKENS_PER_SESSION = 10_000
+TOKENS_PER_SESSION = 7_000
 """What we tell users to expect: half for reflection, and half for recall."""
 _SESSIONS_A_DAY = 10
 _NAME = re.compile(r"\w[!-~]{0,199}", re.A)

@@ -127,6 +127,8 @@ def _opener(sentence: str) -> re.Match[str] | None:
         return None
     lead, rest = text[: found.start()], _WORD.findall(text[found.end() :])
     is_near = len(_WORD.findall(lead)) <= load(StatementRule).lead_in_words
+    if found[1].lower() == "remember" and re.search(r"(?i)\bi(?: \S+)? $", lead):
+        return None  # the user is only recalling something
     return found if is_near and rest and rest[0].rstrip(".").lower() != "mind" else None
 
 

@@ -87,9 +87,9 @@ class Stage:
             )
         if type in _WISHES:
             sure &= citing.is_the_users_wish(description, quote, cited, self.digests)
-        triggers = _triggers(
-            commands, paths, errors or (_errors_of(cited) if type == "lesson" else ())
-        )
+        triggers = _triggers(commands, paths, errors)
+        if type == "lesson":
+            triggers = _with_its_failure(triggers, cited)
         sure &= not harm.is_advised_in(body)
         first, last = cited[0], cited[-1]
         day = last.digest.day_of(last.number)
@@ -253,10 +253,18 @@ def _triggers(commands: Sequence[str], paths: Sequence[str], errors: Sequence[st
 
     telling = [error for error in errors if symptoms.is_telling(symptoms.pattern(error))]
     narrow = [path for path in paths if path.strip("*/.")]
-    return Triggers(commands=some(commands), paths=some(narrow), errors=some(telling))
+    # A command is matched word by word, so a piece of a script would never be met.
+    plain = [command for command in commands if not re.search(r"""['"]""", command)]
+    return Triggers(commands=some(plain), paths=some(narrow), errors=some(telling))
 
 
-def _errors_of(cited: Sequence[Cited]) -> list[str]:
-    outputs = (each.event.output for each in cited if each.event.output and has_failed(each.event))
-    lines = (line for output in outputs for line in symptoms.candidates(output)[:1])
-    return [symptoms.first_subject_only(symptoms.generalise(line.text, (), ())) for line in lines]
+def _with_its_failure(triggers: Triggers, cited: Sequence[Cited]) -> Triggers:
+    """A lesson must at least come up at the failure that taught it."""
+    outputs = [each.event.output for each in cited if each.event.output and has_failed(each.event)]
+    patterns = [symptoms.pattern(error) for error in triggers.errors]
+    if any(symptoms.shows(p, symptoms.fingerprints(out)) for p in patterns for out in outputs):
+        return triggers
+    lines = (line.text for output in outputs for line in symptoms.candidates(output)[:1])
+    found = (symptoms.first_subject_only(symptoms.generalise(line, (), ())) for line in lines)
+    telling = (error for error in found if not symptoms.is_any_failing_test(error))
+    return triggers.model_copy(update={"errors": (*triggers.errors, *dict.fromkeys(telling))})

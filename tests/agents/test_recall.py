@@ -108,7 +108,7 @@ def test_notes_ahead_of_any_sign_keep_to_a_budget(memory):
         play(memory, session(*steps, run("make")))
     told = play(memory, session(read("cart.py"), read("tax.py")))
     notes = [line for _, text in told for line in text.split("\n") if line.startswith("- ")]
-    assert 3 < len(notes) < 12 and sum(len(note) - 2 for note in notes) / 4 <= 250
+    assert 3 < len(notes) < 12 and sum(len(note) - 2 for note in notes) / 4 <= 200
 
 
 def test_common_traps_do_not_crowd_out_what_the_request_is_about(memory, team):

@@ -123,6 +123,15 @@ def test_it_is_shown_a_long_body_before_it_may_replace_it(model, reflect):
     assert "Except on Sundays" in notes(reflect.memory)[0].body
 
 
+def test_a_lesson_comes_up_at_its_own_failure_whatever_cues_it_was_given(model, reflect):
+    failure = fail("python3 -c 'parse()'", "ParseError: Missing type in declaration")
+    cues = {"commands": ["python3 -c 'parse"], "errors": ["some other words entirely"]}
+    model.reading = [create(type="lesson", **cues), FINISH]
+    reflect(session(failure))
+    [lesson] = lessons(reflect.memory)
+    assert not lesson.triggers.commands and "Missing type" in lesson.triggers.errors[-1]
+
+
 def test_a_fact_that_it_retires_is_not_counted_again(model, reflect):
     def failing():
         return [session(fail("make test", "Error: DATABASE_URL is not set")) for _ in range(3)]

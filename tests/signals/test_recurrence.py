@@ -75,6 +75,7 @@ ORDINARY = {
     "a name under which anything is reported": lambda name: lint(
         name, "typecheck", f"{name}s {name}ed"
     ),
+    "a compiler's words under a linter's name": lambda n: lint(n, "typecheck", "undefined: {}"),
     "failing tests": lambda _: [fail("pytest", "AssertionError: assert 3 == 4\n1 failed")],
     "a runner's last words": lambda _: [fail("mise run test", "ERROR task failed\nexit status 1")],
     "looking whether a file is there": lambda _: [

@@ -135,6 +135,6 @@ def flat(memory: Memory) -> str:
 
 def _listed(memory: Memory, store: Store, *, is_whole: bool) -> str:
     marks = [memory.type, *["a person's"] * (not memory.is_learned)]
-    marks += ["no longer told"] * bool(store.ledger.why_held(memory, ""))
+    marks += ["no longer told"] * bool(store.ledger.holds(memory).keys() - {"misdirected"})
     text = in_short(memory) if is_whole else memory.description
     return f"- {memory.name} ({', '.join(marks)}): {text or memory.description}"

@@ -52,12 +52,12 @@ class Talk:
     def answer_calls(self) -> None:
         reply = self._messages[-1]
         assert isinstance(reply, AIMessage)
+        # What replaces a memory may be created further on in the same reply.
+        calls = sorted(reply.tool_calls, key=lambda call: bool(call["args"].get("replaced_by")))
+        texts = {call["id"]: self._call(call["name"], call["args"]) for call in calls[:_MAX_CALLS]}
         answers = [
-            ToolMessage(
-                self._call(call["name"], call["args"]) if n < _MAX_CALLS else "Too many calls.",
-                tool_call_id=call["id"] or "",
-            )
-            for n, call in enumerate(reply.tool_calls)
+            ToolMessage(texts.get(call["id"], "Too many calls."), tool_call_id=call["id"] or "")
+            for call in reply.tool_calls
         ]
         answers += [
             ToolMessage("The arguments are not valid JSON.", tool_call_id=call["id"] or "")

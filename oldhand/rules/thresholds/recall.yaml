@@ -51,7 +51,7 @@ least_likely: 0.35
 in_time_share: 0.6
 usual_share: 0.8
 neighbour: 0.25
-tokens_ahead: 250
+tokens_ahead: 200
 tokens_priming: 250
 note_characters: 800
 learned_characters: 1700

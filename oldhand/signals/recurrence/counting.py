@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from oldhand.models.footprint import OWN_SCRIPT, Footprint, Sighting
 from oldhand.rules.loader import load
-from oldhand.rules.schema import CommandRule, RecurrenceRule
+from oldhand.rules.schema import CommandRule, LessonRule, RecurrenceRule
 from oldhand.text.stems import stems
 
 _MOST = 2 / 3
@@ -96,7 +96,10 @@ def _hits(shape: str, recent: Sequence[Footprint]) -> list[tuple[Footprint, Sigh
 
 def _alike(hits: list[tuple[Footprint, Sighting]]) -> list[tuple[Footprint, Sighting]]:
     """A name under which a tool reports all sorts of things, never twice the same, is no rule."""
-    example = _words(_typical([sighting for _, sighting in hits])) if hits else set()
+    typical = _typical([sighting for _, sighting in hits])
+    if _needs_fewer(typical) and load(LessonRule).own_mistake.search(typical.example):
+        return []  # what any compiler says of unfinished code
+    example = _words(typical)
     alike = sum(2 * len(example & _words(sighting)) >= len(example) for _, sighting in hits)
     return hits if alike > 1 else []
 

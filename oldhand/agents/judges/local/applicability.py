@@ -49,8 +49,8 @@ class Applicability:
             return Verdict(applies=False, why=_ELSEWHERE)
         if memory.guard:
             return Verdict(applies=True, why="it guards this command")
-        if memory.id.startswith(RECURRING) and cue == "command":
-            return Verdict(applies=False, why="it has no fix, and would be read after the call")
+        if memory.id.startswith(RECURRING) and cue in ("command", "plan"):
+            return Verdict(applies=False, why="it has no fix, and is told only while it is common")
         record = self._record(memory)
         if cue in ("command", "plan") and record.harmless > record.hit + record.heeded:
             return Verdict(applies=False, why="the command usually does no harm")
