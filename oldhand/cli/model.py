@@ -16,17 +16,19 @@ from oldhand.models.event import Event
 from oldhand.settings import ModelSettings, Settings, save_settings
 from oldhand.text.secrets import redact
 
-_TOKENS_PER_QUESTION = 2_500
-"""Rules, form, stored memories and the reply."""
+_TOKENS_PER_REQUEST = 5_000
+"""Rules, tools, stored memories and the reply."""
+_REQUESTS_PER_RUN = 1.3
 TOKENS_PER_SESSION = 7_000
-"""What we tell users to expect: half for reflection, and half for recall."""
+"""What we tell users to expect, for reflection and recall together."""
 _SESSIONS_A_DAY = 10
 _NAME = re.compile(r"\w[!-~]{0,199}", re.A)
 
 _WHY = "oldhand is meant to be used with a model: without one it misses most of what you teach."
 _TERMS = """\
-Sent: parts of your sessions (your prompts, the agent's messages, commands and their output) and
-  your memories, with recognised secrets removed, to {receiver}.
+Sent: parts of your sessions (your prompts, the agent's messages, commands and their output), your
+  memories and instruction files, and at `init` the README, manifests and commit messages, with
+  recognised secrets removed, to {receiver}.
 Cost: about {session:,} tokens a session, or {day:,} for a day of {sessions}{payer}.
   It runs in the background, and stops at {cap:,} tokens a day."""
 
@@ -84,9 +86,9 @@ def estimate(settings: Settings, sessions: Iterable[Sequence[Event]]) -> int:
     """The tokens that a model would use to reflect on these."""
     from oldhand.signals.digest import tokens_of
 
-    room = settings.model.context_tokens / 3 if settings.model else 1
-    sizes = filter(None, map(tokens_of, sessions))
-    return round(sum(size + _TOKENS_PER_QUESTION * math.ceil(size / room) for size in sizes))
+    room = min(settings.model.context_tokens / 4, 14_000) if settings.model else 1
+    size = sum(map(tokens_of, sessions))
+    return round(_REQUESTS_PER_RUN * (size + _TOKENS_PER_REQUEST * math.ceil(size / room)))
 
 
 def confirm_spend(settings: Settings, estimated_tokens: int, assume_yes: bool) -> bool:
