@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import re
 from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Literal
@@ -27,6 +28,8 @@ class Sighting(BaseModel):
     """What the session was doing: see `Footprint.steps`."""
     command: str = ""
     rule: str = ""
+    words: list[str] = []
+    """Those of the line of code that broke the rule."""
     instead: str = ""
     """The file with nearly the same name that the session went on to use."""
 
@@ -58,6 +61,10 @@ class Footprint(BaseModel):
 @functools.lru_cache(maxsize=4096)
 def identity_of(shape: str) -> str:
     return RECURRING + hashlib.sha256(shape.encode()).hexdigest()[:12]
+
+
+def words_in(code: str) -> set[str]:
+    return set(re.findall(r"[A-Za-z_][\w.]*", code))
 
 
 OWN_SCRIPT = ":script"

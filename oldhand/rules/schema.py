@@ -128,6 +128,8 @@ class RecallRule(Rule):
     patience: int
     patience_per_hit: int
     half_life: float
+    rule_sessions: int
+    rules_for_any_edit: int
     likely: float
     least_likely: float
     in_time_share: float

@@ -4,12 +4,13 @@ Recent sessions show how often a request, the first reading of code, or the firs
 by the step that the lesson is about.
 """
 
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
 from itertools import takewhile
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from oldhand.models import footprint
-from oldhand.models.footprint import Footprint
+from oldhand.models.footprint import Footprint, Sighting
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
@@ -17,8 +18,48 @@ from oldhand.signals.commands import Command, parse
 
 Moment = Literal["task", "read", "edit"]
 
+_MOST = 0.75
 
-def moment_for(lesson: Memory, recent: Sequence[Footprint], met: Collection[str]) -> Moment | None:
+
+class Due(NamedTuple):
+    moment: Moment
+    words: frozenset[str] = frozenset()
+    """An edit must add all of these."""
+
+
+def schedule(
+    lessons: Sequence[Memory], recent: Sequence[Footprint], met: Callable[[Memory], Collection[str]]
+) -> dict[str, Due]:
+    """By key; without those that are not to be told ahead.
+
+    A linter's rule is broken in few sessions and holds all the same, so it goes by the code: it
+    comes with an edit that looks like the lines that broke it.
+    """
+    rule, due = load(RecallRule), dict[str, Due]()
+    broken: dict[str, list[Sighting]] = defaultdict(list)
+    for sighting in (s for session in recent for s in session.sightings if s.kind == "rule"):
+        broken[footprint.identity_of(sighting.shape)].append(sighting)
+    rules = sorted((m for m in lessons if m.id in broken), key=lambda m: -len(broken[m.id]))
+    for place, lesson in enumerate(rules):
+        words, is_often = (
+            _shared_words(broken[lesson.id]),
+            len(broken[lesson.id]) >= rule.rule_sessions,
+        )
+        if is_often and (words or place < rule.rules_for_any_edit):
+            due[lesson.key] = Due("edit", words)
+    for lesson in (lesson for lesson in lessons if lesson.id not in broken):
+        if moment := _moment_for(lesson, recent, met(lesson)):
+            due[lesson.key] = Due(moment)
+    return due
+
+
+def _shared_words(sightings: Sequence[Sighting]) -> frozenset[str]:
+    quoted = [sighting.words for sighting in sightings if sighting.words]
+    counts = Counter(word for words in quoted for word in words)
+    return frozenset(word for word, n in counts.items() if n > 1 and n >= _MOST * len(quoted))
+
+
+def _moment_for(lesson: Memory, recent: Sequence[Footprint], met: Collection[str]) -> Moment | None:
     """None if few sessions come near it, or those that did have lately had no need of it.
 
     `met` are the sessions that hit its trap or took its advice.
@@ -32,9 +73,7 @@ def moment_for(lesson: Memory, recent: Sequence[Footprint], met: Collection[str]
         return "task"
     since = takewhile(lambda each: each[1].session not in met, taken)
     unneeded = sum(step is not None for _, _, step in since)
-    # Nobody breaks a linter's rule in most sessions, and it holds all the same.
-    is_patient = footprint.is_writing_code(steps)
-    if not is_patient and unneeded >= rule.patience + rule.patience_per_hit * len(met):
+    if unneeded >= rule.patience + rule.patience_per_hit * len(met):
         return None
     stacks = lesson.stacks or [footprint.ANY]
     marks: dict[Moment, list[str]] = {

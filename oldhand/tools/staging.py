@@ -138,8 +138,8 @@ class Stage:
             self._require_read(old)
         cues = {name: given for name, given in _triggers(commands, paths, errors) if given}
         given = {
-            # Nothing refers to one that waits, so it can take a name that fits.
-            "name": slug(description) if is_waiting and description else "",
+            # Plain code names a candidate for its first words, and nothing refers to it yet.
+            "name": slug(description) if is_waiting and description and not old.use_case else "",
             "description": one_line(description, 150),
             "body": shorten(body.strip(), _MAX_BODY),
             "use_case": one_line(use_case, 400),

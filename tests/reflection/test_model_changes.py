@@ -92,7 +92,12 @@ def test_it_cannot_keep_a_waiting_wish_or_retire_a_stated_one_on_its_own_word(mo
 
 
 @pytest.mark.parametrize(
-    "body, kept", [("Run `rm -f .git/index.lock`.", 0), ("Never run `rm -f x.lock`.", 1)]
+    "body, kept",
+    [
+        ("Run `rm -f .git/index.lock`.", 0),
+        ("Never run `rm -f x.lock`.", 1),
+        ("`resetAll` clears them, and `x` too.", 1),
+    ],
 )
 def test_destructive_advice_waits_for_the_user(model, reflect, body, kept):
     model.reading = [create(body=body), FINISH]

@@ -97,7 +97,7 @@ def test_the_third_session_makes_a_fact_that_the_next_is_told_first(memory, step
     play(memory, *(session(*steps(name)) for name in NAMES[:2]))
     assert lessons(memory) == []
     [(moment, text)] = play(memory, session(*steps(NAMES[2])), session(*steps("user")))
-    assert moment == "task" and fact in text
+    assert moment == ("tool_call" if " reported " in fact else "task") and fact in text
     [lesson] = lessons(memory)
     assert "in 4 sessions" in lesson.body
 
@@ -132,9 +132,23 @@ def test_a_command_that_the_user_mostly_allows_is_no_fact(memory):
 
 
 def test_a_linters_rule_is_told_through_long_quiet_spells(memory):
-    play(memory, *(at(day, session(*lint(name))) for day, name in enumerate(NAMES[:2], 1)))
+    play(memory, *(at(day, session(*lint(name))) for day, name in enumerate(NAMES, 1)))
     quiet = [session(edit("shop/user.go"), run("mise run lint")) for _ in range(27)]
     assert "errcheck" in play(memory, *quiet)[0][1]
+
+
+def test_a_rule_comes_with_code_like_that_which_broke_it(memory):
+    def adding(text):
+        return [
+            {**event, "added": text} if event["tool"] == "edit" else event for event in edit("a.go")
+        ]
+
+    for name in NAMES:
+        report = f"a.go:3:2: missing cases in switch of type {name} (exhaustive)\n\tswitch {name} {{\n\t^"
+        play(memory, session(edit("a.go"), fail("golangci-lint run", report)))
+    assert play(memory, session(adding("return nil"))) == []
+    [(_, text)] = play(memory, session(adding("return nil"), adding("switch kind {")))
+    assert "`exhaustive` in 3 sessions" in text
 
 
 def test_a_missing_path_is_answered_with_the_one_that_sessions_used(memory):

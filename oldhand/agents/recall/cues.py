@@ -10,7 +10,7 @@ from oldhand.agents.judges.questions import Candidate, Cue
 from oldhand.agents.recall.state import Cues, Focus
 from oldhand.models.event import Event
 from oldhand.models.evidence import Area
-from oldhand.models.footprint import RECURRING
+from oldhand.models.footprint import RECURRING, words_in
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
@@ -36,7 +36,7 @@ class Noticer:
         self._table = triggers.TriggerTable([])
         self._shares: dict[str, float] | None = None
         self._common: list[Memory] = []
-        self._moments: dict[str, timing.Moment | None] = {}
+        self._due: dict[str, timing.Due] = {}
         self._covered: LRUCache[tuple[Area, _Answers], list[Memory]] = LRUCache(200)
         self._rule = load(RecallRule)
 
@@ -54,7 +54,9 @@ class Noticer:
                 near = self._covering(area, (True,))
                 reached = _moments_of(commands, roots)
                 fresh = [m for m in near if _is_news("common", m.key, focus)]
-                fresh = [m for m in fresh if self._moments[m.key] in reached]
+                fresh = [m for m in fresh if self._due[m.key].moment in reached]
+                added = words_in(event.added) if fresh else set()
+                fresh = [m for m in fresh if self._due[m.key].words <= added]
                 found += _as("common", _unheeded(fresh, commands))
         else:
             area = areas.of_text(event.text) if event.kind in ("task", "plan", "todo") else Area()
@@ -123,8 +125,8 @@ class Noticer:
         return [
             lesson
             for lesson in self._covering(area, wanted)
-            if self._moments[lesson.key] == "task"
-            or (self._moments[lesson.key] == "read" and area.stacks.intersection(lesson.stacks))
+            if self._due[lesson.key].moment == "task"
+            or (self._due[lesson.key].moment == "read" and area.stacks.intersection(lesson.stacks))
         ]
 
     def _covering(self, area: Area, wanted: _Answers) -> list[Memory]:
@@ -150,10 +152,8 @@ class Noticer:
             ranked = sorted(met, key=lambda pair: -pair[0])
             common = [m for share, m in ranked if share >= least or m.id.startswith(RECURRING)]
             recent = self._store.footprints.recent() if common else []
-            self._moments = {
-                m.key: timing.moment_for(m, recent, self._met(m)) for m in common[:_MAX_TIMED]
-            }
-            self._common = [m for m in common if self._moments.get(m.key)]
+            self._due = timing.schedule(common[:_MAX_TIMED], recent, self._met)
+            self._common = [lesson for lesson in common if lesson.key in self._due]
             self._shares, self._rule = shares, rule
             self._covered.clear()
 

@@ -32,7 +32,7 @@ def record(
         context.store.ledger.release(memory.key, "misdirected")
     elif _agree(latest, rule.hurt_sessions, "content"):
         _mend_content(memory, latest, context)
-    elif _agree(latest, rule.misdirected_sessions, "use case"):
+    elif not memory.is_triggered and _agree(latest, rule.misdirected_sessions, "use case"):
         _mend_use_case(memory, latest, context)
 
 

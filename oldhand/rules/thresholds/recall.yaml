@@ -17,6 +17,9 @@
 #   a context. If the request does not say which part of the project it is about,
 #   go by where `usual_share` of the work happens, then by past tasks at least as similar as
 #   `neighbour`; failing that, wait until a file or a command shows it.
+# - *With an edit*, for a linter's rule that `rule_sessions` sessions broke: the first edit that adds
+#   the words which the offending lines shared. If they shared none, the first edit in that language,
+#   but only for the `rules_for_any_edit` that were broken most.
 # - *When a plan, a file or a command comes near*, unless that command usually does no harm, or
 #   already follows the advice.
 # - *With the failure*, when its symptom shows.
@@ -46,6 +49,8 @@ common_share: 0.05
 patience: 3
 patience_per_hit: 1
 half_life: 6
+rule_sessions: 3
+rules_for_any_edit: 3
 likely: 0.7
 least_likely: 0.35
 in_time_share: 0.6

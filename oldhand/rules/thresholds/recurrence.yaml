@@ -8,8 +8,9 @@
 #   same command, or a tool could not use the same file.
 # - A shape has recurred once `sessions` of the last `lately` sessions have hit it. For the very same
 #   error message, `sessions_days_apart` will do if they were not all on one day.
-# - It must come at one kind of step, and in at least `share` of the sessions that took that step;
-#   `refused_share` for a refused command or a file.
+# - A linter's rule is counted over the whole `window`, and retired only when it has left that.
+# - Anything else must come at one kind of step, and in at least `share` of the sessions that took that step;
+#   `refused_share` for a refused command, a file, or one of the `everyday_programs`.
 # - It is counted over the last `window` sessions, and retired when
 #   `quiet_tries` sessions in a row have taken the step without it.
 

@@ -6,6 +6,7 @@ The layouts are told apart by punctuation alone, so the tool and its language do
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from oldhand.signals.symptoms import LOCATION
 
@@ -31,6 +32,8 @@ _LAYOUTS = [
 ]
 _ROW = re.compile(r"\s+\d+:\d+\s+(.*)")
 _POINTER = re.compile(r"\s*(?:-->|[╭┌]─+\[?)\s*")
+_IN_A_GUTTER = re.compile(r"\s*>? *\d+ *[|│](.*)")
+_CARETS = re.compile(r"[\s|│]*\^[\^~-]*")
 _LINT_NAME = re.compile(r"#\[(?:warn|deny)\(([\w:]+)\)\]|-D ([\w:-]+)` implied")
 
 
@@ -40,6 +43,8 @@ class Diagnostic:
     rule: str
     message: str
     is_warning: bool
+    source: str
+    """The line of code, if the tool quotes it."""
 
     @property
     def is_numbered(self) -> bool:
@@ -64,7 +69,7 @@ def diagnostics(output: str) -> Iterator[Diagnostic]:
                 line.strip() if re.fullmatch(r"\S+\.\w+", line.strip()) else heading * bool(line)
             )
             continue
-        if found_here := _read(file, text.lstrip(": -"), lines[at + 1 : at + 3]):
+        if found_here := _read(file, text.lstrip(": -"), lines[at + 1 : at + 10]):
             yield found_here
 
 
@@ -75,6 +80,16 @@ def _read(file: str, text: str, below: list[str]) -> Diagnostic | None:
     text = re.sub(r" \[[^\]\s]*/[^\]]*\.\w+\]$", "", text)  # the project that was being built
     for layout in _LAYOUTS:
         if found := layout.match(text):
-            message = found["message"] or "".join(below).strip(" !×✖i")
-            return Diagnostic(file, found["rule"], message.strip(), is_warning)
+            message = found["message"] or "".join(below[:2]).strip(" !×✖i")
+            return Diagnostic(file, found["rule"], message.strip(), is_warning, _source(below))
     return None
+
+
+def _source(below: list[str]) -> str:
+    """The line over the first carets."""
+    for line, under in pairwise(below):
+        if LOCATION.search(line):
+            break
+        if _CARETS.match(under):
+            return gutter[1] if (gutter := _IN_A_GUTTER.match(line)) else line
+    return ""

@@ -14,6 +14,7 @@ from oldhand.models.footprint import (
     about_file,
     about_symbol,
     editing,
+    words_in,
 )
 from oldhand.rules.loader import load
 from oldhand.rules.schema import LessonRule, SymptomRule
@@ -65,9 +66,10 @@ def _broken_rules(step: Step, acts: Sequence[Act], edited: set[str]) -> Iterator
             subject = found.rule if is_linter or not found.is_numbered else _with_subject(found)
             checker = next((a for a in runs if "lint" in a.command.purposes), runs[-1])
             step_taken = editing(areas.stack_of_file(found.file) or "")
-            yield _sighting(
-                "rule", subject, step.number, step.event, found.message, step_taken
-            ).model_copy(update={"rule": found.rule, "command": checker.command.opening})
+            seen = _sighting("rule", subject, step.number, step.event, found.message, step_taken)
+            words = sorted(words_in(found.source[:200]))
+            about = {"rule": found.rule, "command": checker.command.opening, "words": words}
+            yield seen.model_copy(update=about)
 
 
 def _with_subject(found: Diagnostic) -> str:

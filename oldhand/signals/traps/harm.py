@@ -12,18 +12,20 @@ from oldhand.text.trim import sentences
 
 def is_destructive(command: Command) -> bool:
     """It deletes, overwrites or stops something, or acts with more rights than the agent has."""
-    rule = load(CommandRule)
-    words = {command.program, *command.verbs, *command.operands[:2]}
-    return bool(words & rule.destructive) or bypasses(
-        flag for flag, _ in command.flags if flag != "-f"
-    )
+    return _destroys(command) or bypasses(flag for flag, _ in command.flags if flag != "-f")
 
 
 def is_advised_in(text: str) -> bool:
     """Whether the text gives a destructive command, in a sentence that does not warn of it."""
     plain = (s for s in sentences(text) if not load(CitationRule).avoid.search(s))
-    spans = (span for sentence in plain for span in re.findall(r"`(\S+ [^`]+)`", sentence))
-    return any(is_destructive(command) for span in spans for command in parse(span))
+    spans = (span for sentence in plain for span in re.findall(r"`([^`]+)`", sentence))
+    commands = (c for span in spans if re.match(r"[a-z./]\S* ", span) for c in parse(span))
+    return any(map(_destroys, commands))
+
+
+def _destroys(command: Command) -> bool:
+    words = {command.program, *command.verbs, *command.operands[:2]}
+    return bool(words & load(CommandRule).destructive)
 
 
 def bypasses(arguments: Iterable[str]) -> bool:
