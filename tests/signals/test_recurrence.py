@@ -144,7 +144,8 @@ def test_a_rule_comes_with_code_like_that_which_broke_it(memory):
         ]
 
     for name in NAMES:
-        report = f"a.go:3:2: missing cases in switch of type {name} (exhaustive)\n\tswitch {name} {{\n\t^"
+        report = f"a.go:3:2: missing cases in switch of type {name} (exhaustive)\n"
+        report += f"\tswitch {name} {{\n\t^"
         play(memory, session(edit("a.go"), fail("golangci-lint run", report)))
     assert play(memory, session(adding("return nil"))) == []
     [(_, text)] = play(memory, session(adding("return nil"), adding("switch kind {")))
