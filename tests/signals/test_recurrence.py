@@ -77,6 +77,9 @@ ORDINARY = {
     ),
     "a compiler's words under a linter's name": lambda n: lint(n, "typecheck", "undefined: {}"),
     "failing tests": lambda _: [fail("pytest", "AssertionError: assert 3 == 4\n1 failed")],
+    "an error that a test provokes and gets past": lambda _: [
+        fail("go test ./...", "Error: the queue is full\n" + "Removed one entry\n" * 4 + "FAIL")
+    ],
     "a runner's last words": lambda _: [fail("mise run test", "ERROR task failed\nexit status 1")],
     "looking whether a file is there": lambda _: [
         fail("ls dist", "ls: dist: No such file or directory")
@@ -108,8 +111,8 @@ def test_ordinary_failures_are_no_facts_however_often_they_come(memory, steps):
     assert lessons(memory) == []
 
 
-def at(day, events):
-    return [{**event, "time": f"2026-03-{day:02}T10:00:00"} for event in events]
+def at(day, events, hour=10):
+    return [{**event, "time": f"2026-03-{day:02}T{hour}:00:00"} for event in events]
 
 
 def test_the_same_error_on_two_days_is_enough(memory):
@@ -119,8 +122,8 @@ def test_the_same_error_on_two_days_is_enough(memory):
 
 def test_copies_of_a_session_and_its_subagents_count_once(memory):
     play(memory, *(at(1, session(*lint("cart"))) for _ in range(3)))
-    for name in NAMES:
-        start, *rest = session(*lint(name))
+    for hour, name in enumerate(NAMES, 11):
+        start, *rest = at(1, session(*lint(name)), hour)
         play(memory, [{**start, "parent": "lead"}, *rest])
     assert lessons(memory) == []
 

@@ -26,7 +26,7 @@ from oldhand.signals.symptoms import Line
 from oldhand.text.trim import one_line
 
 _EXAMPLE = 240
-_SHORT_OUTPUT = 4
+_SHORT_OUTPUT = _LINES_AFTER = 4
 _FEWEST_WORDS = 3
 _EVENTS_AFTER, _ALIKE = 12, 0.75
 _LONG_MESSAGE, _OPENING = 15, 4
@@ -114,6 +114,8 @@ def _errors(
     if not lines or _passed_unchanged(step, session):
         return
     text = lines[0].text
+    if any("test" in act.command.purposes for act in acts) and _went_on(text, event.output):
+        return
     doers = [act for act in acts if act.command.program not in ("cd", "echo", "")]
     named = [
         act
@@ -147,6 +149,17 @@ def _is_a_cause(line: Line, event: Event) -> bool:
         return False
     is_own = symptoms.is_assertion(line.text) or load(LessonRule).own_mistake.search(line.text)
     return not is_own and not load(SymptomRule).aside.match(line.text)
+
+
+def _went_on(text: str, output: str) -> bool:
+    """Tests provoke errors on purpose. One that stops them is followed by a trace or a verdict."""
+    rule = load(SymptomRule)
+    rest = symptoms.without_tags(output).partition(text)[2].split("\n")[1:]
+    after = [line[:_EXAMPLE] for line in rest if line.strip()][:_LINES_AFTER]
+    return len(after) == _LINES_AFTER and not any(
+        line[0].isspace() or symptoms.LOCATION.search(line) or rule.verdict.search(line)
+        for line in after
+    )
 
 
 def _passed_unchanged(step: Step, session: Session) -> bool:
