@@ -9,14 +9,12 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from oldhand.agents.judges.model.answers import Reading
-
 from oldhand import stream
 from oldhand.agents.checks import contents, names, systems
 from oldhand.harnesses import registry
 from oldhand.harnesses.shared import config
 from oldhand.installer import jsonc
-from oldhand.llm import fence, reply
+from oldhand.llm import conversation, fence
 from oldhand.models import injection
 from oldhand.models.event import MAX_TEXT_CHARACTERS
 from oldhand.rules import files, loader
@@ -69,6 +67,7 @@ def all_parsers() -> dict[str, Parser]:
     table = b"# Memory\n- [A](a.md) - b\n- [[c|d]] `[e](<f g.md>)`\n[h]: i.md\n<!-- j -->\n"
     patch = b"diff --git a/x.py b/x.py\n--- a/x.py\n+++ b/x.py\n@@ -1 +1 @@\n-def a():\n+def b():\n"
     leaks = b'DB_PASSWORD="a b"\nhttps://a:b@c\ncurl -u a:b c\n\x1b[1mtoken: abcdef12\n</data>'
+    called = b'{"calls": [{"name": "finish", "arguments": {}}]}'
     whole = memory_file.MAX_FILE_BYTES
     return {
         "events": Parser(_events, lines, whole),
@@ -78,7 +77,7 @@ def all_parsers() -> dict[str, Parser]:
         "rules": Parser(_rule, sorted(rules), whole),
         "settings": Parser(_settings, [b'format = 1\ndepth = 3 # a\nmemory_dir = "~/a"\n']),
         "jsonc": Parser(_jsonc, [b'{"a": [1, "b", {"c": null},], // d\n /* e */ "hooks": {}}']),
-        "replies": Parser(_reply, [b'<think>{</think> So:\n```json\n{"memories": []}\n```']),
+        "replies": Parser(_reply, [b"<think>{</think> So:\n```json\n%s\n```" % called]),
         "shell": Parser(lambda data: commands.parse(_text(data)), ran),
         "output": Parser(_output, printed),
         "prose": Parser(_prose, said + memories),
@@ -144,7 +143,7 @@ def _jsonc(data: bytes) -> None:
 
 
 def _reply(data: bytes) -> None:
-    reply.parse(_text(data), Reading)
+    conversation.read_calls(_text(data))
 
 
 def _output(data: bytes) -> None:

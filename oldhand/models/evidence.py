@@ -153,6 +153,8 @@ class Assessment(BaseModel):
     effect: Literal["helped", "unused", "hurt"]
     fault: Literal["none", "content", "use case"] = "none"
     why: str
+    revision: dict[str, str | tuple[str, ...]] = {}
+    """Part of the export format. Nothing fills it now, since a model revises through its tools."""
     session: str = ""
     occasion: str = ""
     """What brought it up."""

@@ -113,7 +113,7 @@ def test_the_fixed_pipeline_keeps_by_keyword(tmp_path, embeddings, capsys):
 
 @pytest.mark.parametrize(("cap", "cause"), [("500000", "no credit"), ("1", "daily cap")])
 def test_a_model_that_did_not_answer_is_reported(tmp_path, monkeypatch, capsys, cap, cause):
-    write(tmp_path / "situations.jsonl", records(SHIPPED / "situations.jsonl")[0])
+    write(tmp_path / "situations.jsonl", *records(SHIPPED / "situations.jsonl")[:8])
     (tmp_path / "folders").symlink_to(SHIPPED / "folders")
     with ModelServer(lambda request: failure(402, "no credit")) as server:
         for name, value in (server.variables | {"OLDHAND_DAILY_TOKENS": cap}).items():

@@ -103,7 +103,8 @@ def test_health_and_metrics(http, tokens, laptop, project_name):
 
 
 def test_a_newer_database_is_left_alone(postgres, database, project_name):
-    database.execute("INSERT INTO format VALUES (2)")
-    with pytest.raises(OldhandError, match="format 2 and needs a newer oldhand"):
+    newer = len(schema.PROJECTS) + 1
+    database.execute("INSERT INTO format VALUES (?)", (newer,))
+    with pytest.raises(OldhandError, match=f"format {newer} and needs a newer oldhand"):
         schema.open_project(postgres, project_name)
-    database.execute("DELETE FROM format WHERE step = 2")
+    database.execute("DELETE FROM format WHERE step = ?", (newer,))

@@ -184,11 +184,11 @@ def test_recall_goes_on_without_the_model(model, shop, repo, monkeypatch, fault)
         assert names(memory.observe(look())) == ["invoices"] and model.requests == []
 
 
-def test_a_users_rules_reach_the_model(model, shop, home, told):
+def test_a_users_rules_reach_the_model(model, shop, home, request):
     (rules := home / "rules").mkdir(parents=True)
     for name in ("attending", "choosing", "applying", "mine"):
         (rules / f"{name}.md").write_text(f"---\nwhen: recall\n---\nMy words on {name}.\n")
-    told(task(VAGUE))
+    request.getfixturevalue("told")(task(VAGUE))  # an open project rereads its rules only so often
     assert model.requests[0]["messages"][0]["content"].count("My words on") == 4
 
 
