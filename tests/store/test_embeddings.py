@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from oldhand import Oldhand
-from tests.sessions import note, play, session
+from tests.sessions import edit, note, play, session
 
 QUERY = "shipping a new version to customers"
 
@@ -49,6 +49,19 @@ def test_a_past_task_is_injected_only_for_the_same_request(embeddings, memory):
     play(memory, session(task="Order totals are off by one cent when a coupon is used"))
     assert play(memory, session(task="Order emails are sent twice")) == []
     assert play(memory, session(task="Order totals are off by a cent when using a coupon"))
+
+
+@pytest.mark.parametrize(
+    "first, second",
+    [
+        ("Commit and push this", "Commit and push this"),
+        ("Branch from main and implement ticket 38", "Branch from main and implement ticket 43"),
+    ],
+)
+def test_a_routine_request_brings_no_past_task(embeddings, memory, first, second):
+    play(memory, session(edit("cart.py"), task=first))
+    assert [m.type for m in memory.memories()] == ["task"]
+    assert play(memory, session(task=second)) == []
 
 
 def test_a_second_process_searches_without_opening_chroma(embeddings, notes, cli, repo, team, home):

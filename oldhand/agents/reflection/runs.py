@@ -180,7 +180,9 @@ class Run:
         assert self.asker
         rules = loader.for_model(conditions)
         self._stage.read = {
-            m.key for m in self._stage.memories.values() if briefing.flat(m) in material
+            memory.key
+            for memory in self._stage.memories.values()
+            if briefing.flat(memory).removesuffix(".") in material
         }
         self.account.rules += [name for name in rules if name not in self.account.rules]
         find = (lambda _: None) if self.store.is_on_server else Tree(self.store.project.root).has

@@ -35,7 +35,7 @@
 # first two years. It moves by up to `effect` with how often the memory has helped. A plan that already
 # follows a memory does not get it.
 #
-# A past task must be as similar as `similar_task`: all but the same request. If the user looks back,
+# A past task must be as similar as `similar_task`: all but the same request, and no routine one. If the user looks back,
 # `similar_task_asked_for` will do.
 #
 # A pass makes at most `rounds` searches. Inside a hook it has `local_seconds`, and leaves deep and topics

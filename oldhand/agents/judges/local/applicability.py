@@ -1,5 +1,6 @@
 """Whether a memory applies now: by its cue, its scope, its record and what the agent is doing."""
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -15,6 +16,7 @@ from oldhand.store.store import Store
 from oldhand.text.stems import stems
 
 _ELSEWHERE = "the work is in another part of the project"
+_FEWEST_STEMS = 4
 
 
 class Applicability:
@@ -108,6 +110,8 @@ class Applicability:
             asked, goal = set(stems(event.text[:300])), set(stems(candidate.memory.description))
             near = looks_back and len(asked & goal) >= 2
             return Verdict(applies=near, why=f"{len(asked & goal)} words in common")
+        if not looks_back and _is_a_routine(event.text[:300], candidate.memory):
+            return Verdict(applies=False, why="a routine request, with another subject each time")
         needed = rule.similar_task_asked_for if looks_back else rule.similar_task
         why = f"similarity {candidate.similarity:.2f}, where {needed:.2f} is needed"
         return Verdict(applies=candidate.similarity >= needed, why=why)
@@ -126,6 +130,12 @@ class Applicability:
             why = "the work is not known to be in its part of the project"
             return Verdict(applies=False, why=why)
         return Verdict(applies=True, why=f"{met} of the last {record.sessions} sessions met it")
+
+
+def _is_a_routine(request: str, past: Memory) -> bool:
+    """Too few words to name a subject, or the same words around another ticket's number."""
+    numbers = set(re.findall(r"\d+", request)) - set(re.findall(r"\d+", past.body))
+    return bool(numbers) or len(set(stems(request))) < _FEWEST_STEMS
 
 
 def _is_the_topic_asked_for(candidate: Candidate) -> bool:
