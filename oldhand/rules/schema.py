@@ -130,6 +130,7 @@ class RecallRule(Rule):
     half_life: float
     rule_sessions: int
     rules_for_any_edit: int
+    rule_share: float
     likely: float
     least_likely: float
     in_time_share: float

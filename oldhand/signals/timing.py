@@ -41,11 +41,11 @@ def schedule(
         broken[footprint.identity_of(sighting.shape)].append(sighting)
     rules = sorted((m for m in lessons if m.id in broken), key=lambda m: -len(broken[m.id]))
     for place, lesson in enumerate(rules):
-        words, is_often = (
-            _shared_words(broken[lesson.id]),
-            len(broken[lesson.id]) >= rule.rule_sessions,
-        )
-        if is_often and (words or place < rule.rules_for_any_edit):
+        sightings = broken[lesson.id]
+        words = _shared_words(sightings)
+        editing = sum(session.first([sightings[-1].step]) is not None for session in recent)
+        is_usual = place < rule.rules_for_any_edit and len(sightings) >= rule.rule_share * editing
+        if len(sightings) >= rule.rule_sessions and (words or is_usual):
             due[lesson.key] = Due("edit", words)
     for lesson in (lesson for lesson in lessons if lesson.id not in broken):
         if moment := _moment_for(lesson, recent, met(lesson)):

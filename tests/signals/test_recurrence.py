@@ -140,6 +140,12 @@ def test_a_linters_rule_is_told_through_long_quiet_spells(memory):
     assert "errcheck" in play(memory, *quiet)[0][1]
 
 
+def test_a_rule_that_few_sessions_break_does_not_come_with_every_edit(memory):
+    play(memory, *(session(edit("shop/user.go")) for _ in range(28)))
+    play(memory, *(session(*lint(name)) for name in NAMES))
+    assert len(lessons(memory)) == 1 and play(memory, session(edit("shop/user.go"))) == []
+
+
 def test_a_rule_comes_with_code_like_that_which_broke_it(memory):
     def adding(text):
         return [

@@ -19,7 +19,7 @@
 #   `neighbour`; failing that, wait until a file or a command shows it.
 # - *With an edit*, for a linter's rule that `rule_sessions` sessions broke: the first edit that adds
 #   the words which the offending lines shared. If they shared none, the first edit in that language,
-#   but only for the `rules_for_any_edit` that were broken most.
+#   but only for the `rules_for_any_edit` that were broken most, by `rule_share` of such sessions or more.
 # - *When a plan, a file or a command comes near*, unless that command usually does no harm, or
 #   already follows the advice.
 # - *With the failure*, when its symptom shows.
@@ -51,6 +51,7 @@ patience_per_hit: 1
 half_life: 6
 rule_sessions: 3
 rules_for_any_edit: 3
+rule_share: 0.1
 likely: 0.7
 least_likely: 0.35
 in_time_share: 0.6
