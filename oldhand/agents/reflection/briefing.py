@@ -72,9 +72,14 @@ def store_text(
     lines: dict[str, str] = {}
     for key in order:
         line = _listed(notes[key], store, is_whole=key in whole)
-        if (tokens := tokens - count_tokens(line)) < 0:
+        if count_tokens(line) > tokens:
             break
-        lines[key] = line
+        lines[key], tokens = line, tokens - count_tokens(line)
+    # What goes out of date is mostly a detail in a body, so any room that is left goes to those.
+    for key, short in list(lines.items()):
+        line = _listed(notes[key], store, is_whole=True)
+        if (more := count_tokens(line) - count_tokens(short)) <= tokens:
+            lines[key], tokens = line, tokens - more
     text = "\n".join(sorted(lines.values())) or "None yet."
     if len(lines) < len(notes):
         text += f"\n{len(notes) - len(lines)} more are not listed.\n{overview(store)}"
@@ -136,5 +141,6 @@ def flat(memory: Memory) -> str:
 def _listed(memory: Memory, store: Store, *, is_whole: bool) -> str:
     marks = [memory.type, *["a person's"] * (not memory.is_learned)]
     marks += ["no longer told"] * bool(store.ledger.holds(memory).keys() - {"misdirected"})
+    marks += ["description only"] * (not is_whole)
     text = in_short(memory) if is_whole else memory.description
     return f"- {memory.name} ({', '.join(marks)}): {text or memory.description}"

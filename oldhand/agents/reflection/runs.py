@@ -68,7 +68,7 @@ class Run:
         if not digests:
             return None
         listing, self._listed = briefing.store_text(
-            self.store, memories, digests, min(_FOR_MEMORIES * self._window, 2_500)
+            self.store, memories, digests, min(_FOR_MEMORIES * self._window, 4_000)
         )
         material = [
             briefing.instructions_text(
