@@ -5,7 +5,7 @@ import json
 import pytest
 
 from evals.faults import work
-from tests.model_server import call, in_rounds, results
+from tests.model_server import call, in_rounds, results, text_of
 from tests.reflection.scripted import ASIDE, FINISH, create, model  # noqa: F401
 from tests.reflection.test_model import reflect  # noqa: F401
 from tests.reflection.test_notes import notes, said
@@ -115,6 +115,17 @@ def test_a_failure_over_anomalies_does_not_cost_what_the_sessions_taught(model, 
     model.reading, model.relating = [create(name="twin", **twin), FINISH], "Hm."
     assert "yet to be compared" in reflect(said(ASIDE)).problems[0]
     assert len(notes(reflect.memory)) == 2 and not reflect().sessions
+
+
+def test_it_is_shown_bodies_while_there_is_room(model, team, reflect):
+    for number in range(30):
+        note(team, f"zone-{number:02}", f"Zone {number}", f"Sprinkler {number} leaks. " * 15)
+    model.reading = [FINISH]
+    reflect(said(ASIDE))
+    listed = [line for line in text_of(model.requests[0]).split("\n") if line.startswith("- zone")]
+    whole = [line for line in listed if "Sprinkler" in line]
+    assert len(listed) == 30 and 10 < len(whole) < 30
+    assert all(("description only" in line) == (line not in whole) for line in listed)
 
 
 def test_it_is_shown_a_long_body_before_it_may_replace_it(model, reflect):
