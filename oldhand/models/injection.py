@@ -24,7 +24,10 @@ class Injection:
     memories: tuple[Memory, ...] = ()
     context: str = ""
     hold: bool = False
-    """A guard asks that the tool call be refused this once, with `context` as the reason."""
+    """A guard asks that the tool call be refused this once, or that the agent go back to work
+    at its stop, with `context` as the reason."""
+    checks: tuple[str, ...] = ()
+    """The names of the memories whose rules the event broke."""
 
     def __bool__(self) -> bool:
         return bool(self.context)

@@ -10,7 +10,9 @@ from oldhand.models.evidence import Area
 from oldhand.models.memory import Memory
 from oldhand.tools.recall import Depth
 
-Cue = Literal["error", "command", "path", "plan", "cited", "search", "common", "always"]
+Cue = Literal[
+    "check", "handover", "error", "command", "path", "plan", "cited", "search", "common", "always"
+]
 """What brought a memory up, in the order in which they get room. A common trap that finds none
 comes with a later event."""
 
@@ -48,6 +50,8 @@ class Candidate(BaseModel):
     fit: float = 0
     similarity: float | None = None
     passage: str = ""
+    note: str = ""
+    """What to tell, if that is not just the memory's own text."""
     is_known: bool = False
     """It is weighed all the same: if the best fit is known, the second best is not wanted."""
     is_best_task: bool = False

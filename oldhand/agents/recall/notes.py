@@ -13,6 +13,8 @@ _GLOSS = ("**Why", "**How to apply", "Why:", "How to apply:")
 def note_for(candidate: Candidate, whereabouts: str) -> str:
     """Always from the file's own text, so that a hand edit changes what is said."""
     memory, rule = candidate.memory, load(RecallRule)
+    if candidate.note:
+        return f"{candidate.note} [{memory.type} {memory.name}]"
     # What oldhand wrote down of a decision is already as short as it can be with all its facts.
     is_whole = memory.is_learned and memory.type not in ("lesson", "task")
     limit = rule.learned_characters if is_whole else rule.note_characters

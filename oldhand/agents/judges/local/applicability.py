@@ -1,9 +1,9 @@
 """Whether a memory applies now: by its cue, its scope, its record and what the agent is doing."""
 
-import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from oldhand.agents.judges.local.earlier_work import is_same_work
 from oldhand.agents.judges.local.placing import Placer
 from oldhand.agents.judges.questions import Candidate, Situation, Verdict
 from oldhand.models.evidence import Record
@@ -16,7 +16,6 @@ from oldhand.store.store import Store
 from oldhand.text.stems import stems
 
 _ELSEWHERE = "the work is in another part of the project"
-_FEWEST_STEMS = 4
 
 
 class Applicability:
@@ -47,6 +46,8 @@ class Applicability:
             return self._is_due(memory, situation)
         if cue == "always":
             return Verdict(applies=True, why="it always applies")
+        if cue == "handover":
+            return Verdict(applies=True, why="this session resumes its unfinished work")
         if memory.scope and areas.covers(memory, situation.area) is False:
             return Verdict(applies=False, why=_ELSEWHERE)
         if memory.guard:
@@ -70,7 +71,7 @@ class Applicability:
             is_named = candidate.search.query.casefold() in memory.handles
             return Verdict(applies=is_named, why="named" if is_named else "only a namesake")
         if memory.type == "task":
-            return self._is_same_work(candidate, situation)
+            return is_same_work(candidate, situation)
         if margin is None:
             return Verdict(
                 applies=False, why="it comes by its triggers" if memory.is_triggered else _ELSEWHERE
@@ -101,21 +102,6 @@ class Applicability:
             bar += rule.age * min(max(years, 0), 2)
         return candidate.fit - bar
 
-    def _is_same_work(self, candidate: Candidate, situation: Situation) -> Verdict:
-        rule, event = load(RecallRule), situation.event
-        if event.kind != "task" or not candidate.is_best_task:
-            return Verdict(applies=False, why="only a request brings a past task, and only one")
-        looks_back = bool(rule.looks_back.search(event.text))
-        if candidate.similarity is None:
-            asked, goal = set(stems(event.text[:300])), set(stems(candidate.memory.description))
-            near = looks_back and len(asked & goal) >= 2
-            return Verdict(applies=near, why=f"{len(asked & goal)} words in common")
-        if not looks_back and _is_a_routine(event.text[:300], candidate.memory):
-            return Verdict(applies=False, why="a routine request, with another subject each time")
-        needed = rule.similar_task_asked_for if looks_back else rule.similar_task
-        why = f"similarity {candidate.similarity:.2f}, where {needed:.2f} is needed"
-        return Verdict(applies=candidate.similarity >= needed, why=why)
-
     def _record(self, memory: Memory) -> Record:
         return self._store.evidence.record(memory.key, last=load(RecallRule).window)
 
@@ -130,12 +116,6 @@ class Applicability:
             why = "the work is not known to be in its part of the project"
             return Verdict(applies=False, why=why)
         return Verdict(applies=True, why=f"{met} of the last {record.sessions} sessions met it")
-
-
-def _is_a_routine(request: str, past: Memory) -> bool:
-    """Too few words to name a subject, or the same words around another ticket's number."""
-    numbers = set(re.findall(r"\d+", request)) - set(re.findall(r"\d+", past.body))
-    return bool(numbers) or len(set(stems(request))) < _FEWEST_STEMS
 
 
 def _is_the_topic_asked_for(candidate: Candidate) -> bool:
