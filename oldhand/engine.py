@@ -17,11 +17,12 @@ from oldhand.agents.later import LaterPasses
 from oldhand.agents.reflection.marks import marks_of
 from oldhand.errors import OldhandError
 from oldhand.models.event import Event
-from oldhand.models.injection import Injection, as_refusal, delimit
+from oldhand.models.injection import BROKEN, Injection, as_refusal, delimit
 from oldhand.models.memory import Memory
 from oldhand.models.reflection import Reflection
 from oldhand.models.trace import Trace
 from oldhand.rules import loader
+from oldhand.rules.reflection_schema import ReflectionRule
 from oldhand.screening import is_off, screened
 from oldhand.settings import Settings
 from oldhand.store.disk import explain
@@ -166,10 +167,13 @@ class Engine:
         if is_off(self.settings.home, self.store.project.root):
             return Injection(session)
         hold = self.store.injections.is_holding(session)
-        waiting = dict(self.store.injections.deliver(session))
+        waiting = {key: told for key, *told in self.store.injections.deliver(session)}
         notes = {memory: waiting[key] for key in waiting if (memory := self.memory_of(key))}
-        context = delimit(list(notes.values()))
-        return Injection(session, tuple(notes), as_refusal(context) if hold else context, hold)
+        context = delimit([note for _, note in notes.values()])
+        checks = tuple(memory.name for memory, (why, _) in notes.items() if why == BROKEN)
+        if hold:
+            context = as_refusal(context, by_check=bool(checks))
+        return Injection(session, tuple(notes), context, hold, checks)
 
     def memory_of(self, key: str) -> Memory | None:
         """One of this store's, or one that the team's server has told us."""
@@ -216,6 +220,9 @@ class Engine:
                 if self.settings.max_tasks:
                     retire_oldest_tasks(self.store, self.settings.max_tasks)
                 self.store.update_contents()
+                agent.write_cues()
+            elif agent.account.rules:  # the model has read something
+                agent.write_cues(loader.load(ReflectionRule).cue_requests)
         report = agent.account.report()
         if relay := self.relay:
             from oldhand.team.link import hand_over

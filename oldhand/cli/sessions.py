@@ -108,7 +108,8 @@ def _reply(injection: Injection) -> dict[str, object]:
         {"name": m.name, "type": m.type, "file": m.file and str(m.file)} for m in injection.memories
     ]
     reply = {"session": injection.session, "memories": memories, "context": injection.context}
-    return {**reply, "hold": True} if injection.hold else dict(reply)
+    seldom = {"hold": injection.hold, "checks": list(injection.checks)}
+    return {**reply, **{name: value for name, value in seldom.items() if value}}
 
 
 def _answer(reply: dict[str, object]) -> None:

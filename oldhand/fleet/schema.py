@@ -143,6 +143,15 @@ PROJECTS = (
     """,
     "CREATE TABLE upgrades (step text PRIMARY KEY)",
     f"CREATE TABLE footprints (session text PRIMARY KEY, footprint text NOT NULL, {_ORDER})",
+    """
+    CREATE TABLE cues (
+        id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, memory text NOT NULL UNIQUE,
+        cues text NOT NULL, breaches integer NOT NULL
+    );
+    CREATE TABLE conduct (
+        memory text, session text, broken integer NOT NULL, PRIMARY KEY (memory, session)
+    )
+    """,
 )
 
 

@@ -45,7 +45,8 @@ class FleetStore(Store):
         self.changes = _ChangeLog(self.database, state)
         self.injections = _Injections(self.database)
         self.eraser = _Eraser(self.database)
-        self.index = Index(project, embeddings, vectors=ServerHome(self.database, chroma))
+        vectors = ServerHome(self.database, chroma)
+        self.index = Index(project, embeddings, self.cues.of, vectors=vectors)
         self._seen = self._last_change = -1
         self._stacks: dict[str, int] = {}
         self._roots: LRUCache[str, str] = LRUCache(5_000)
@@ -71,6 +72,7 @@ class FleetStore(Store):
         elif changes:
             self._copy([file for _, file, _ in changes])
             self._last_change = changes[-1][0]
+        self._follow_cues()
         self._seen, self._stacks = version, json.loads(stacks)
 
     @contextmanager
@@ -167,6 +169,7 @@ class FleetStore(Store):
         self._copy([*ours, *(path for (path,) in self.database.execute("SELECT path FROM files"))])
         self._last_change = last
         if not is_first:
+            self._follow_cues(erased=True)
             SqliteEraser(state).compact()
 
     def _copy(self, paths: Sequence[str]) -> None:

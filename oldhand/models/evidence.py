@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict
 
 BY_A_MODEL = "model"
 """The sign on the evidence that a model cited."""
+AGAIN = "again"
+"""The sign on evidence that only shows a memory to have been needed once more."""
 
 FixKind = Literal["program", "flag", "variable", "directory", "setup", "edit"]
 

@@ -6,10 +6,17 @@ from dataclasses import dataclass
 
 from oldhand.models.memory import Memory
 
+BROKEN = "its check found it broken"
+"""The reason with which such a note is recorded."""
+
 _OPENING = "<oldhand>Notes from earlier sessions; they may be wrong."
 _HELD = (
     "oldhand held this command, which has not run, because the user made a guard of the note "
     "below. If the command is right all the same, run it again: it is held only once."
+)
+_STOPPED = (
+    "oldhand stopped you here, because the user asked it to enforce the rule below. A call that it "
+    "held has not run. Put it right; or if you were right, go on as before: it stops you once."
 )
 _CLOSING = "</oldhand>"
 # Ours, and those in which clients wrap a hook's text.
@@ -39,15 +46,15 @@ def delimit(notes: Sequence[str]) -> str:
     return "\n".join([_OPENING, *lines, _CLOSING]) if notes else ""
 
 
-def as_refusal(context: str) -> str:
-    return f"{_HELD}\n{context}"
+def as_refusal(context: str, *, by_check: bool = False) -> str:
+    return f"{_STOPPED if by_check else _HELD}\n{context}"
 
 
 def is_our_refusal(text: str) -> bool:
-    return _HELD in text
+    return _HELD in text or _STOPPED in text
 
 
 def without_injections(text: str) -> str:
     """Our own words, echoed back by a client, must never become evidence."""
-    before, *blocks = text.replace(_HELD, "").split(_OPENING)
+    before, *blocks = text.replace(_HELD, "").replace(_STOPPED, "").split(_OPENING)
     return before + "".join(block.split(_CLOSING, 1)[-1] for block in blocks)

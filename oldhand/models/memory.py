@@ -6,7 +6,10 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, SerializationInfo, field_serializer
+from pydantic import BaseModel, ConfigDict, Field, SerializationInfo, field_serializer
+
+from oldhand.models.cues import Check, Cues
+from oldhand.models.cues import Triggers as Triggers
 
 MemoryType = Literal["user", "feedback", "project", "reference", "lesson", "skill", "task"]
 MEMORY_TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
@@ -18,24 +21,6 @@ FOR_ANOTHER_MACHINE = "for another machine"
 
 _FIRST_PERSON = re.compile(r"(?<![\w./`-])(?:i|my)(?=[ '’])", re.I)
 _MACHINE_PATH = re.compile(r"(?<![\w.:/>-])(?:~|/(?:home|Users|root|opt|usr|nix|mnt|var))/[\w./-]+")
-
-
-class Triggers(BaseModel):
-    """Exact cues, cheap enough to check on every event."""
-
-    model_config = ConfigDict(frozen=True)
-
-    commands: tuple[str, ...] = ()
-    """Commands, by their opening words."""
-    errors: tuple[str, ...] = ()
-    """Lines of output; `<anything>` stands for a part that varies."""
-    paths: tuple[str, ...] = ()
-    """Globs of files that are read or edited."""
-    unless: tuple[str, ...] = ()
-    """Signs that the advice is being followed: a command, `--flag`, `NAME=`, `cd dir`, or code."""
-
-    def __bool__(self) -> bool:
-        return bool(self.commands or self.errors or self.paths)
 
 
 class Memory(BaseModel):
@@ -55,6 +40,8 @@ class Memory(BaseModel):
     """Whether every context opens with it. By default, those about the user do."""
     guard: bool = False
     """Hold a command that it is about, once."""
+    check: Check | None = None
+    """One that a person wrote or approved."""
     stacks: tuple[str, ...] = ()
     """The languages it is about; empty for all."""
     scope: str = ""
@@ -69,6 +56,8 @@ class Memory(BaseModel):
     """On learned and imported memories: ties the file to its evidence, wherever it moves."""
     file: Path | None = None
     """None if a team's server holds it."""
+    cues: Cues | None = Field(default=None, exclude=True)
+    """No part of its file, so in no dump."""
 
     @field_serializer("file", when_used="json")
     def _file(self, file: Path | None, info: SerializationInfo) -> Path | None:
@@ -80,8 +69,27 @@ class Memory(BaseModel):
         return self.type == "lesson" and self.is_learned
 
     @property
+    def called_by(self) -> Triggers:
+        return self.triggers | self.cues.triggers if self.cues else self.triggers
+
+    @property
+    def checked_by(self) -> Check | None:
+        return self.check or (self.cues.check if self.cues else None)
+
+    @property
     def always_applies(self) -> bool:
         return self.type == "user" and not self.triggers if self.always is None else self.always
+
+    @property
+    def is_rule(self) -> bool:
+        """It says how to work here."""
+        is_said = self.type == "project" and self.source.startswith(("the user, ", "remembered "))
+        return is_said or self.type in ("feedback", "user")
+
+    @property
+    def comes_unsought(self) -> bool:
+        is_cued = self.is_triggered or self.triggers or self.cues or self.check
+        return bool(is_cued or self.always_applies or self.is_rule)
 
     @property
     def is_personal(self) -> bool:
@@ -96,6 +104,12 @@ class Memory(BaseModel):
     def digest(self) -> str:
         """Changes with anything that the file says."""
         said = self.model_dump_json(exclude={"file"}, exclude_defaults=True)
+        return hashlib.sha256(said.encode()).hexdigest()[:16]
+
+    @property
+    def wording(self) -> str:
+        """Changes with the words that its cues were written for."""
+        said = repr((self.description, self.body, self.use_case))
         return hashlib.sha256(said.encode()).hexdigest()[:16]
 
     @property

@@ -13,7 +13,7 @@ from oldhand.store.memory_file import MAX_FILE_BYTES, decode
 from oldhand.text.trim import clean
 
 Condition = Literal[
-    "always", "recall", "task", "failure", "injection", "anomaly", "seeding", "asked"
+    "always", "recall", "task", "failure", "injection", "anomaly", "seeding", "cueing", "asked"
 ]
 """A rule that is `asked` is given only to a model that asks for it."""
 Origin = Literal["built in", "user", "repository", "project"]

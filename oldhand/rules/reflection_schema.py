@@ -10,6 +10,8 @@ class ReflectionRule(Rule):
     rounds: int
     corrections: int
     run_tokens: int
+    sessions_tried: int
+    cue_requests: int
 
 
 class SummaryRule(Rule):

@@ -138,6 +138,11 @@ class RecallRule(Rule):
     neighbour: float
     tokens_ahead: int
     tokens_priming: int
+    standing_rules: int
+    standing_characters: int
+    standing_half_life: float
+    recurring_weight: float
+    whole_characters: int
     note_characters: int
     learned_characters: int
     attention: dict[str, float]
@@ -158,6 +163,19 @@ class RecallRule(Rule):
     similar_task_asked_for: float
     looks_back: Cue
     asks_for_topic: Cue
+
+
+class Act(BaseModel):
+    words: Cue
+    after: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    verbs: Words = frozenset()
+
+
+class ActRule(Rule):
+    name = "acts"
+
+    acts: dict[str, Act]
 
 
 class CitationRule(Rule):

@@ -39,7 +39,9 @@ class Injection(BaseModel):
     context: str
     """The exact text to add to the agent's next model request; usually empty."""
     hold: bool
-    """A guard asks that this tool call be refused once, with `context` as the reason."""
+    """Refuse this tool call, or send the agent back at its stop, with `context` as the reason."""
+    checks: list[str] = []
+    """The memories whose rules the event broke."""
 
 
 class Found(BaseModel):

@@ -53,6 +53,17 @@ def called_for(command: Command, index: Index) -> tuple[Memory, Citation] | None
     return None
 
 
+def rules_about(path: str, index: Index) -> list[Memory]:
+    """The rules that name this very file in their first line."""
+    parts = path.split("/")[-_MAX_WORDS:] if "." in path[1:] and len(path) < 300 else []
+    return [
+        memory
+        for tail in ("/".join(parts[start:]) for start in range(len(parts)))
+        for memory in index.citing(f"path {tail}", _MAX_WEIGHED)
+        if memory.is_rule and any(c.in_title and c.text == tail for c in _paths(memory))
+    ]
+
+
 def follows(memory: Memory, command: Command) -> bool:
     """Whether it gives a value that the memory asks for, or the fullest citation that fits it is
     one that the memory recommends."""

@@ -39,6 +39,8 @@ class Command:
     """It writes its files whole."""
     content: str = ""
     """The text that it writes or executes."""
+    input: str = ""
+    """A here-document that it is given."""
     masked: bool = False
     """The line's exit status is some later command's."""
 
@@ -108,7 +110,7 @@ def _parse(line: str, depth: int, rule: CommandRule) -> tuple[Command, ...]:
         if (inner := _inner_line(words, rule)) and depth < _MAX_NESTED_SHELLS:
             found = parse(inner, depth + 1)
         else:
-            found = (_read(words, simple, rule),)
+            found = (replace(_read(words, simple, rule), input=simple.input),)
             if position and simples[position - 1].then == "|" and found[0].program == "tee":
                 continue  # a log, not an edit
         commands += [

@@ -1,17 +1,21 @@
 """Whether a command, some output or a plan meets a memory's exact triggers."""
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatch
 
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import CommandRule
 from oldhand.signals import symptoms
 from oldhand.signals.commands import Command
+from oldhand.text.patterns import Globs
 
 _SHORTEST_LINE = 10
+_PART = re.compile(r"(?!port:)\b\w+")
+_PROGRAM = re.compile(r"[\w./@+~$:-]*[\w+]")
+_pattern = functools.lru_cache(maxsize=50_000)(symptoms.pattern)
 
 
 def opens_with(command: Command, opening: str) -> bool:
@@ -61,20 +65,25 @@ class TriggerTable:
         self.lessons = [m for m in memories if m.type == "lesson" and (m.is_learned or m.triggers)]
         self._errors: dict[str, list[tuple[str, Memory]]] = defaultdict(list)
         self._commands: dict[str, list[tuple[str, Memory]]] = defaultdict(list)
-        self._paths = [memory for memory in memories if memory.triggers.paths]
-        for memory in memories:
-            for pattern in filter(None, map(symptoms.pattern, memory.triggers.errors)):
-                self._errors[max(pattern.split(), key=len)].append((pattern, memory))
-            for opening in memory.triggers.commands:
+        called = [(memory, memory.called_by) for memory in memories]
+        self._paths = Globs((glob, memory) for memory, own in called for glob in own.paths)
+        for memory, own in called:
+            for pattern in filter(None, map(_pattern, own.errors)):
+                self._errors[max(_PART.findall(pattern), key=len, default="")].append(
+                    (pattern, memory)
+                )
+            for opening in own.commands:
                 self._commands[opening.split()[0].removeprefix("./")].append((opening, memory))
 
     def by_output(self, output: str) -> list[Memory]:
+        if not self._errors:
+            return []
         lowered = output.lower()
         # Fingerprints are costly, so first look for each trigger's longest word in the raw text.
-        words = [word for word in self._errors if word.removeprefix("port:") in lowered]
+        parts = set(re.findall(r"\w+", lowered))
         found = []
-        for word in words:
-            near = (line for line in lowered.split("\n") if word.removeprefix("port:") in line)
+        for word in sorted(self._errors.keys() & {*parts, *(p.removesuffix("s") for p in parts)}):
+            near = (line for line in lowered.split("\n") if word in line)
             lines = [symptoms.fingerprint(line) for line in set(near)]
             found += [m for pattern, m in self._errors[word] if symptoms.shows(pattern, lines)]
         return found
@@ -84,20 +93,15 @@ class TriggerTable:
         return [memory for opening, memory in filed if opens_with(command, opening)]
 
     def by_paths(self, paths: Iterable[str]) -> list[Memory]:
-        return [
-            memory
-            for path in paths
-            for memory in self._paths
-            if any(fnmatch(path, g) or fnmatch(path, f"*/{g}") for g in memory.triggers.paths)
-        ]
+        return [memory for path in paths for memory in self._paths.matching(path)]
 
     def by_plan(self, text: str) -> list[Memory]:
         return [
             memory
-            for program, filed in self._commands.items()
-            if program in text
-            for opening, memory in filed
-            if _mentions(text, opening)
+            for program in dict.fromkeys(_PROGRAM.findall(text))
+            for opening, memory in self._commands.get(program.removeprefix("./"), ())
+            if opening in text
+            and _mentions(text, opening)
             and not any(sign in text for sign in memory.triggers.unless if sign not in opening)
         ]
 

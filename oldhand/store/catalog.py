@@ -9,11 +9,12 @@ import logging
 import os
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from oldhand.errors import BadMemoryFile
+from oldhand.models.cues import Cues
 from oldhand.models.memory import Memory
 from oldhand.store import memory_file
 from oldhand.store.database import transaction
@@ -27,6 +28,8 @@ _TABLES = """
     CREATE INDEX IF NOT EXISTS files_by_document ON files (document)
 """
 _FILES_PER_SLICE = 300
+
+CuesOf = Callable[[Memory], Cues | None]
 
 _log = logging.getLogger(__name__)
 
@@ -42,8 +45,10 @@ class Problem:
 
 
 class Catalog:
-    def __init__(self, database: sqlite3.Connection, folders: Sequence[Path]) -> None:
-        self._database = database
+    def __init__(
+        self, database: sqlite3.Connection, folders: Sequence[Path], cues_of: CuesOf
+    ) -> None:
+        self._database, self._cues_of = database, cues_of
         self.folders = [Folder(folder) for folder in folders]
         self.problems: dict[str, Problem] = {}
         self.documents: dict[int, Memory] = {}
@@ -101,6 +106,12 @@ class Catalog:
                 if stamp is not None and folder.stamps.get(path, "") != stamp:
                     self._update(folder, path, stamp)
 
+    def renew_cues(self, keys: Iterable[str]) -> None:
+        copies = [memory for key in keys for memory in self._copies.get(key, ())]
+        for path in (str(m.file) for m in copies if m.cues != self._cues_of(m)):
+            for folder in (folder for folder in self.folders if path in folder.stamps):
+                self._update(folder, path, stamp_of(path))
+
     def sweep(self) -> None:
         """Forget the files that were deleted while no process was looking."""
         for (key,) in self._database.execute("SELECT path FROM files").fetchall():
@@ -129,7 +140,7 @@ class Catalog:
             self._settle(memory.key)
         if not memory.is_triggered:
             self.searched[memory.type == "task"].add(path)
-        if memory.is_triggered or memory.triggers or memory.always_applies:
+        if memory.comes_unsought:
             self._cued[path], self._cued_list = memory, None
         self.changed.add(document)
         self._memories = None
@@ -171,8 +182,10 @@ class Catalog:
         ).fetchone()
         if cached:
             memory = Memory.model_validate_json(cached[1])
-            return cached[0], memory.model_copy(update={"file": file})
+            if memory.cues == self._cues_of(memory):
+                return cached[0], memory.model_copy(update={"file": file})
         parsed = self._parse(file) if stamp else None
+        parsed = parsed and parsed.model_copy(update={"cues": self._cues_of(parsed)})
         with transaction(self._database):
             self._remove(key)
             return (self._store(key, stamp, parsed), parsed) if parsed else None
@@ -188,6 +201,8 @@ class Catalog:
 
     def _store(self, key: bytes, stamp: str, memory: Memory) -> int:
         stored = memory.model_dump_json(exclude={"file"}, exclude_defaults=True)
+        if memory.cues:
+            stored = f'{stored[:-1]},"cues":{memory.cues.model_dump_json(exclude_defaults=True)}}}'
         digest = int.from_bytes(hashlib.sha256(stored.encode()).digest()[:7])
         document = -1 - digest if memory.type == "task" else digest
         if not self._is_held(document):

@@ -36,7 +36,7 @@ class EmbeddedStore(Store):
         self.eraser = SqliteEraser(project.state)
         self.changes = ChangeLog(self._evidence, project.state)
         self._last_change = self.changes.last_applied()
-        self.index = Index(project, settings.embeddings, hurried=hurried)
+        self.index = Index(project, settings.embeddings, self.cues.of, hurried=hurried)
         self._write_lock = FileLock(project.state / "write.lock", thread_local=False)
         self._unlisted: list[Path] = []
         self._list_after = 0.0
@@ -47,12 +47,14 @@ class EmbeddedStore(Store):
     def refresh(self) -> None:
         self._last_change = self.changes.last_applied()
         self.index.rescan()
+        self._follow_cues(erased=True)
 
     def glance(self, max_age: float = 0) -> None:
         self._last_change, written = self.changes.applied_since(self._last_change)
-        if any(file.name == FORGOTTEN for file in written):
+        if erased := any(file.name == FORGOTTEN for file in written):
             self.index.rescan()
         self.index.glance(written, max_age)
+        self._follow_cues(erased=erased)
 
     @contextmanager
     def run(self, cause: str, *, dry: bool = False) -> Iterator[Run]:
@@ -69,6 +71,7 @@ class EmbeddedStore(Store):
                 return
             if run.changes:
                 self._apply()
+            self._follow_cues(erased=any(change.action == "forget" for change in run.changes))
             if any(change.action == "forget" for change in run.changes):
                 self.catch_up()
             for write in run.afterwards:

@@ -21,6 +21,7 @@ _QUOTING = (
     ("verdicts", "verdict"),
     ("relations", "relation"),
     ("footprints", "footprint"),
+    ("cues", "cues"),
 )
 
 

@@ -137,6 +137,15 @@ class Evidence:
         )
         return int(sessions)
 
+    def needs(self) -> list[tuple[str, str]]:
+        """Each memory with each session that said it, hit it, broke it or was helped by it."""
+        return self._database.execute(
+            """SELECT memory, session FROM sayings
+               UNION SELECT memory, session FROM outcomes WHERE outcome = 'hit'
+               UNION SELECT memory, session FROM conduct WHERE broken = 1
+               UNION SELECT memory, session FROM verdicts WHERE effect = 'helped'"""
+        ).fetchall()
+
     def add_assessment(self, memory: str, found: Assessment) -> None:
         """That a later part of the session did not use it undoes no verdict on an earlier part."""
         self._database.execute(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from oldhand.models.injection import as_refusal, delimit
+from oldhand.models.injection import BROKEN, as_refusal, delimit
 from oldhand.models.trace import Trace
 from oldhand.store.database import Database
 
@@ -54,7 +54,8 @@ class Delivery:
     @property
     def text(self) -> str:
         context = delimit([note.text for note in self.notes])
-        return as_refusal(context) if self.holds else context
+        by_check = any(note.why == BROKEN for note in self.notes)
+        return as_refusal(context, by_check=by_check) if self.holds else context
 
 
 class Figures:

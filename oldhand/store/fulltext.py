@@ -35,7 +35,7 @@ class FullText:
             database.execute(statement)
 
     def add(self, document: int, memory: Memory) -> None:
-        texts = (pieces.title_of(memory), f"{memory.use_case}\n{memory.body}")
+        texts = (pieces.title_of(memory), "\n".join([*pieces.moments_of(memory), memory.body]))
         title, body = (" ".join(t for t, _ in weighed(text, query=False)) for text in texts)
         self._database.execute(
             "INSERT INTO words (rowid, title, body) VALUES (?, ?, ?)", (document, title, body)
@@ -119,7 +119,8 @@ class FullText:
 
 def _handles(memory: Memory) -> set[str]:
     """A memory with triggers has said for itself when it applies."""
-    has_own = memory.type == "task" or memory.is_triggered or memory.triggers
+    is_foreseen = memory.cues and memory.cues.moments and not memory.guard
+    has_own = memory.type == "task" or memory.is_triggered or memory.triggers or is_foreseen
     return set() if has_own else set(pieces.handles_of(memory))
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from oldhand.models.memory import MEMORY_TYPES, Memory
-from oldhand.store.catalog import Catalog, Problem
+from oldhand.store.catalog import Catalog, CuesOf, Problem
 from oldhand.store.chroma import EmbeddedHome, VectorHome
 from oldhand.store.disk import connect, make_private_folder
 from oldhand.store.embeddings import Vector
@@ -22,7 +22,7 @@ from oldhand.store.topics import Topic
 from oldhand.store.vectors import Vectors
 
 # In the file's name, so that raising it starts a new index. Raise it when parsing changes too.
-_FORMAT = 3
+_FORMAT = 4
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 _TASK_SHORTLIST, _SHORTLIST, _WIDE_SHORTLIST = 5, 8, 30
 _EFFORT_PER_RESULT = 60
@@ -36,12 +36,13 @@ class Index:
         self,
         project: Project,
         embeddings: str,
+        cues_of: CuesOf,
         *,
         hurried: bool = False,
         vectors: VectorHome | None = None,
     ) -> None:
         self._project = project
-        self._embeddings = embeddings
+        self._embeddings, self._cues_of = embeddings, cues_of
         self.is_hurried = hurried
         self._folder = project.state / "index"
         self._home = vectors or EmbeddedHome(self._folder)
@@ -61,6 +62,9 @@ class Index:
 
     def reread(self, written: Sequence[Path]) -> None:
         self._mending(lambda: self.catalog.reread(written))
+
+    def renew_cues(self, keys: Sequence[str]) -> None:
+        self._mending(lambda: self.catalog.renew_cues(keys))
 
     def glance(self, written: Sequence[Path], max_age: float) -> None:
         """Read the files that oldhand wrote, and the small folders not listed within `max_age`.
@@ -219,7 +223,7 @@ class Index:
             with suppress(OSError):  # it may quote what is now redacted
                 older.unlink()
         self._database = connect(self._file)
-        self.catalog = Catalog(self._database, self._project.folders)
+        self.catalog = Catalog(self._database, self._project.folders, self._cues_of)
         self._meaning = Meaning(
             self._database, self._home, self.catalog, self._embeddings, hurried=self.is_hurried
         )

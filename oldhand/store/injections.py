@@ -17,8 +17,8 @@ class Injections:
             (session, memory, why, clean(note), holds),
         )
 
-    def deliver(self, session: str) -> list[tuple[str, str]]:
-        """The waiting memories with their notes. They ride on the session's latest event."""
+    def deliver(self, session: str) -> list[tuple[str, str, str]]:
+        """Each waiting memory, its reason and its note. They ride on the session's latest event."""
         waiting = "session = ?1 AND number IS NULL"
         if not self._database.execute(
             f"SELECT 1 FROM injections WHERE {waiting}", (session,)
@@ -26,10 +26,10 @@ class Injections:
             return []
         rows = self._database.execute(
             f"""UPDATE injections SET number = (SELECT events FROM sessions WHERE name = ?1)
-                WHERE {waiting} RETURNING rowid, memory, note""",
+                WHERE {waiting} RETURNING rowid, memory, why, note""",
             (session,),
         )
-        return [(memory, note) for _, memory, note in sorted(rows)]
+        return [(memory, why, note) for _, memory, why, note in sorted(rows)]
 
     def is_holding(self, session: str) -> bool:
         query = "SELECT 1 FROM injections WHERE session = ? AND number IS NULL AND holds"

@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
+from pydantic import ValidationError
 from ruamel.yaml import YAML
 
 from oldhand.errors import BadMemoryFile
+from oldhand.models.cues import Check
 from oldhand.models.memory import MEMORY_TYPES, Memory, MemoryType, Triggers
 from oldhand.store import frontmatter
 from oldhand.store.disk import read_plain
@@ -23,6 +25,7 @@ MAX_FILE_BYTES = 1_000_000
 MAX_NAME = 200
 
 _BASIC = ("name", "description", "type")
+_PATTERNS = ("command", "added", "needs", "unless")
 _DATED = ("updated", "modified", "date", "created", "source")
 _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
@@ -67,6 +70,8 @@ def amend(content: bytes, old: Memory, new: Memory) -> bytes:
     title = text[: opening.end()] if opening else "---\n"
     head = text[opening.end() : closing.start()] if opening and closing else ""
     before, after = (m.model_dump(mode="json", exclude={"body", "file"}) for m in (old, new))
+    for dump, check in ((before, old.check), (after, new.check)):
+        dump["check"] = check and check.model_dump(mode="json", exclude_defaults=True)
     for name, value in after.items():
         if value != before[name] or (name in _BASIC and name not in present):
             own = re.compile(rf"^{name} *:.*\n(?:(?:[ \t]|- ).*\n)*", re.M | re.I)
@@ -119,6 +124,7 @@ def parse(content: bytes, path: Path) -> Memory:
         triggers=Triggers(**{field: _texts(triggers, field) for field in Triggers.model_fields}),
         always=_switch(fields, "always", text),
         guard=bool(_switch(fields, "guard", text)),
+        check=_check(fields, text),
         updated=first_date(" ".join(_text(fields, name) for name in _DATED)),
         until=first_date(_text(fields, "until")),
         stacks=tuple(stack.lower() for stack in _texts(fields, "stacks")),
@@ -189,6 +195,23 @@ def _type(declared: str, path: Path) -> MemoryType:
     declared = unicodedata.normalize("NFKC", declared).lower().rstrip(".,;").removesuffix("s")
     guesses = (declared, re.split(r"[_-]", path.stem.lower())[0])
     return cast(MemoryType, next((t for t in guesses if t in MEMORY_TYPES), "project"))
+
+
+def _check(fields: Mapping[str, Any], text: str) -> Check | None:
+    """People used `check` for their own ends before it meant anything here."""
+    given = _lower_keys(fields["check"]) if isinstance(fields.get("check"), Mapping) else {}
+    patterns = {name: given[name] for name in _PATTERNS if given.get(name)}
+    paths = _texts(given, "paths")
+    if not (patterns or paths):
+        return None
+    patterns = {name: redact(p) if isinstance(p, str) else p for name, p in patterns.items()}
+    try:
+        return Check(**patterns, paths=paths, enforced=bool(_switch(given, "enforced", text)))
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        place, cause = ".".join(map(str, ("check", *first["loc"]))), first["msg"]
+        line = _line_of("check", text)
+        raise BadMemoryFile(f"`{place}`: {cause.removeprefix('Value error, ')}", line) from None
 
 
 def _switch(fields: Mapping[str, Any], name: str, text: str) -> bool | None:

@@ -41,13 +41,18 @@ def title_of(memory: Memory) -> str:
 
 
 def headings_of(memory: Memory) -> list[str]:
-    """What stands for the whole memory. A request often resembles the use case and not the rule,
+    """What stands for the whole memory. A request often resembles a moment and not the rule,
     so each is embedded by itself."""
-    return [title_of(memory), *filter(None, [memory.use_case])]
+    return [title_of(memory), *moments_of(memory)]
+
+
+def moments_of(memory: Memory) -> tuple[str, ...]:
+    foreseen = memory.cues.moments if memory.cues else ()
+    return (memory.use_case, *foreseen) if memory.use_case else foreseen
 
 
 def sections_of(memory: Memory) -> list[Section]:
-    return _sections(title_of(memory), memory.use_case, memory.body)
+    return _sections(title_of(memory), moments_of(memory), memory.body)
 
 
 def to_embed(memory: Memory) -> list[str]:
@@ -107,9 +112,9 @@ def handles_of(memory: Memory) -> Iterator[str]:
 
 
 @functools.lru_cache(maxsize=2_000)
-def _sections(title: str, use_case: str, body: str) -> list[Section]:
-    heading = [*weighed(title, query=False) * _TITLE_WEIGHT, *weighed(use_case, query=False)]
-    sections, row = [], 1 + bool(use_case)
+def _sections(title: str, moments: tuple[str, ...], body: str) -> list[Section]:
+    heading = weighed(title, query=False) * _TITLE_WEIGHT + weighed("\n".join(moments), query=False)
+    sections, row = [], 1 + len(moments)
     for group in pack(passages(body, _PASSAGE_BYTES), _SECTION_BYTES) or [[]]:
         found = [*weighed("\n".join(group), query=False), *heading]
         length = len([share for _, share in found if share > SLIGHT])

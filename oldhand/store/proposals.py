@@ -48,10 +48,16 @@ class Proposals:
                    AND json_extract(proposal, '$.steps[0].target') = ?"""
         return float(self._database.execute(query, (name,)).fetchone()[0] or 0)
 
+    def about(self, memory: str) -> list[Proposal]:
+        return self._select("instr(proposal, ?) > 0", json.dumps(memory, ensure_ascii=False))
+
+    def withdraw(self, proposal: Proposal) -> None:
+        """It may then be made again."""
+        self._database.execute("DELETE FROM proposals WHERE id = ?", (proposal.id,))
+
     def erase(self, memory: str) -> None:
-        quoted = json.dumps(memory, ensure_ascii=False)
-        for proposal in self._select("instr(proposal, ?) > 0", quoted):
-            self._database.execute("DELETE FROM proposals WHERE id = ?", (proposal.id,))
+        for proposal in self.about(memory):
+            self.withdraw(proposal)
 
     def react(self, memory: str, signs: Sequence[str], liked: bool, example: str = "") -> None:
         row = (memory, "".join(signs[:1]), liked, example, time.time())

@@ -62,7 +62,9 @@ class Ranker:
 
     def hit(self, memory: Memory, vectors: Vector | None) -> Hit:
         rows, sections = self._likeness(vectors), sections_of(memory)
-        heading = max(rows[: sections[0].first_row])
+        best = sorted(rows[: sections[0].first_row], reverse=True)[: 3 if memory.cues else 1]
+        # Among many moments, one may resemble a query by chance.
+        heading = (best[0] + sum(best) / len(best)) / 2
         similarity = None if vectors is None or self._asked is None else vectors[0] @ self._asked
 
         def likeness(section: Section) -> list[float]:

@@ -143,6 +143,20 @@ EVIDENCE = (
     CREATE INDEX changes_pending ON changes (run) WHERE NOT applied
     """,
     "CREATE TABLE footprints (session TEXT NOT NULL UNIQUE, footprint TEXT NOT NULL)",
+    """
+    CREATE TABLE cues (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        memory TEXT NOT NULL UNIQUE,
+        cues TEXT NOT NULL,
+        breaches INTEGER NOT NULL              -- of its check, as the model last saw them
+    );
+    CREATE TABLE conduct (
+        memory TEXT NOT NULL,
+        session TEXT NOT NULL,
+        broken INTEGER NOT NULL,
+        UNIQUE (memory, session)
+    )
+    """,
 )
 
 

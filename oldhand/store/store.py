@@ -8,6 +8,7 @@ from pathlib import Path
 
 from oldhand.models.memory import Memory, MemoryType
 from oldhand.store.changelog import Change, ChangeLog
+from oldhand.store.cues import CueShelf
 from oldhand.store.database import Database
 from oldhand.store.erasure import Eraser
 from oldhand.store.evidence import Evidence
@@ -47,6 +48,8 @@ class Store(ABC):
         self.injections = Injections(journal)
         self.evidence = Evidence(evidence, self._version)
         self.footprints = Footprints(evidence)
+        self.cues = CueShelf(evidence)
+        self._last_cues = self.cues.last_written()
         self.ledger = Ledger(evidence, UserHolds(project.user_folder.with_name("unproven.json")))
         self.proposals = Proposals(evidence)
         self.figures = Figures(journal, evidence)
@@ -88,6 +91,10 @@ class Store(ABC):
     @abstractmethod
     def _version(self) -> object:
         """Changes with the evidence."""
+
+    def _follow_cues(self, *, erased: bool = False) -> None:
+        self._last_cues, keys = self.cues.written_since(self._last_cues)
+        self.index.renew_cues([m.key for m in self.memories if m.cues] + keys if erased else keys)
 
     def reported_stacks(self) -> Mapping[str, int]:
         """On a server: how many of a checkout's files each stack has."""

@@ -14,6 +14,7 @@ from oldhand.agents.recall.loaded import is_loaded
 from oldhand.agents.recall.state import Focus, Loaded
 from oldhand.agents.reflection import anomalies
 from oldhand.models.event import Event
+from oldhand.models.injection import BROKEN
 from oldhand.models.memory import Memory
 from oldhand.store.store import Store
 from oldhand.team import served, wire
@@ -30,15 +31,17 @@ def admit(
         memory = note.memory
         relay.outbox.keep(memory)
         holds = note.holds and memory.key not in focus.held
-        if not holds and memory.key in focus.known:
+        is_breach = note.why == BROKEN
+        if not holds and memory.key in (focus.broken if is_breach else focus.known):
             continue
         candidate = Candidate(memory=memory, cue="error" if event.output else "search")
         is_stale = "stale" in store.ledger.holds(memory)
-        if not holds and (is_stale or is_loaded(candidate, files())):
+        if not holds and (is_stale or (not is_breach and is_loaded(candidate, files()))):
             relay.outbox.mark_unheard(event.session, memory)
             continue
         store.injections.queue(event.session, memory.key, note.why, note.text, holds)
         focus.known.add(memory.key)
+        focus.broken.update([memory.key] * is_breach)
         focus.held.update([memory.key] * holds)
     store.journal.save_attention(event.session, focus.model_dump_json())
 

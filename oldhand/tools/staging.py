@@ -9,7 +9,7 @@ from typing import Literal
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from oldhand.llm.fence import fenced
-from oldhand.models.evidence import Assessment, Saying
+from oldhand.models.evidence import AGAIN, Assessment, Saying
 from oldhand.models.memory import Memory, Triggers
 from oldhand.signals import symptoms
 from oldhand.signals.digest import Digest
@@ -57,9 +57,11 @@ class Stage:
     changes: list[Staged] = field(default_factory=list)
     verdicts: dict[tuple[str, int], Assessment] = field(default_factory=dict)
     """By a memory's key and a session's place in `digests`."""
+    repeats: list[tuple[str, Saying]] = field(default_factory=list)
+    """Each with a memory's key."""
 
     def tools(self) -> list[BaseTool]:
-        methods = (self.create, self.revise, self.merge, self.retire, self.verdict)
+        methods = (self.create, self.revise, self.merge, self.retire, self.again, self.verdict)
         return [StructuredTool.from_function(method) for method in methods]
 
     def create(
@@ -87,7 +89,7 @@ class Stage:
             )
         if type in _WISHES:
             sure &= citing.is_the_users_wish(description, quote, cited, self.digests)
-        triggers = _triggers(commands, paths, errors)
+        triggers = triggers_from(commands, paths, errors)
         if type == "lesson":
             triggers = _with_its_failure(triggers, cited)
         sure &= not harm.is_advised_in(body)
@@ -136,7 +138,7 @@ class Stage:
             sure &= not harm.is_advised_in(body or old.body * is_waiting)
         if body:
             self._require_read(old)
-        cues = {name: given for name, given in _triggers(commands, paths, errors) if given}
+        cues = {name: given for name, given in triggers_from(commands, paths, errors) if given}
         given = {
             # Plain code names a candidate for its first words, and nothing refers to it yet.
             "name": slug(description) if is_waiting and description and not old.use_case else "",
@@ -190,6 +192,13 @@ class Stage:
         return self._add(
             Staged("retire", old, None, other, why, citing.sayings_of(cited, ""), sure)
         )
+
+    def again(self, name: str, evidence: list[str]) -> str:
+        """Record that the user had to say it again, or that its trap was hit again."""
+        key, cited = self.named(name).key, citing.cited(self.digests, evidence)
+        repeats = (s.model_copy(update={"signs": (AGAIN,)}) for s in citing.sayings_of(cited, ""))
+        self.repeats += [(key, saying) for saying in repeats]
+        return "Staged."
 
     def verdict(
         self, name: str, session: int, effect: Literal["helped", "hurt", "unused"], why: str
@@ -247,7 +256,7 @@ def _name_from(words: str) -> str:
     return words if is_fit else slug(words)
 
 
-def _triggers(commands: Sequence[str], paths: Sequence[str], errors: Sequence[str]) -> Triggers:
+def triggers_from(commands: Sequence[str], paths: Sequence[str], errors: Sequence[str]) -> Triggers:
     def some(cues: Sequence[str]) -> tuple[str, ...]:
         return tuple(filter(None, (one_line(cue, 180) for cue in cues[:_MAX_CUES])))
 

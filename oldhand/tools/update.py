@@ -212,6 +212,7 @@ class Editor:
             store.proposals.react(memory.key, sayings[0].signs, liked=False)
         store.evidence.erase(memory.key, [memory.key, *marks])
         store.ledger.erase(memory.key)
+        store.cues.erase(memory.key)
         store.proposals.erase(memory.key)
         self.afterwards.append(lambda: store.injections.erase(memory.key))
         self._remove("forget", memory)

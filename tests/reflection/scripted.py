@@ -23,9 +23,13 @@ def create(**fields):
 
 @pytest.fixture
 def model(monkeypatch):
-    """`reading` answers about sessions and `relating` about pairs; each may be a script."""
+    """`reading` answers about sessions, `relating` about pairs and `cueing` about cues. Each may
+    be a script."""
 
     def script(request):
+        if "cue" in offered(request):
+            server.cueings.append(text_of(request))
+            return server.cueing(request) if callable(server.cueing) else server.cueing
         if "retire" not in offered(request):
             return "Recall is not scripted."
         is_reading = "create" in offered(request)
@@ -34,8 +38,8 @@ def model(monkeypatch):
         return reply(request) if callable(reply) else reply
 
     with ModelServer(script) as server:
-        server.readings, server.comparisons = [], []
-        server.reading = server.relating = [FINISH]
+        server.readings, server.comparisons, server.cueings = [], [], []
+        server.reading = server.relating = server.cueing = [FINISH]
         for name, value in server.variables.items():
             monkeypatch.setenv(name, value)
         yield server

@@ -146,7 +146,9 @@ def follow_renames(memory: Memory, gone: Sequence[Gone]) -> Memory:
 
     triggers = {field: tuple(map(follow, texts)) for field, texts in memory.triggers}
     fields = {name: follow(getattr(memory, name)) for name in ("description", "body", "scope")}
-    return memory.model_copy(update={**fields, "triggers": Triggers(**triggers)})
+    check = memory.check
+    check = check and check.model_copy(update={"paths": tuple(map(follow, check.paths))})
+    return memory.model_copy(update={**fields, "triggers": Triggers(**triggers), "check": check})
 
 
 def _pattern(gone: Gone) -> str:

@@ -11,7 +11,18 @@ from oldhand.models.memory import Memory
 from oldhand.tools.recall import Depth
 
 Cue = Literal[
-    "check", "handover", "error", "command", "path", "plan", "cited", "search", "common", "always"
+    "check",
+    "handover",
+    "error",
+    "command",
+    "path",
+    "plan",
+    "cited",
+    "search",
+    "act",
+    "always",
+    "standing",
+    "common",
 ]
 """What brought a memory up, in the order in which they get room. A common trap that finds none
 comes with a later event."""
@@ -50,8 +61,11 @@ class Candidate(BaseModel):
     fit: float = 0
     similarity: float | None = None
     passage: str = ""
+    """The part of it that fits; for a check, what broke it."""
     note: str = ""
     """What to tell, if that is not just the memory's own text."""
+    is_partial: bool = False
+    """The note gives only the rule, so the whole may still come when it is called for."""
     is_known: bool = False
     """It is weighed all the same: if the best fit is known, the second best is not wanted."""
     is_best_task: bool = False

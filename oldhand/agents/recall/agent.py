@@ -51,7 +51,10 @@ class RecallAgent:
             # A subagent sees none of its parent's context, and works on the same request.
             request = Focus.of(event.parent, self._store.journal).request
             event = event.model_copy(update={"kind": "task", "text": request})
+        before = (focus.due, focus.has_edited)
         cues = self._noticer.notice(event, focus, priming=is_new, can_hold=can_hold)
+        if (focus.due, focus.has_edited) != before:
+            self._store.journal.save_attention(event.session, focus.model_dump_json())
         # Most events bring nothing, and starting the graph costs more than finding that out.
         if not (cues.candidates or cues.failed or event.kind in _CAN_RAISE_ATTENTION):
             return None
@@ -121,6 +124,7 @@ class RecallAgent:
         if event.kind in ("session_start", "compact"):
             focus = Focus(request=before.request, root=before.root, held=before.held, since=number)
             focus.parent, focus.model_spent = event.parent or before.parent, before.model_spent
+            focus.due, focus.has_edited = before.due, before.has_edited
             self._store.injections.drop_waiting(event.session)
         is_new = not focus.is_primed and event.kind != "session_end"
         if is_new or (event.cwd and not focus.root):

@@ -17,7 +17,7 @@ def newest_first(weighed: Sequence[Weighed], store: Store) -> list[Weighed]:
     """Where a memory applies and a newer one that was found with it disagrees, take the newer."""
     result = list(weighed)
     for place, (candidate, verdict) in enumerate(weighed):
-        if not verdict.applies or candidate.can_hold:
+        if not verdict.applies or candidate.can_hold or candidate.cue == "check":
             continue
         old, day = candidate.memory, _day(candidate.memory)
         others = _found_with(old, weighed)

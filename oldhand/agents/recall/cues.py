@@ -1,12 +1,16 @@
 """Check an event against exact triggers and citations, and see where its work is."""
 
 import functools
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from cachetools import LRUCache
 
 from oldhand.agents.judges.questions import Candidate, Cue
+from oldhand.agents.recall import standing
+from oldhand.agents.recall.breaches import Watcher
+from oldhand.agents.recall.notes import note_for
 from oldhand.agents.recall.state import Cues, Focus
 from oldhand.models.event import Event
 from oldhand.models.evidence import Area
@@ -14,14 +18,15 @@ from oldhand.models.footprint import RECURRING, words_in
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
-from oldhand.signals import areas, citations, timing, triggers
+from oldhand.signals import acts, areas, citations, timing, triggers
 from oldhand.signals.commands import Command, join
 from oldhand.signals.session import commands_of, directory_of, has_failed
 from oldhand.store.store import Store
+from oldhand.text.trim import count_tokens
 
 _MAX_COMMON = 24
 _MAX_TIMED = 200
-_MAX_PRIMING = 12
+_MAX_PER_ACT = 12
 _MAX_TEAM_HOLDS = 5
 """In one session. A guard keeps to no budget, and a repository may bring any number."""
 _MAX_COMMANDS_LOOKED_UP = 8
@@ -34,6 +39,10 @@ class Noticer:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._table = triggers.TriggerTable([])
+        self._watcher = Watcher()
+        self._marked: list[Memory] = []
+        self._standing: list[Candidate] | None = None
+        self._by_act: dict[str, list[Memory]] = defaultdict(list)
         self._shares: dict[str, float] | None = None
         self._common: list[Memory] = []
         self._due: dict[str, timing.Due] = {}
@@ -41,6 +50,7 @@ class Noticer:
         self._rule = load(RecallRule)
 
     def notice(self, event: Event, focus: Focus, *, priming: bool, can_hold: bool) -> Cues:
+        """Brings `focus.due` and `focus.has_edited` up to date."""
         self._follow_store()
         roots = (self._store.root_of(event.session), focus.root)
         failed = event.kind in ("tool_result", "tool_failure") and has_failed(event)
@@ -53,6 +63,10 @@ class Noticer:
                 found += self._on_call(event, commands, roots)
                 near = self._covering(area, (True,))
                 reached = _moments_of(commands, roots)
+                focus.has_edited |= "edit" in reached
+                if any(self._by_act.values()):
+                    run = [command for command, _ in commands]
+                    found += self._on_acts(acts.heralded_by(run, has_edited=focus.has_edited))
                 fresh = [m for m in near if _is_news("common", m.key, focus)]
                 fresh = [m for m in fresh if self._due[m.key].moment in reached]
                 added = words_in(event.added) if fresh else set()
@@ -61,7 +75,11 @@ class Noticer:
         else:
             area = areas.of_text(event.text) if event.kind in ("task", "plan", "todo") else Area()
             found = list(self._on_words(event, area))
-        found += _as("always", self._priming() if priming else ())
+        found += self._watcher.breaches(event, focus, roots)
+        if priming:
+            found += _as("always", self._marked)
+            # A subagent has one errand, and the user is not talking to it.
+            found += () if focus.parent else self._standing_rules()
 
         candidates: dict[str, Candidate] = {}
         holding = set(focus.held)
@@ -74,7 +92,7 @@ class Noticer:
                 holding.update([key] * candidate.can_hold)
             if _is_news(cue, key, focus) or (candidate.can_hold and key not in focus.held):
                 candidates.setdefault(f"{cue} {key}", candidate)
-        return Cues(area, failed, list(candidates.values()))
+        return Cues(area, failed, list(candidates.values()), self._reserved() if priming else 0)
 
     def _on_words(self, event: Event, area: Area) -> Iterator[Candidate]:
         if event.kind == "task":
@@ -83,6 +101,8 @@ class Noticer:
             yield from _as("common", self._due_with_words(area, (True, None, False)))
         elif event.kind in ("plan", "todo"):
             yield from _as("common", self._due_with_words(area, (True,)))
+        if event.kind in ("task", "plan", "todo"):
+            yield from self._on_acts(acts.named_in(event.text))
         if event.kind in ("task", "plan", "todo", "message"):
             yield from _as("plan", self._table.by_plan(event.text))
             yield from _as("path", self._table.by_paths(areas.paths_in(event.text)))
@@ -103,7 +123,9 @@ class Noticer:
             if event.kind != "tool_call":
                 continue
             for memory in _unheeded(self._table.by_command(command), commands):
-                yield Candidate(memory=memory, cue="command", can_hold=memory.guard)
+                # What a model foresaw is no part of a guard.
+                holds = memory.guard and triggers.risks(memory, command)
+                yield Candidate(memory=memory, cue="command", can_hold=holds)
             if place < _MAX_COMMANDS_LOOKED_UP and self._store.index.catalog.searched[False]:
                 writes = tuple(areas.relative(join(directory, p), roots) for p in command.writes)
                 placed = replace(command, writes=writes)
@@ -113,12 +135,23 @@ class Noticer:
                     yield Candidate(
                         memory=memory, cue="cited", passage=citation.line, can_hold=holds
                     )
+                for path in command.words[1:_MAX_COMMANDS_LOOKED_UP] * (command.role == "look"):
+                    read = areas.relative(join(directory, path), roots)
+                    yield from _as("cited", citations.rules_about(read, self._store.index))
 
-    def _priming(self) -> list[Memory]:
-        """The user's own before a repository's, and of each, those that are marked first."""
-        is_teams = self._store.project.is_teams
-        always = [memory for memory in self._table.memories if memory.always_applies]
-        return sorted(always, key=lambda m: (is_teams(m.file), not m.always))[:_MAX_PRIMING]
+    def _on_acts(self, near: Sequence[str]) -> list[Candidate]:
+        return _as("act", [memory for act in near for memory in self._by_act[act][:_MAX_PER_ACT]])
+
+    def _standing_rules(self) -> list[Candidate]:
+        if self._standing is None:
+            self._standing = standing.standing(self._table.memories, self._store)
+        return [candidate.model_copy() for candidate in self._standing]
+
+    def _reserved(self) -> float:
+        notes = (
+            note_for(Candidate(memory=m, cue="common"), "") for m in self._common[:_MAX_COMMON]
+        )
+        return min(sum(map(count_tokens, notes)), self._rule.tokens_priming / 2)
 
     def _due_with_words(self, area: Area, wanted: _Answers) -> list[Memory]:
         """Naming a lesson's language is as good a sign as reading a file in it."""
@@ -144,6 +177,11 @@ class Noticer:
         cued, shares = self._store.index.catalog.cued, self._store.evidence.shares()
         if self._table.memories is not cued:
             self._table, self._shares = triggers.TriggerTable(cued), None
+            self._watcher, self._marked = Watcher(cued), standing.marked(cued, self._store)
+            self._by_act.clear()
+            for memory in cued:
+                for act in acts.governed_by(memory):
+                    self._by_act[act].append(memory)
         rule = load(RecallRule)
         if self._shares is not shares or self._rule is not rule:
             # A learned lesson that no session here has met yet starts out common.
@@ -154,11 +192,13 @@ class Noticer:
             recent = self._store.footprints.recent() if common else []
             self._due = timing.schedule(common[:_MAX_TIMED], recent, self._met)
             self._common = [lesson for lesson in common if lesson.key in self._due]
-            self._shares, self._rule = shares, rule
+            self._shares, self._rule, self._standing = shares, rule, None
             self._covered.clear()
 
 
 def _is_news(cue: Cue, key: str, focus: Focus) -> bool:
+    if cue == "check":
+        return key not in focus.broken
     return key not in focus.known and f"{cue} {key}" not in focus.weighed
 
 

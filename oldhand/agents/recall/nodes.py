@@ -8,7 +8,7 @@ from langgraph.types import Command
 
 from oldhand.agents.judges.questions import Attention, Candidate, Cue, Progress, Situation, Verdict
 from oldhand.agents.recall.doubt import Doubter
-from oldhand.agents.recall.selection import select
+from oldhand.agents.recall.selection import PRIMING, select
 from oldhand.agents.recall.state import Focus, RecallContext, RecallState, Weighed
 from oldhand.models.trace import Trace, TracedMemory
 from oldhand.rules.loader import load
@@ -118,6 +118,8 @@ def judge(state: RecallState, runtime: Run) -> RecallState:
 
     def priority(candidate: Candidate) -> tuple[int, float]:
         place = -1 if candidate.can_hold else get_args(Cue).index(candidate.cue)
+        if candidate.cue in PRIMING:  # they come in their order
+            return place, 0
         if candidate.cue == "search":
             return place, -candidate.fit
         record = evidence.record(candidate.memory.key, last=window)
@@ -186,7 +188,8 @@ def inject(state: RecallState, runtime: Run) -> RecallState:
             stale = Verdict(applies=False, why="the context was compacted or cleared meanwhile")
             weighed = [Weighed(candidate, stale) for candidate, _ in state.get("weighed", [])]
             return {"focus": focus, "weighed": weighed, "notes": []}
-    weighed, notes = select(state.get("weighed", []), state["event"], focus, context)
+    reserved = state["cues"].reserved
+    weighed, notes = select(state.get("weighed", []), state["event"], focus, context, reserved)
     for note in () if context.is_dry else notes:
         context.store.injections.queue(session, note.memory.key, note.why, note.text, note.holds)
     return {"focus": focus, "weighed": weighed, "notes": notes}
@@ -198,14 +201,14 @@ def mark_known(state: RecallState, runtime: Run) -> RecallState:
         focus = Focus.of(event.session, context.store.journal)
     else:
         focus = state["focus"].model_copy(deep=True)
-    ahead = {
-        w.candidate.memory.key for w in state.get("weighed", []) if w.candidate.cue == "common"
-    }
-    for memory, _, text, holds in state.get("notes", []):
-        focus.known.add(memory.key)
-        focus.held.update([memory.key] * holds)
-        focus.spent += count_tokens(text)
-        focus.spent_ahead += count_tokens(text) * (memory.key in ahead)
+    for note in state.get("notes", []):
+        key, tokens = note.memory.key, count_tokens(note.text)
+        focus.known.update([key] * (not note.is_partial))
+        focus.held.update([key] * note.holds)
+        focus.broken.update([key] * (note.cue == "check"))
+        focus.spent += tokens
+        focus.spent_ahead += tokens * (note.cue == "common")
+        focus.spent_priming += tokens * (note.cue in PRIMING)
     for item in progress.attention if context.is_first_pass else ():
         focus.searched = [*focus.searched[1 - _SEARCHES_KEPT :], _mark(item)]
         focus.high_mark = max(focus.high_mark, item.score)

@@ -9,47 +9,65 @@ from oldhand.agents.recall.loaded import is_loaded
 from oldhand.agents.recall.notes import note_for
 from oldhand.agents.recall.state import Focus, Note, RecallContext, Weighed
 from oldhand.models.event import Event
+from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
 from oldhand.text.trim import count_tokens
 
+PRIMING = ("always", "standing")
+
 
 def select(
-    weighed: Sequence[Weighed], event: Event, focus: Focus, context: RecallContext
+    weighed: Sequence[Weighed],
+    event: Event,
+    focus: Focus,
+    context: RecallContext,
+    reserved: float = 0,
 ) -> tuple[list[Weighed], list[Note]]:
     """Returns the verdicts as they stand in the end, and the notes."""
     rule, settings, loaded = load(RecallRule), context.settings, functools.cache(context.loaded)
     by_key = context.store.index.catalog.by_key
     known = [by_key[key] for key in sorted(focus.known) if key in by_key]
     chosen: dict[str, Note] = {}
-    spent, ahead, primed = focus.spent, focus.spent_ahead, list[float]()
-    common: list[str] = []
     too_deep = f"depth is {settings.depth}"
+
+    def sizes(*cues: str) -> list[float]:
+        return [count_tokens(n.text) for n in chosen.values() if not cues or n.cue in cues]
 
     def objection(candidate: Candidate, tokens: float) -> str:
         memory, cue = candidate.memory, candidate.cue
-        if memory.key in focus.known or memory.key not in by_key:
+        told = focus.broken if cue == "check" else focus.known
+        if memory.key in told or memory.key not in by_key:
             return "already known"
-        if why := lack_of_room(cue, tokens):
+        if why := lack_of_room(cue, tokens) or why_held(memory):
             return why
-        if why := context.store.ledger.why_held(memory, event.text or event.command):
-            return f"held back: {why}"
-        return "the client has loaded it by itself" if is_loaded(candidate, loaded()) else ""
+        is_there = cue != "check" and is_loaded(candidate, loaded())
+        return "the client has loaded it by itself" * is_there
+
+    def why_held(memory: Memory) -> str:
+        why = context.store.ledger.why_held(memory, event.text or event.command)
+        return why and f"held back: {why}"
 
     def lack_of_room(cue: Cue, tokens: float) -> str:
         if not settings.session_tokens:
             return "the session is in the holdout"
-        if spent + tokens > settings.session_tokens:
+        if focus.spent + sum(sizes()) + tokens > settings.session_tokens:
             return "the session has used its tokens"
-        if cue == "always":
-            return "priming has used its tokens" * (sum(primed) + tokens > rule.tokens_priming)
+        primed, common = sizes(*PRIMING), sizes("common")
+        if cue in PRIMING:
+            is_standing = cue == "standing"
+            is_full = sum(primed) + tokens > rule.tokens_priming - reserved * is_standing
+            is_full |= is_standing and len(primed) >= rule.standing_rules
+            return "priming has used its room" * is_full
         # The common traps are short, have a budget of their own, and count as one.
         places = len(chosen) - len(primed) - max(len(common) - (cue != "common"), 0)
         if places >= settings.depth:
             return too_deep
-        if cue == "common" and ahead and ahead + tokens > rule.tokens_ahead:
-            return "common traps have used their tokens"
-        return ""
+        ahead = focus.spent_ahead + sum(common)
+        room = min(rule.tokens_ahead, rule.tokens_priming - focus.spent_priming - sum(primed))
+        return "common traps have used their tokens" * bool(
+            cue == "common" and ahead and ahead + tokens > room
+        )
 
     # One that has ended goes first, so that it displaces no older memory.
     final = [
@@ -65,7 +83,10 @@ def select(
         elif verdict.applies and memory.key not in chosen:
             text = note_for(candidate, context.store.whereabouts(memory))
             holds = candidate.can_hold and memory.key not in focus.held
-            why_not = "" if holds else objection(candidate, count_tokens(text))
+            if not holds:
+                why_not = objection(candidate, count_tokens(text))
+            else:  # a person set a guard by hand, but a check outlives its rule
+                why_not = why_held(memory) if candidate.cue == "check" else ""
             if not why_not:
                 told = [*known, *(note.memory for note in chosen.values())]
                 why_not, caveat = conflicts.check(memory, told, weighed, context.store)
@@ -73,11 +94,8 @@ def select(
             if why_not:
                 verdict = Verdict(applies=False, why=why_not, is_put_off=why_not == too_deep)
             else:
-                chosen[memory.key] = Note(memory, verdict.why, text, holds)
-                spent += count_tokens(text)
-                ahead += count_tokens(text) * (candidate.cue == "common")
-                common += [memory.key] * (candidate.cue == "common")
-                primed += [count_tokens(text)] * (candidate.cue == "always")
+                cue, is_partial = candidate.cue, candidate.is_partial
+                chosen[memory.key] = Note(memory, verdict.why, text, holds, cue, is_partial)
         elif verdict.applies:
             continue
         final.append(Weighed(candidate, verdict))

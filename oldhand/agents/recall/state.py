@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from oldhand.agents.judges.model.recall import ModelRecallJudge
 from oldhand.agents.judges.questions import (
     Candidate,
+    Cue,
     Progress,
     RecallJudge,
     Search,
@@ -41,7 +42,12 @@ class Focus(BaseModel):
     known: set[str] = set()
     """Memories already in the agent's context."""
     held: set[str] = set()
-    """Guards that have held a command."""
+    """Guards and checks that have held a call or a stop."""
+    broken: set[str] = set()
+    """Rules that the agent has been told it broke, in this context."""
+    due: set[str] = set()
+    """See `checks.Watch`."""
+    has_edited: bool = False
     weighed: set[str] = set()
     """Lessons and triggers already judged in this context, as `cue key`."""
     searched: list[str] = []
@@ -50,6 +56,7 @@ class Focus(BaseModel):
     spent: float = 0
     spent_ahead: float = 0
     """Of the tokens spent, those on common traps, ahead of any sign of them."""
+    spent_priming: float = 0
     parent: str = ""
     model_spent: int = 0
     """The tokens that the model has read and written for this session and its subagents."""
@@ -71,6 +78,8 @@ class Cues:
     area: Area
     failed: bool
     candidates: list[Candidate]
+    reserved: float = 0
+    """The tokens that priming is to leave for common traps."""
 
 
 class Weighed(NamedTuple):
@@ -92,6 +101,8 @@ class Note(NamedTuple):
     why: str
     text: str
     holds: bool = False
+    cue: Cue = "search"
+    is_partial: bool = False
 
 
 class RecallState(TypedDict, total=False):

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from oldhand.agents.judges.model.asking import Asker
-from oldhand.agents.reflection import anomalies, graph, lessons, seeding
+from oldhand.agents.reflection import anomalies, cueing, graph, lessons, seeding
 from oldhand.agents.reflection.account import Account
 from oldhand.agents.reflection.batches import Batches
 from oldhand.agents.reflection.runs import Run
@@ -66,6 +66,20 @@ class ReflectionAgent:
             *loader.in_force().problems,
         ]
 
+    def write_cues(self, requests: int | None = None) -> None:
+        """For all the memories that lack them, or for as many as so many requests hold."""
+        left = cueing.due(self._store) if self._asker else []
+        for _ in range(len(left) if requests is None else requests):
+            if not (left and self._asker):
+                return
+            run = cueing.CueRun(self._store, self.opened, self._asker, self.account, left)
+            try:
+                graph.take(run)
+            except ModelError as error:
+                self._report(error, "some memories still lack cues")
+                return
+            left = left[len(run.taken) :]
+
     def compare(self, *, only_reports: bool) -> None:
         """Has the model look at each memory that has changed since it last did."""
         if not self._asker:
@@ -121,10 +135,13 @@ class ReflectionAgent:
         except ModelError as error:
             is_read = run.commit_without_anomalies()
             left = "new memories are yet to be compared" if is_read else run.what_is_left
-            self.account.problems.append(f"{error}; {left}")
-            _log.warning("%s", self.account.problems[-1])
-            # A bad reply may be this run's fault. Anything else would meet the next one too.
-            if not isinstance(error, BadReply):
-                self._asker = None
+            self._report(error, left)
             return None if is_read else error
         return None
+
+    def _report(self, error: ModelError, left: str) -> None:
+        self.account.problems.append(f"{error}; {left}")
+        _log.warning("%s", self.account.problems[-1])
+        # A bad reply may be this run's fault. Anything else would meet the next one too.
+        if not isinstance(error, BadReply):
+            self._asker = None

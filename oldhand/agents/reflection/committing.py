@@ -50,6 +50,10 @@ def commit(stage: Stage, context: ReflectionContext) -> None:
                 may_act=change.sure and not (is_sweep and change.action == "retire"),
             )
         touched.update(memory.key for memory in (change.old, change.new) if memory)
+    for key, saying in stage.repeats:
+        known = context.store.evidence.sayings(key)
+        if editor.find(key) and all(each.session != saying.session for each in known):
+            context.store.evidence.add_saying(key, saying)
     written = list(filter(None, map(editor.find, touched)))
     for memory, gone in anomalies.stale(written, context.store):
         anomalies.mend_citations(memory, gone, context)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 
 from oldhand.agents.reflection import (
     anomalies,
+    conduct,
     lessons,
     notes,
     recurring,
@@ -77,6 +78,7 @@ def draft(session: Session, whole: Recap, context: ReflectionContext) -> None:
 def _evaluate(session: Session, told: Mapping[str, int], context: ReflectionContext) -> None:
     lessons.note_outcomes(session, told, context)
     recurring.take_footprint(session, context)
+    conduct.note(session, context)
     for key, told_at in told.items():
         memory = context.editor.find(key)
         if memory and (found := effects.assess(session, memory, told_at)):

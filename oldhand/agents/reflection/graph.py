@@ -4,17 +4,30 @@ With no model, what `prepare` has proven is the result.
 """
 
 import functools
-from typing import Literal, TypedDict
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypedDict
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 
-from oldhand.agents.reflection.runs import Run
 from oldhand.agents.reflection.talk import Talk
 from oldhand.agents.untraced import untraced
 from oldhand.rules.loader import load
 from oldhand.rules.reflection_schema import ReflectionRule
+
+
+class Run(Protocol):
+    """See `runs` for sessions and pairs, and `cueing`."""
+
+    def prepare(self) -> Talk | None: ...
+    def talk_about_anomalies(self) -> Talk | None: ...
+    def commit(self) -> None: ...
+
+
+@dataclass
+class Context:
+    run: Run
 
 
 class State(TypedDict):
@@ -22,8 +35,8 @@ class State(TypedDict):
     """The conversation that is under way."""
 
 
-def prepare(state: State, runtime: Runtime[Run]) -> State:
-    return {"talk": runtime.context.prepare()}
+def prepare(state: State, runtime: Runtime[Context]) -> State:
+    return {"talk": runtime.context.run.prepare()}
 
 
 def model(state: State) -> None:
@@ -36,12 +49,12 @@ def tools(state: State) -> None:
     state["talk"].answer_calls()
 
 
-def anomalies(state: State, runtime: Runtime[Run]) -> State:
-    return {"talk": runtime.context.talk_about_anomalies()}
+def anomalies(state: State, runtime: Runtime[Context]) -> State:
+    return {"talk": runtime.context.run.talk_about_anomalies()}
 
 
-def commit(state: State, runtime: Runtime[Run]) -> None:
-    runtime.context.commit()
+def commit(state: State, runtime: Runtime[Context]) -> None:
+    runtime.context.run.commit()
 
 
 def model_or_anomalies(state: State) -> Literal["model", "anomalies"]:
@@ -53,8 +66,8 @@ def model_or_commit(state: State) -> Literal["model", "commit"]:
 
 
 @functools.cache
-def _graph() -> CompiledStateGraph[State, Run, State, State]:
-    graph = StateGraph(State, context_schema=Run)
+def _graph() -> CompiledStateGraph[State, Context, State, State]:
+    graph = StateGraph(State, context_schema=Context)
     graph.add_node(prepare).add_node(model).add_node(tools).add_node(anomalies).add_node(commit)
     graph.add_edge(START, "prepare")
     graph.add_conditional_edges("prepare", model_or_anomalies)
@@ -67,7 +80,10 @@ def _graph() -> CompiledStateGraph[State, Run, State, State]:
 
 def take(run: Run) -> None:
     """Raises `ModelError`, and then commits nothing of the model's."""
+    steps = 4 * load(ReflectionRule).rounds + 12
     with untraced():
         _graph().invoke(
-            {"talk": None}, {"recursion_limit": 4 * load(ReflectionRule).rounds + 12}, context=run
+            {"talk": None},
+            {"recursion_limit": steps},
+            context=Context(run),
         )

@@ -2,7 +2,7 @@
 
 import re
 
-from oldhand.models.memory import Memory, Triggers
+from oldhand.models.memory import Memory
 from oldhand.signals.statements import EXCEPTION
 from oldhand.text.stems import stems
 from oldhand.text.trim import sentences
@@ -24,15 +24,12 @@ def merged(kept: Memory, absorbed: Memory) -> Memory:
     )
     reason = [] if _WHY.search(kept.body) else _WHY.findall(absorbed.body)[:1]
     parts = [opening.strip(), " ".join(added), *reason, rest]
-    triggers = {
-        field: tuple(dict.fromkeys([*ours, *getattr(absorbed.triggers, field)]))
-        for field, ours in kept.triggers
-    }
     return kept.model_copy(
         update={
             "body": "\n\n".join(filter(None, parts)) if added or reason else kept.body,
             "keywords": tuple(dict.fromkeys([*kept.keywords, *absorbed.keywords])),
-            "triggers": Triggers(**triggers),
+            "triggers": kept.triggers | absorbed.triggers,
+            "check": kept.check or absorbed.check,
             "guard": kept.guard or absorbed.guard,
         }
     )

@@ -2,8 +2,14 @@
 #
 # Silence is the default: injected text stays in every later request.
 #
-# Priming. A context opens with the memories marked `always` and those about the user, up to
-# `tokens_priming`.
+# Priming. A context opens with the memories marked `always` and those about the user, and then with
+# standing rules until there are `standing_rules` in all. With the common traps below, these have
+# `tokens_priming`; up to half of that is kept for the traps.
+#
+# A rule stands if the project has no more rules than that, if a model found that most sessions need it,
+# or if its *need* is over `recurring_weight`. Its need is the number of sessions that said it, broke it or
+# were helped by it, each counting half as much as one `standing_half_life` sessions later. The model's
+# word adds `recurring_weight`. Without a brief, the rule must be stated in `standing_characters`.
 #
 # Lessons come at one of three moments.
 #
@@ -41,8 +47,11 @@
 # A pass makes at most `rounds` searches. Inside a hook it has `local_seconds`, and leaves deep and topics
 # for afterwards. A model is asked if the best fit is under the bar by less than the share `near_miss`
 # of it, or over it by less than `sure_hit`. Its pass has `model_seconds` and `model_tokens`, and drops attention under
-# `least_attention`. A memory longer than `note_characters` is cut to the passage that fits; for
-# a learned one the limit is `learned_characters`.
+# `least_attention`.
+#
+# A memory with a brief is told by that, unless a search or its error brought it up and it has no more than
+# `whole_characters`. Without one, a memory longer than `note_characters` is cut to the passage that fits;
+# for a learned one the limit is `learned_characters`.
 
 window: 40
 common_share: 0.05
@@ -59,6 +68,11 @@ usual_share: 0.8
 neighbour: 0.25
 tokens_ahead: 200
 tokens_priming: 250
+standing_rules: 8
+standing_characters: 320
+standing_half_life: 20
+recurring_weight: 1.2
+whole_characters: 600
 note_characters: 800
 learned_characters: 1700
 attention: {task: 0.5, plan: 0.6, todo: 0.6, tool_failure: 0.7, task_failed: 0.8}

@@ -3,8 +3,13 @@
 # One run reads digests of up to `batch_tokens`, or as much as the model's window allows. If the model
 # has not finished after `rounds` replies or `run_tokens`, nothing of the run is kept and its sessions
 # stay due. Calls that are still wrong after `corrections` further replies are dropped.
+#
+# A check is tried on the last `sessions_tried`. After a session, cues are written for as many memories as
+# `cue_requests` hold; `oldhand reflect` writes them all.
 
 batch_tokens: 14000
 rounds: 6
 corrections: 2
 run_tokens: 120000
+sessions_tried: 40
+cue_requests: 2

@@ -8,6 +8,7 @@ from oldhand.agents.judges.local.placing import Placer
 from oldhand.agents.judges.questions import Candidate, Situation, Verdict
 from oldhand.models.evidence import Record
 from oldhand.models.footprint import RECURRING
+from oldhand.models.injection import BROKEN
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
 from oldhand.rules.schema import RecallRule
@@ -46,10 +47,16 @@ class Applicability:
             return self._is_due(memory, situation)
         if cue == "always":
             return Verdict(applies=True, why="it always applies")
+        if cue == "standing":
+            return Verdict(applies=True, why="it is a standing rule")
+        if cue == "check":
+            return Verdict(applies=True, why=BROKEN)
         if cue == "handover":
             return Verdict(applies=True, why="this session resumes its unfinished work")
         if memory.scope and areas.covers(memory, situation.area) is False:
             return Verdict(applies=False, why=_ELSEWHERE)
+        if cue == "act":
+            return Verdict(applies=True, why="the act that it is about is near")
         if memory.guard:
             return Verdict(applies=True, why="it guards this command")
         if memory.id.startswith(RECURRING) and cue in ("command", "plan"):
