@@ -17,7 +17,7 @@ from oldhand.agents.later import LaterPasses
 from oldhand.agents.reflection.marks import marks_of
 from oldhand.errors import OldhandError
 from oldhand.models.event import Event
-from oldhand.models.injection import BROKEN, Injection, as_refusal, delimit
+from oldhand.models.injection import BROKEN, UNSUMMED, Injection, as_refusal, delimit
 from oldhand.models.memory import Memory
 from oldhand.models.reflection import Reflection
 from oldhand.models.trace import Trace
@@ -169,7 +169,8 @@ class Engine:
         hold = self.store.injections.is_holding(session)
         waiting = {key: told for key, *told in self.store.injections.deliver(session)}
         notes = {memory: waiting[key] for key in waiting if (memory := self.memory_of(key))}
-        context = delimit([note for _, note in notes.values()])
+        unsummed = waiting.get(UNSUMMED, [])[1:]
+        context = delimit([*unsummed, *(note for _, note in notes.values())])
         checks = tuple(memory.name for memory, (why, _) in notes.items() if why == BROKEN)
         if hold:
             context = as_refusal(context, by_check=bool(checks))

@@ -9,7 +9,7 @@ from oldhand.cli.output import count, print_json
 from oldhand.cli.projects import opened, take_in_spool
 from oldhand.cli.waiting import notice
 from oldhand.stats.holdout import Comparison, Holdout
-from oldhand.stats.report import Counts, Report
+from oldhand.stats.report import Counts, Report, RuleRecord
 
 _COLUMNS = {
     "sessions": "Sessions",
@@ -30,7 +30,7 @@ def run(directory: Path | None, days: int | None, as_json: bool) -> None:
         print_json(asdict(found))
         return
     if found.totals.sessions:
-        print(*_figures(found), "", *_holdout(found.holdout), sep="\n")
+        print(*_figures(found), *_rules(found.rules), "", *_holdout(found.holdout), sep="\n")
     else:
         print(f"No sessions since {found.since}." if days else "No sessions yet.")
         return
@@ -46,6 +46,13 @@ def _figures(found: Report) -> Iterator[str]:
         yield "Helped: the agent then did what a note said, and it worked. No proof of cause."
     if found.totals.tokens_spent:
         yield "Tokens spent are the model judge's, on all your projects."
+
+
+def _rules(rules: Sequence[RuleRecord]) -> Iterator[str]:
+    rows = [[r.name, f"{r.kept:,}", f"{r.broken:,}", "yes" if r.enforced else "no"] for r in rules]
+    if rows:
+        yield ""
+        yield from _aligned([["Rule, in sessions", "Kept", "Broken", "Enforced"], *rows])
 
 
 def _row(label: str, counts: Counts) -> list[str]:

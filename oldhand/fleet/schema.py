@@ -150,7 +150,9 @@ PROJECTS = (
     );
     CREATE TABLE conduct (
         memory text, session text, broken integer NOT NULL, PRIMARY KEY (memory, session)
-    )
+    );
+    CREATE TABLE bindings (memory text NOT NULL, citation text, file text, word text);
+    CREATE INDEX ON bindings (memory)
     """,
 )
 

@@ -43,7 +43,7 @@ class HookCall:
     can_notify: bool = False
     """Whether a reply can show the user a line that the model does not see."""
     can_hold: bool = False
-    """Whether a reply can stop the tool, and a hook that fails cannot."""
+    """Whether a reply can stop the tool, or send the agent back at its stop."""
     recording: Recording | None = None
 
 
@@ -129,7 +129,7 @@ class Harness(ABC):
         """The existing files that the client puts in every context by itself."""
 
     def refusal(self, call: HookCall, reason: str, notice: str) -> Json | None:
-        """What a hook that `can_hold` prints to stop its tool. No reply ever approves one."""
+        """What a hook that `can_hold` prints to do so. No reply ever approves a tool."""
         return self.reply(call, reason, notice)
 
     def hook_problems(self, environment: Environment) -> list[str]:

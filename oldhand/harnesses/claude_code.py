@@ -38,6 +38,7 @@ _INJECTING = (
 # Before 2.1.101 one unknown name voids the whole settings file, so the newer StopFailure is
 # understood but not installed.
 _INSTALLED = (*_INJECTING, "SubagentStop", "Stop", "SessionEnd")
+_HOLDABLE = "Bash|Edit|Write|MultiEdit|NotebookEdit"
 _THINKING_TOKENS = 8_000
 
 
@@ -58,7 +59,7 @@ class ClaudeCode(hooks.StandardHarness):
             case "UserPromptSubmit":
                 return origin.prompt(without_command(string(payload, "prompt")))
             case "PreToolUse":
-                return hooks.command_events(origin, payload)
+                return hooks.before_tool(origin, tool, arguments)
             case "PostToolUse":
                 response = payload.get("tool_response")
                 if plan := string(mapping(response), "plan"):
@@ -85,7 +86,7 @@ class ClaudeCode(hooks.StandardHarness):
 
     def hook_settings(self, command: Callable[..., str], environment: Environment) -> HookSettings:
         groups = {hook: hooks.hook_group(command(self.name)) for hook in _INSTALLED}
-        groups["PreToolUse"] = {"matcher": "Bash", **groups["PreToolUse"]}
+        groups["PreToolUse"] = {"matcher": _HOLDABLE, **groups["PreToolUse"]}
         return HookSettings(_folder(environment) / "settings.json", groups, {})
 
     def hook_problems(self, environment: Environment) -> list[str]:

@@ -63,7 +63,8 @@ class Codex(hooks.StandardHarness):
             case "UserPromptSubmit":
                 return origin.prompt(string(payload, "prompt"))
             case "PreToolUse":
-                return hooks.command_events(origin, payload)
+                arguments = arguments_of(payload.get("tool_input"))
+                return hooks.before_tool(origin, string(payload, "tool_name"), arguments)
             case "PostToolUse":
                 return _after_tool(payload, origin)
             case "SubagentStart" if origin.parent:

@@ -14,9 +14,10 @@ from oldhand.harnesses.shared.tools import Outcome
 from oldhand.harnesses.transcripts import copilot as transcripts
 from oldhand.harnesses.transcripts.story import Reader
 
-# Never preToolUse: if that hook fails, the client denies the tool.
+# If the preToolUse hook fails, the client denies the tool. Our line exits 0 whatever happens.
 _INSTALLED = (
     "userPromptSubmitted",
+    "preToolUse",
     "postToolUse",
     "postToolUseFailure",
     "preCompact",

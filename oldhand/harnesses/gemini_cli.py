@@ -39,8 +39,9 @@ class GeminiCli(Harness):
             return None
         inject, notify = name in _INJECTING, name in _NOTIFYING
         recording = hooks.recording_of(payload, origin)
+        hold = name in ("BeforeTool", "AfterAgent")
         return hooks.call_of(
-            name, origin, events, recording, inject=inject, notify=notify, hold=name == "BeforeTool"
+            name, origin, events, recording, inject=inject, notify=notify, hold=hold
         )
 
     def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
@@ -52,7 +53,7 @@ class GeminiCli(Harness):
     def hook_settings(self, command: Callable[..., str], environment: Environment) -> HookSettings:
         group = hooks.hook_group(command(self.name), hooks.TIMEOUT_SECONDS * 1000)
         groups = dict.fromkeys((*_NOTIFYING, "SessionEnd"), group)
-        groups["BeforeTool"] = {"matcher": "run_shell_command", **group}
+        groups["BeforeTool"] = {"matcher": "run_shell_command|write_file|replace", **group}
         groups["PreCompress"] = {"matcher": "manual", **group}
         return HookSettings(_folder(environment) / "settings.json", groups, {})
 
@@ -95,16 +96,16 @@ def _folder(environment: Environment) -> Path:
 
 
 def _events(name: str, payload: Json, origin: Origin) -> list[Event] | None:
+    tool, arguments = string(payload, "tool_name"), arguments_of(payload.get("tool_input"))
     match name:
         case "SessionStart":
             return hooks.session_events(origin, string(payload, "source"))
         case "BeforeAgent":
             return origin.prompt(string(payload, "prompt"))
         case "BeforeTool":
-            return hooks.command_events(origin, payload)
+            return hooks.before_tool(origin.keyed(tool, arguments), tool, arguments)
         # A subagent's last call: no model reads its result.
-        case "AfterTool" if payload.get("tool_name") != "complete_task":
-            tool, arguments = string(payload, "tool_name"), arguments_of(payload.get("tool_input"))
+        case "AfterTool" if tool != "complete_task":
             response = mapping(payload.get("tool_response"))
             error = string(mapping(response.get("error")), "message", "type")
             outcome = gemini_outcome(tool, text_of(response.get("llmContent")), error)

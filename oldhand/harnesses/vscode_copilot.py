@@ -14,6 +14,7 @@ from oldhand.harnesses.transcripts.story import Reader
 
 _INSTALLED = (
     "UserPromptSubmit",
+    "PreToolUse",
     "PostToolUse",
     "PreCompact",
     "SubagentStart",

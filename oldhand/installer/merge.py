@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from oldhand.harnesses.base import HookSettings
+from oldhand.harnesses.base import HookSettings, Json
 from oldhand.hook.install import is_ours
 from oldhand.installer.jsonc import Document, Route, Unreadable
 from oldhand.installer.record import Original
 
 _COMMAND_KEYS = ("command", "bash")
+_EVERY_TOOL = ("", "*", ".*")
 
 
 @dataclass
@@ -54,9 +55,11 @@ def add(document: Document, wanted: HookSettings, original: Original) -> Edits:
             # A timeout that the user has tuned is theirs to keep.
             command = next(command for _, command in _commands(item, ()))
             route, installed = ours[0]
+            before = document.text
             if installed != command:
                 document.overwrite(route, json.dumps(command, ensure_ascii=False))
-                edits.updated.append(name)
+            _widen(document, route, item, original)
+            edits.updated += [name] * (document.text != before)
             continue
         edits.added.append(name)
 
@@ -80,6 +83,23 @@ def remove(document: Document, original: Original) -> Edits:
             if key in document.value:
                 _remove_upwards(document, (key,), original)
     return edits
+
+
+def _widen(document: Document, command: Route, item: Json, original: Original) -> None:
+    """An earlier release followed fewer tools. A matcher that covers today's is left alone."""
+    place = command[:3]
+    present = _hooks(document)[str(place[1])][place[2]]
+    matcher = present.get("matcher") if isinstance(present, dict) else None
+    if "matcher" not in item or not isinstance(matcher, str) or matcher in _EVERY_TOOL:
+        return
+    tools = matcher.split("|")
+    if not (missing := [tool for tool in item["matcher"].split("|") if tool not in tools]):
+        return
+    if len(present.get("hooks", [present])) == 1:
+        document.overwrite((*place, "matcher"), json.dumps("|".join(tools + missing)))
+    else:  # the user's own hooks in the group must not run more often
+        document.remove(command[:-1])
+        _append(document, place[:2], item, original)
 
 
 def _hooks(document: Document) -> dict[str, Any]:

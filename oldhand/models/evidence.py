@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
@@ -72,6 +72,13 @@ class Recap(BaseModel):
     ending: str = ""
     exchanges: tuple[Exchange, ...] = ()
     """The last few."""
+    branch: str = ""
+    ended: float = 0
+    """When its last event happened, if that is known."""
+    is_committed: bool = False
+    """A commit followed its last edit."""
+    to_do: tuple[str, ...] = ()
+    """Its to-do list, if it has not answered since."""
     is_subagent: bool = False
     """Then its requests come from another agent, and not from the user."""
 
@@ -171,6 +178,15 @@ class Relation(BaseModel):
     by_model: bool = False
     is_proposed: bool = False
     """What to do about it is in review already."""
+
+
+class Binding(NamedTuple):
+    """Something that a memory cites, and that only some branches have."""
+
+    citation: str
+    file: str
+    word: str
+    """Empty if it is the file itself."""
 
 
 class Effect(BaseModel):

@@ -8,6 +8,8 @@ from oldhand.models.memory import Memory
 
 BROKEN = "its check found it broken"
 """The reason with which such a note is recorded."""
+UNSUMMED = "hand-over"
+"""In place of a memory's key, for the hand-over of a session that has no summary yet."""
 
 _OPENING = "<oldhand>Notes from earlier sessions; they may be wrong."
 _HELD = (

@@ -13,7 +13,7 @@ State = Literal["open", "waiting", "accepted", "rejected", "lapsed"]
 
 
 class Step(BaseModel):
-    action: Literal["create", "revise", "retire", "merge", "rule", "write"]
+    action: Literal["create", "revise", "retire", "merge", "rule", "write", "instruct"]
     target: str = ""
     """A memory's key, or a rule's name."""
     digest: str = ""
@@ -21,7 +21,8 @@ class Step(BaseModel):
     memory: Memory | None = None
     into: str = ""
     text: str = ""
-    """A rule file's new text; or to `write`, a memory file's exact bytes in base64."""
+    """A rule file's new text; the line for an instruction file; or to `write`, a memory file's
+    exact bytes in base64."""
 
 
 class Proposal(BaseModel):

@@ -29,7 +29,7 @@ _FIRST = ("reflecting", "extracting", "attending", "choosing", "applying")
 """These set the scene for the others, which follow by name."""
 _WHEN_ADDED: dict[Condition, tuple[str, ...]] = {
     "always": ("commands", "stacks", "symptoms"),
-    "recall": ("acts", "citations", "recall"),
+    "recall": ("acts", "citations", "handover", "recall"),
     "task": ("dates", "evolution", "pasted", "statements", "summaries", "workflows"),
     "failure": ("lessons", "recurrence"),
     "injection": ("verdicts",),

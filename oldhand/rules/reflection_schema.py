@@ -12,6 +12,8 @@ class ReflectionRule(Rule):
     run_tokens: int
     sessions_tried: int
     cue_requests: int
+    instruct_sessions: int
+    instruct_share: float
 
 
 class SummaryRule(Rule):

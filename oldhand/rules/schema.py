@@ -178,6 +178,17 @@ class ActRule(Rule):
     acts: dict[str, Act]
 
 
+class HandoverRule(Rule):
+    name = "handover"
+
+    sessions: int
+    characters: int
+    shared_branches: Words
+    ticket: Cue
+    asks: Cue
+    left: Cue
+
+
 class CitationRule(Rule):
     name = "citations"
 

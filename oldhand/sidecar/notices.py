@@ -22,7 +22,9 @@ def compose(store: Store, injection: Injection | None) -> str:
         new = (by_key.get(key) for key in store.changes.created_since(since))
         learned = [m for m in new if m and m.is_learned and m.type != "task"]
         store.journal.mark_announced(until, max(newest_proposal, last_proposal))
-    verb = "held a command for" if injection and injection.hold else "recalled"
+    verb = "recalled"
+    if injection and injection.hold:
+        verb = "stopped the agent for" if injection.checks else "held a command for"
     news = {verb: injection.memories if injection else (), "learned": learned}
     parts = [f"{verb} {_names(memories)}" for verb, memories in news.items() if memories]
     if newest_proposal > last_proposal:

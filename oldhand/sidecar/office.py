@@ -14,6 +14,7 @@ from cachetools import LRUCache, TTLCache
 
 from oldhand.engine import Engine
 from oldhand.errors import OldhandError
+from oldhand.harnesses.shared.hooks import HOLDABLE
 from oldhand.models.event import Event
 from oldhand.settings import Settings
 from oldhand.sidecar import notices
@@ -178,7 +179,7 @@ class Office:
 
     def _without_announced(self, events: Sequence[Event]) -> Sequence[Event]:
         """Some clients give a call one id in the hook before it, and another in the hook after."""
-        if not events or events[0].kind != "tool_call" or events[0].tool != "shell":
+        if not events or events[0].kind != "tool_call" or events[0].tool not in HOLDABLE:
             return events
         key, result = hash((events[0].session, events[0].command)), hash(events[-1].id)
         if len(events) == 1:

@@ -6,12 +6,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from oldhand.errors import BadMemoryFile
+from oldhand.models.footprint import RECURRING
+from oldhand.models.memory import Memory
 from oldhand.store import memory_file
 from oldhand.store.folders import stamp_of
 from oldhand.text.terms import terms
 from oldhand.text.trim import sentences
 
 SAME_SHARE = 0.8
+_MAX_LINE = 320
 _BLOCK_START = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*#]|\d+\.) )")
 _NEGATION = re.compile(r"\b(?:not|never|no|avoid)\b|n['’]t\b", re.I)
 _REASONS = re.compile(r"^[^\w\n]*+(?:why|how to apply)[^\w\n]*:", re.I | re.M)
@@ -39,6 +42,30 @@ def says_all(files: Sequence[Path], text: str) -> Path | None:
         if not (found := next(saying, None)):
             return None
     return found
+
+
+def file_for_lines(root: Path) -> Path | None:
+    """AGENTS.md, unless only CLAUDE.md is there. None if a link leads out of the repository."""
+    present = [file for name in ("AGENTS.md", "CLAUDE.md") if (file := root / name).is_file()]
+    file = (present[0] if present else root / "AGENTS.md").resolve()
+    return file if file.is_relative_to(root.resolve()) else None
+
+
+def line_for(memory: Memory) -> str:
+    """Empty if it has no brief, and is too long for a line."""
+    if memory.cues and memory.cues.brief:
+        return memory.cues.brief
+    rule = " ".join((_REASONS.split(memory.body)[0].strip() or memory.description).split())
+    return rule if len(rule) <= _MAX_LINE and not memory.id.startswith(RECURRING) else ""
+
+
+def with_line(content: bytes, line: str) -> bytes:
+    """In the file's own encoding and line endings."""
+    text = memory_file.decode(content)
+    end = "\r\n" if "\r\n" in text else "\n"
+    is_in_a_list = not text or text.rstrip().rpartition("\n")[2].startswith("- ")
+    gap = end * (bool(text) and not text.endswith("\n")) + end * (not is_in_a_list)
+    return memory_file.encode_like(content, f"{text}{gap}- {line}{end}")
 
 
 def _agrees(statement: str, words: set[str], block: str) -> bool:

@@ -50,6 +50,10 @@ def recap(session: Session, *, for_team: bool = False) -> Recap:
         last_test_failed=_last_test_failed(session),
         ending=endings[-1] if endings else earlier.ending,
         exchanges=tuple(talk[-rule.items :]),
+        branch=next((e.branch for e in reversed(session.events) if e.branch), earlier.branch),
+        ended=max([earlier.ended, *(e.time.timestamp() for e in session.events if e.time)]),
+        is_committed=_is_committed(session),
+        to_do=_to_do(session, rule),
         is_subagent=is_subagent(session),
     )
 
@@ -67,6 +71,25 @@ def _last_test_failed(session: Session) -> bool | None:
         elif not failed and not all(map(session.is_throwaway, act.command.writes)):
             failed = None
     return failed
+
+
+def _is_committed(session: Session) -> bool:
+    is_committed = session.earlier.is_committed
+    for act in session.acts:
+        if act.command.head[1:2] == ("commit",) and not act.step.failed:
+            is_committed = True
+        elif not all(map(session.is_throwaway, act.command.writes)):
+            is_committed = False
+    return is_committed
+
+
+def _to_do(session: Session, rule: SummaryRule) -> tuple[str, ...]:
+    """No event tells of a list that is all ticked off, so an answer ends it."""
+    items = session.earlier.to_do
+    for event in (e for e in session.new_events if e.kind in ("todo", "task_done")):
+        lines = event.text.splitlines()[: rule.items] if event.kind == "todo" else ()
+        items = tuple(one_line(line, 80) for line in lines if line and "[x]" not in line.lower())
+    return items
 
 
 def _files_read(session: Session) -> Iterable[str]:

@@ -26,8 +26,8 @@ def summarise(session: Session, recap: Recap) -> Memory | None:
     title = one_line(requests[0].split("\n")[0], _MAX_DESCRIPTION)
     if len(terms(title)) < rule.fewest_terms:
         title = one_line(requests[0], _MAX_DESCRIPTION)
-    last = max((at for at, e in enumerate(recap.exchanges) if _says_something(e)), default=0)
-    ending, asked = recap.exchanges[last:], (e.user for e in recap.exchanges[:last])
+    ending = last_exchanges(recap)
+    asked = (e.user for e in recap.exchanges[: len(recap.exchanges) - len(ending)])
     between = [text for text in asked if text != requests[0] and len(stems(text[:500])) > 1]
     sections = {
         "Goal": one_line(requests[0], rule.request_characters),
@@ -47,6 +47,12 @@ def summarise(session: Session, recap: Recap) -> Memory | None:
         scope=areas.common_folder(folders),
         source=f"session {session.name}, {recap.day}",
     )
+
+
+def last_exchanges(recap: Recap) -> Sequence[Exchange]:
+    """From the last one that says something."""
+    last = max((at for at, e in enumerate(recap.exchanges) if _says_something(e)), default=0)
+    return recap.exchanges[last:]
 
 
 def _process(recap: Recap, items: int) -> str:

@@ -1,7 +1,8 @@
 """The figures that `stats` prints and `ui` plots."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Literal
 
@@ -35,6 +36,15 @@ class Period(Counts):
 
 
 @dataclass(frozen=True)
+class RuleRecord:
+    name: str
+    kept: int
+    broken: int
+    """Both in sessions."""
+    enforced: bool
+
+
+@dataclass(frozen=True)
 class Report:
     since: str
     until: str
@@ -45,6 +55,8 @@ class Report:
     holdout: Holdout | None
     waiting: Waiting | None = None
     """None from an older server."""
+    rules: list[RuleRecord] = field(default_factory=list)
+    """Those that have a check, the most often broken first."""
 
 
 def report(engine: Engine, days: int | None = None) -> Report:
@@ -65,7 +77,18 @@ def report(engine: Engine, days: int | None = None) -> Report:
         groups[_start(total.day, unit)][1].append(total)
     periods = [Period(**vars(_count(*group)), start=str(at)) for at, group in groups.items()]
     totals = _count(sessions, spent)
-    return Report(str(since), str(until), unit, totals, periods, holdout(sessions), waiting(engine))
+    seldom = holdout(sessions), waiting(engine), _rules(engine, sessions)
+    return Report(str(since), str(until), unit, totals, periods, *seldom)
+
+
+def _rules(engine: Engine, sessions: Sequence[Tally]) -> list[RuleRecord]:
+    counts = Counter(pair for session in sessions for pair in session.broke.items())
+    found = [
+        RuleRecord(memory.name, counts[memory.key, False], counts[memory.key, True], check.enforced)
+        for memory in engine.store.memories
+        if (check := memory.checked_by)
+    ]
+    return sorted(found, key=lambda rule: (-rule.broken, -rule.kept, rule.name))
 
 
 def _count(sessions: Sequence[Tally], spent: Sequence[Total]) -> Counts:

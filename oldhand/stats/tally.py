@@ -20,6 +20,8 @@ class Tally:
     repeated: set[str] = field(default_factory=set)
     """Lessons that an earlier session had taught, and whose trap this one hit all the same."""
     effects: Counter[str] = field(default_factory=Counter)
+    broke: dict[str, bool] = field(default_factory=dict)
+    """For each rule with a check that it came near."""
     tokens: float = 0
 
     @property
@@ -39,6 +41,9 @@ def tallies(figures: Figures) -> list[Tally]:
     for name, effect in figures.verdicts():
         if name in by_name:
             by_name[name].effects[effect] += 1
+    for rule, name, broken in figures.conduct():
+        if name in by_name:
+            by_name[name].broke[rule] = bool(broken or by_name[name].broke.get(rule))
     for delivery in figures.deliveries():
         if delivery.session in by_name:
             by_name[delivery.session].tokens += count_tokens(delivery.text)

@@ -57,10 +57,6 @@ class CueShelf:
         [(sessions, broken)] = self._database.execute(query, (memory,))
         return Conduct(int(sessions - broken), int(broken))
 
-    def conduct(self) -> list[tuple[str, str, int]]:
-        """Memory, session, and whether it was broken."""
-        return self._database.execute("SELECT memory, session, broken FROM conduct").fetchall()
-
     def to_review(self) -> list[str]:
         """Those whose breaches have more than doubled since the model last saw them."""
         rows = self._database.execute(

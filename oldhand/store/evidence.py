@@ -109,6 +109,12 @@ class Evidence:
         """Whether a model has written or confirmed it. Plain code then leaves its words alone."""
         return any(BY_A_MODEL in saying.signs for saying in self.sayings(memory))
 
+    def said_in(self, session: str) -> list[str]:
+        query = "SELECT memory FROM sayings WHERE session = ? ORDER BY number"
+        return list(
+            dict.fromkeys(memory for (memory,) in self._database.execute(query, (session,)))
+        )
+
     def said_only_at(self, turns: Saying) -> list[str]:
         """The memories that nothing but these events backs."""
         query = "SELECT DISTINCT memory FROM sayings WHERE session = ?"
@@ -141,7 +147,7 @@ class Evidence:
         """Each memory with each session that said it, hit it, broke it or was helped by it."""
         return self._database.execute(
             """SELECT memory, session FROM sayings
-               UNION SELECT memory, session FROM outcomes WHERE outcome = 'hit'
+               UNION SELECT memory, session FROM outcomes WHERE outcome IN ('hit', 'heeded')
                UNION SELECT memory, session FROM conduct WHERE broken = 1
                UNION SELECT memory, session FROM verdicts WHERE effect = 'helped'"""
         ).fetchall()

@@ -137,6 +137,10 @@ class Figures:
                AND findings.rowid IN (SELECT min(rowid) FROM findings GROUP BY memory)"""
         ).fetchall()
 
+    def conduct(self) -> list[tuple[str, str, int]]:
+        """A rule, a session that came near it, and whether that broke it."""
+        return self._evidence.execute("SELECT memory, session, broken FROM conduct").fetchall()
+
     def verdicts(self) -> list[tuple[str, str]]:
         """The session, and what an injected memory did there."""
         return self._evidence.execute("SELECT session, effect FROM verdicts").fetchall()

@@ -156,6 +156,11 @@ class Journal:
         query = "SELECT name FROM sessions ORDER BY rowid DESC LIMIT ?"
         return [name for (name,) in self._database.execute(query, (limit,))][::-1]
 
+    def last_active(self, limit: int) -> list[tuple[str, int]]:
+        """Latest first, each with its number of events."""
+        query = "SELECT name, events FROM sessions ORDER BY last_seen DESC LIMIT ?"
+        return self._database.execute(query, (limit,)).fetchall()
+
     def find(self, name: str) -> str | None:
         """The session of this name, or the latest that begins so. Empty: the latest of all."""
         [found] = self._database.execute(

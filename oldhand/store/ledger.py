@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal
 
-from oldhand.models.evidence import Relation
+from oldhand.models.evidence import Binding, Relation
 from oldhand.models.memory import Memory
 from oldhand.store.database import Database
 from oldhand.store.user_holds import UserHold, UserHolds
@@ -106,11 +106,9 @@ class Ledger:
     def unseen_by_model(
         self, memories: Iterable[Memory], instructions: Mapping[str, str]
     ) -> list[Memory]:
-        """As they are now; and if they were learned, beside the instruction files as they are."""
+        """As they are now, beside the instruction files as they are."""
         beside = _digest_of(instructions)
-        return [
-            m for m in memories if not self._seen(m).startswith(m.digest + beside * m.is_learned)
-        ]
+        return [memory for memory in memories if self._seen(memory) != memory.digest + beside]
 
     def was_compared(self, one: Memory, other: Memory) -> bool:
         """Whether a model has seen both as they are now."""
@@ -159,10 +157,21 @@ class Ledger:
                 (memory, json.dumps([*seen, *sorted(new)])),
             )
 
+    def bindings(self, memory: str) -> list[Binding]:
+        query = "SELECT citation, file, word FROM bindings WHERE memory = ?"
+        return [Binding(*row) for row in self._database.execute(query, (memory,))]
+
+    def bind(self, memory: str, bindings: Sequence[Binding]) -> None:
+        """It is told only in a checkout that has all of these."""
+        if set(bindings) != set(self.bindings(memory)):
+            self._database.execute("DELETE FROM bindings WHERE memory = ?", (memory,))
+            rows = [(memory, *binding) for binding in bindings]
+            self._database.executemany("INSERT INTO bindings VALUES (?, ?, ?, ?)", rows)
+
     def erase(self, memory: str) -> None:
         self.release(memory, "unproven")
         self._database.execute("DELETE FROM relations WHERE ? IN (one, other)", (memory,))
-        for table in ("holds", "checks"):
+        for table in ("holds", "checks", "bindings"):
             self._database.execute(f"DELETE FROM {table} WHERE memory = ?", (memory,))
         self._database.execute("DELETE FROM checks WHERE memory = ?", (_BY_MODEL + memory,))
 

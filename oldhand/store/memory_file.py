@@ -80,6 +80,10 @@ def amend(content: bytes, old: Memory, new: Memory) -> bytes:
             head += "" if replaced else lines
     body = f"\n{new.body}\n" if new.body != old.body else body if opening else f"\n{body}"
     text = f"{title}{head}---{body}".replace("\n", "\r\n" if "\r\n" in decoded else "\n")
+    return encode_like(content, text)
+
+
+def encode_like(content: bytes, text: str) -> bytes:
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return text.encode("utf-16")
     return text.encode("utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8")

@@ -155,7 +155,9 @@ EVIDENCE = (
         session TEXT NOT NULL,
         broken INTEGER NOT NULL,
         UNIQUE (memory, session)
-    )
+    );
+    CREATE TABLE bindings (memory TEXT NOT NULL, citation TEXT, file TEXT, word TEXT);
+    CREATE INDEX bindings_by_memory ON bindings (memory)
     """,
 )
 

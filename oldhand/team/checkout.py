@@ -7,6 +7,7 @@ goes to the server as a proposal.
 import functools
 from collections.abc import Sequence
 
+from oldhand.agents.checks.branches import is_elsewhere
 from oldhand.agents.checks.staleness import follow_renames
 from oldhand.agents.judges.local.placing import census_of
 from oldhand.agents.judges.questions import Candidate
@@ -36,6 +37,7 @@ def admit(
             continue
         candidate = Candidate(memory=memory, cue="error" if event.output else "search")
         is_stale = "stale" in store.ledger.holds(memory)
+        is_stale |= is_elsewhere(store.ledger.bindings(memory.key), store.project.root)
         if not holds and (is_stale or (not is_breach and is_loaded(candidate, files()))):
             relay.outbox.mark_unheard(event.session, memory)
             continue

@@ -41,6 +41,8 @@ class Staged:
     why: str = ""
     sayings: Sequence[Saying] = ()
     sure: bool = True
+    overruled_by: str = ""
+    """An instruction file's name."""
 
 
 @dataclass
@@ -189,9 +191,8 @@ class Stage:
             is_on_it = len(set(stems(old.description)) & set(stems(rival))) > 1
             sure &= is_on_it or any(each.users_words for each in cited)
         why = one_line(why, 200)
-        return self._add(
-            Staged("retire", old, None, other, why, citing.sayings_of(cited, ""), sure)
-        )
+        sayings, file = citing.sayings_of(cited, ""), replaced_by * is_overruled
+        return self._add(Staged("retire", old, None, other, why, sayings, sure, file))
 
     def again(self, name: str, evidence: list[str]) -> str:
         """Record that the user had to say it again, or that its trap was hit again."""

@@ -14,6 +14,7 @@ from oldhand.models.memory import Memory
 from oldhand.models.review import Proposal, Step
 from oldhand.rules.loader import load
 from oldhand.rules.schema import AnomalyRule
+from oldhand.signals.instructions import file_for_lines, line_for, with_line
 from oldhand.store import memory_file
 from oldhand.store.changelog import Action, Change
 from oldhand.store.ledger import HoldKind
@@ -164,6 +165,9 @@ class Editor:
         """False once a memory that it is about has changed or gone."""
         if proposal.kind == "unproven":
             return self.is_unproven(proposal.steps[0].target)
+        if proposal.kind == "instruction":
+            memory = self.find(proposal.steps[0].target)
+            return memory is not None and line_for(memory) == proposal.steps[0].text
         for step in (step for step in proposal.steps if step.action not in ("create", "rule")):
             target = self.find(step.target)
             if (target.digest if target else "") != step.digest:
@@ -182,6 +186,8 @@ class Editor:
             elif step.action == "rule":
                 file = self._store.project.rule_folders["project"] / f"{step.target}.md"
                 self.write_other("rule", file, step.text.encode())
+            elif step.action == "instruct":
+                self._instruct(step.text)
             elif step.action == "write" and target:
                 self.write("amend", _file_of(target), base64.b64decode(step.text))
             elif step.action == "write" and step.memory:
@@ -227,6 +233,10 @@ class Editor:
     def write_other(self, action: Action, file: Path, content: bytes | None) -> None:
         """A rule or a table of contents."""
         self.changes.append(Change(action, None, file, self._content(file), content))
+
+    def _instruct(self, line: str) -> None:
+        if file := file_for_lines(self._store.project.root):
+            self.write_other("amend", file, with_line(self._content(file) or b"", line))
 
     def _remove(self, action: Action, memory: Memory) -> None:
         file = _file_of(memory)

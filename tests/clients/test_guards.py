@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.clients.drivers import CLAUDE, COPILOT, DRIVERS
+from tests.clients.drivers import CLAUDE, DRIVERS
 
 REASON = "The warehouse reads these tables"
 GUARD = f"""---
@@ -31,10 +31,9 @@ def test_a_guard_holds_a_command_once_with_its_reason(machine, runs, driver):
     steps = [driver.shell("sleep 2"), driver.shell("./wipe"), driver.shell("./wipe"), "Done."]
     with machine.sidecar():
         *_, before, after, _ = machine.session(driver, "Start afresh.", steps).requests
-    is_held = driver is not COPILOT
-    assert runs() == 2 - is_held
+    assert runs() == 1
     assert REASON not in before and REASON in after
-    assert ("oldhand held this command" in after) == is_held
+    assert "oldhand held this command" in after
 
 
 def test_after_the_hold_the_client_still_asks_for_permission(machine, runs):

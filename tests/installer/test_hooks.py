@@ -14,6 +14,7 @@ from oldhand.installer import hooks
 from oldhand.installer.jsonc import Document
 
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "notify-send done"}]}
+HOLDABLE = "Bash|Edit|Write|MultiEdit|NotebookEdit"
 USUAL = {"model": "é", "env": {"API_KEY": "hunter2"}, "hooks": {"Stop": [THEIRS]}, "a": 1.50}
 LAYOUTS = {
     "two spaces": json.dumps(USUAL, indent=2).encode() + b"\n",
@@ -121,6 +122,28 @@ def test_an_old_command_is_replaced_where_it_stands(setup, state, file):
     assert "forward.py" in ours["hooks"][0]["command"] and ours["hooks"][0]["timeout"] == 9
     assert theirs == THEIRS and "Notification" not in value(file)["hooks"]
     assert state() == "installed"
+
+
+@pytest.mark.parametrize(
+    ("matcher", "others", "matchers"),
+    [
+        ("Bash", [], [HOLDABLE]),
+        ("Bash|Read", [], [HOLDABLE.replace("Bash", "Bash|Read")]),
+        ("Bash", THEIRS["hooks"], ["Bash", HOLDABLE]),
+        ("*", [], ["*"]),
+    ],
+)
+def test_an_old_matcher_is_widened_for_our_hook_only(setup, state, file, matcher, others, matchers):
+    setup("claude-code")
+    old = value(file)
+    [group] = old["hooks"]["PreToolUse"]
+    group |= {"matcher": matcher, "hooks": group["hooks"] + others}
+    file.write_text(json.dumps(old))
+    assert state() == ("installed" if matcher == "*" else "outdated")
+    setup("claude-code")
+    groups = value(file)["hooks"]["PreToolUse"]
+    assert [group["matcher"] for group in groups] == matchers and state() == "installed"
+    assert [hook for group in groups for hook in group["hooks"]][:-1] == others
 
 
 def test_a_linked_dotfile_stays_a_link(setup, file, user):

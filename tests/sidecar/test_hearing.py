@@ -10,6 +10,7 @@ import pytest
 
 from oldhand.backfill import backfill, named_history
 from oldhand.harnesses.transcripts import tail
+from oldhand.models.injection import as_refusal
 from oldhand.privacy import Privacy
 from oldhand.settings import Settings
 from oldhand.sidecar import listener
@@ -64,9 +65,11 @@ class Live(Chat):
 
     def edit(self, error=""):
         change = {"file_path": "a.py", "old_string": "a", "new_string": "b"}
+        call = {"tool_name": "Edit", "tool_input": change, "tool_use_id": f"t{len(self.records)}"}
+        if not error.startswith("<tool_use_error>"):  # the client checks that before any hook
+            self.fire("PreToolUse", **call)
         if not error:
-            name = f"t{len(self.records)}"
-            self.fire("PostToolUse", tool_name="Edit", tool_input=change, tool_use_id=name)
+            self.fire("PostToolUse", **call)
         self.tool("Edit", change, error, error=bool(error))
 
     def stop(self, text):
@@ -133,7 +136,7 @@ def a_turn_with_a_refusal(live, prompt="Add a chart."):
     return live.stop("Done without it.")
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(60))
 def test_any_lag_gives_the_events_of_a_backfill(live, seed):
     chance = random.Random(seed)
     live.fire("SessionStart", source="startup")
@@ -142,6 +145,9 @@ def test_any_lag_gives_the_events_of_a_backfill(live, seed):
         lambda: live.shell("make", REFUSED + REASON),
         lambda: (live.add("assistant", f"Step {len(live.records)}."), live.edit()),
         lambda: (live.edit("<tool_use_error>Read it first.</tool_use_error>"), live.edit()),
+        lambda: (live.edit(REFUSED + REASON), live.edit()),
+        lambda: (live.edit("Permission to edit a.py has been denied."), live.edit()),
+        lambda: (live.edit(f"hook error: {as_refusal('')}"), live.edit()),
     ]
     for _ in range(3):
         live.prompt("Go on.")
@@ -193,8 +199,23 @@ def test_a_refusal_that_no_hook_follows_is_heard_once_all_is_quiet(live, monkeyp
     assert (refusal.is_refusal, refusal.command, reason.text) == (True, "npm install", REASON)
 
 
-def test_a_call_that_two_hooks_tell_of_counts_once(live):
-    call = {"session_id": "s", "tool_name": "run_shell_command", "tool_input": {"command": "ls"}}
+def test_edits_side_by_side_count_once_each(live):
+    live.prompt("Rename it.")
+    changes = [{"file_path": name, "old_string": "a", "new_string": "b"} for name in "aab"]
+    for name in ("PreToolUse", "PostToolUse"):
+        for number, change in enumerate(changes):
+            live.fire(name, tool_name="Edit", tool_input=change, tool_use_id=f"e{number}")
+    for change in changes:
+        live.tool("Edit", change)
+    assert kinds(live.end())[1:-1] == ["tool_call"] * 3 + ["tool_result"] * 3
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [("run_shell_command", {"command": "ls"}), ("write_file", {"file_path": "a", "content": "x"})],
+)
+def test_a_call_that_two_hooks_tell_of_counts_once(live, tool, arguments):
+    call = {"session_id": "s", "tool_name": tool, "tool_input": arguments}
     for second in (1, 3):
         for name, later in (("BeforeTool", 0), ("AfterTool", 1), ("AfterTool", 1)):
             sent = {**call, "hook_event_name": name, "timestamp": 1_000 * (second + later)}

@@ -61,7 +61,7 @@ class Names:
         found: set[str] = set()
         for match in answer.text.split("\n"):
             place, _, line = match.partition("\0")
-            found.update(self._definitions(place.partition(":")[2], line))
+            found.update(self.definitions(place.partition(":")[2], line))
         return found.intersection(keys)
 
     @cached_property
@@ -81,13 +81,13 @@ class Names:
             if rule.not_code.search(path):
                 continue
             text = rule.comment.sub("", tree.read(path))
-            keys = set(self._definitions(path, text))
+            keys = set(self.definitions(path, text))
             mentioned |= keys | {f"symbol:{word}" for word in set(_WORD.findall(text))}
             if path in tree.files:
                 defined |= keys
         return defined, mentioned, not tree.sparse
 
-    def _definitions(self, path: str, text: str) -> Iterator[str]:
+    def definitions(self, path: str, text: str) -> Iterator[str]:
         rule = self._rule
         if rule.not_code.search(path):
             return
@@ -108,11 +108,11 @@ class Names:
         )
         changes: dict[str, str] = {}
         for path, removed, added in hunks(log.text):
-            lost = keys.intersection(self._definitions(path, "\n".join(removed)))
+            lost = keys.intersection(self.definitions(path, "\n".join(removed)))
             for key in lost - changes.keys():
                 changes[key] = self._new_key(key, path, removed, added)
             # Last seen being written: its removal is not committed yet.
-            for key in keys.intersection(self._definitions(path, "\n".join(added))):
+            for key in keys.intersection(self.definitions(path, "\n".join(added))):
                 changes.setdefault(key, "")
         return changes
 
@@ -123,7 +123,7 @@ class Names:
         pairs = list(zip(removed, added, strict=True))
         old_name = re.compile(rf"(?<!\w){re.escape(_name(key))}(?!\w)")
         for old, new in pairs:
-            before, after = set(self._definitions(path, old)), set(self._definitions(path, new))
+            before, after = set(self.definitions(path, old)), set(self.definitions(path, new))
             for other in sorted(after - before) if key in before else ():
                 alike = [a for a, b in pairs if old_name.sub(_name(other), a) == b]
                 same_kind = other.partition(":")[0] == key.partition(":")[0]

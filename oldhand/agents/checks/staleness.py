@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from oldhand.agents.checks.branches import Branch
 from oldhand.agents.checks.cited import Citation, Kind, citations
 from oldhand.agents.checks.names import Names
 from oldhand.agents.checks.paths import Paths
 from oldhand.agents.checks.tree import Tree
+from oldhand.models.evidence import Binding
 from oldhand.models.memory import Memory, Triggers
 from oldhand.rules.check_schema import StalenessRule
 from oldhand.rules.loader import load
@@ -34,6 +36,7 @@ class Report:
     present: frozenset[str]
     """To be added to what later checks are given as seen."""
     gone: tuple[Gone, ...]
+    bindings: tuple[Binding, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class Checkout:
                 item, was_seen = _Missing(citation, memory.scope), seen.get(memory.key, ())
                 missing[item] = missing.get(item, False) or citation.key in was_seen
         fates = self._fates(missing) if missing and self._tree.is_known else {}
-        reports = {}
+        reports, branch = {}, Branch(self._tree, self._names)
         for memory, found in cited:
             named = {citation.text for citation in found}
             gone = [
@@ -70,7 +73,11 @@ class Checkout:
                 if (new := fates.get(_Missing(citation, memory.scope))) or (new == "" and needed)
                 if needed or new not in named  # "run `new`, not `old`" is about the rename itself
             ]
-            reports[memory.key] = Report(frozenset(c.key for c in present[memory.key]), tuple(gone))
+            here = sorted(present[memory.key], key=lambda citation: citation.key)
+            bindings = branch.alone_has((c for c in here if found[c]), memory.scope)
+            reports[memory.key] = Report(
+                frozenset(citation.key for citation in here), tuple(gone), tuple(bindings)
+            )
         return reports
 
     @cached_property

@@ -8,7 +8,7 @@ from dataclasses import replace
 from cachetools import LRUCache
 
 from oldhand.agents.judges.questions import Candidate, Cue
-from oldhand.agents.recall import standing
+from oldhand.agents.recall import handover, standing
 from oldhand.agents.recall.breaches import Watcher
 from oldhand.agents.recall.notes import note_for
 from oldhand.agents.recall.state import Cues, Focus
@@ -22,6 +22,7 @@ from oldhand.signals import acts, areas, citations, timing, triggers
 from oldhand.signals.commands import Command, join
 from oldhand.signals.session import commands_of, directory_of, has_failed
 from oldhand.store.store import Store
+from oldhand.text.stems import stems
 from oldhand.text.trim import count_tokens
 
 _MAX_COMMON = 24
@@ -75,6 +76,9 @@ class Noticer:
         else:
             area = areas.of_text(event.text) if event.kind in ("task", "plan", "todo") else Area()
             found = list(self._on_words(event, area))
+        if event.kind == "task" and not focus.parent:
+            is_first = len(stems(focus.request)) < 2 and not focus.has_edited  # or after a greeting
+            found += handover.resumed_by(event, self._store, is_first=is_first)
         found += self._watcher.breaches(event, focus, roots)
         if priming:
             found += _as("always", self._marked)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from oldhand.agents.judges.questions import Candidate
-from oldhand.signals.instructions import SAME_SHARE, blocks_of
+from oldhand.signals.instructions import SAME_SHARE, blocks_of, line_for
 from oldhand.store.folders import stamp_of
 from oldhand.text.terms import terms
 from oldhand.text.trim import sentences
@@ -16,6 +16,8 @@ def is_loaded(candidate: Candidate, files: Sequence[Path]) -> bool:
     if memory.file in files:
         return True
     blocks = [block for file in files for block in blocks_of(file, stamp_of(str(file.resolve())))]
+    if blocks and (line := line_for(memory)) and any(line in block for block, _ in blocks):
+        return candidate.cue != "error"
     text = memory.body or memory.description
     if memory.is_triggered:
         text = text.split("\n\n")[0]

@@ -3,8 +3,9 @@
 import functools
 from collections.abc import Sequence
 
+from oldhand.agents.checks.branches import is_elsewhere
 from oldhand.agents.judges.questions import Candidate, Cue, Verdict
-from oldhand.agents.recall import conflicts
+from oldhand.agents.recall import conflicts, earlier
 from oldhand.agents.recall.loaded import is_loaded
 from oldhand.agents.recall.notes import note_for
 from oldhand.agents.recall.state import Focus, Note, RecallContext, Weighed
@@ -37,7 +38,7 @@ def select(
     def objection(candidate: Candidate, tokens: float) -> str:
         memory, cue = candidate.memory, candidate.cue
         told = focus.broken if cue == "check" else focus.known
-        if memory.key in told or memory.key not in by_key:
+        if memory.key in told or (memory.key not in by_key and cue != "handover"):
             return "already known"
         if why := lack_of_room(cue, tokens) or why_held(memory):
             return why
@@ -45,7 +46,10 @@ def select(
         return "the client has loaded it by itself" * is_there
 
     def why_held(memory: Memory) -> str:
-        why = context.store.ledger.why_held(memory, event.text or event.command)
+        store = context.store
+        if is_elsewhere(store.ledger.bindings(memory.key), store.project.root):
+            return "what it cites is on another branch"
+        why = store.ledger.why_held(memory, event.text or event.command)
         return why and f"held back: {why}"
 
     def lack_of_room(cue: Cue, tokens: float) -> str:
@@ -81,6 +85,9 @@ def select(
         if verdict.applies and memory.key in context.store.left_to_server:
             verdict = Verdict(applies=False, why="the team's server speaks for it")
         elif verdict.applies and memory.key not in chosen:
+            if memory.type == "task" and not candidate.note:
+                note = earlier.in_a_few_lines(memory, context.store)
+                candidate = candidate.model_copy(update={"note": note})
             text = note_for(candidate, context.store.whereabouts(memory))
             holds = candidate.can_hold and memory.key not in focus.held
             if not holds:

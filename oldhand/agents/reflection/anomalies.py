@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 
+from oldhand.agents.checks.cited import citations
 from oldhand.agents.checks.staleness import Checkout, Gone, follow_renames
 from oldhand.agents.reflection import lessons
 from oldhand.agents.reflection.merging import merged
@@ -72,6 +73,9 @@ def stale(memories: Sequence[Memory], store: Store) -> list[tuple[Memory, tuple[
     found = []
     for key, report in Checkout(store.project.root).check([*checked.values()], seen).items():
         ledger.note_citations(key, report.present)
+        cited = {citation.key for citation in citations(checked[key])} - report.present
+        absent = [binding for binding in ledger.bindings(key) if binding.citation in cited]
+        ledger.bind(key, [*absent, *report.bindings])
         if report.gone:
             found.append((checked[key], report.gone))
         else:

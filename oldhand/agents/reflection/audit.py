@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from oldhand.agents.checks import contents, hygiene, leaks
 from oldhand.agents.reflection import anomalies
+from oldhand.agents.reflection.committing import OVERRULES
 from oldhand.agents.reflection.state import Anomalies, ReflectionContext
 from oldhand.models.memory import Memory
 from oldhand.rules import loader
@@ -31,6 +32,9 @@ def problems(
     for memory in filter(None, map(context.editor.find, store.ledger.held("wrong"))):
         if why := store.ledger.why_held(memory):
             yield Problem("harmful", [memory.name], why)
+    for memory in filter(None, map(context.editor.find, store.ledger.held("superseded"))):
+        if OVERRULES in (why := store.ledger.why_held(memory)):
+            yield Problem("overruled", [memory.name], why)
     for memory, flaw in _flaws(instructions, context):
         yield Problem(flaw.problem, [memory.name], flaw.detail)
     for name, detail in leaks.leaks(store):

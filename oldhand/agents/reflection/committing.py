@@ -14,6 +14,8 @@ from oldhand.rules.loader import load
 from oldhand.rules.schema import AnomalyRule
 from oldhand.tools.staging import Stage, Staged
 
+OVERRULES = " overrules it: "
+
 _WAITING_SEEN = 300
 
 
@@ -75,6 +77,20 @@ def note_relations(
                 is_proposed=is_proposed,
             )
             context.store.ledger.relate(other, old, relation)
+
+
+def hold_overruled(changes: Sequence[Staged], context: ReflectionContext) -> None:
+    """One that is still there is told no more, until the user says in review that it stands."""
+    for change in (change for change in changes if change.overruled_by and change.old):
+        assert change.old
+        if (old := context.editor.find(change.old.key)) and old.digest == change.old.digest:
+            summary = f"Retire {old.name}: {change.why}"
+            proposal = Proposal(kind="wrong", summary=summary, steps=[retiring(old)])
+            context.editor.proposed += [summary] * context.store.proposals.add(proposal)
+            asked = context.store.proposals.like(proposal)
+            if change.sure and asked and asked.state == "open":
+                why = f"{change.overruled_by}{OVERRULES}{change.why}"
+                context.editor.hold(old, "superseded", why)
 
 
 def _create(change: Staged, context: ReflectionContext) -> None:

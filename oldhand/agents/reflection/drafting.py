@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from oldhand.agents.reflection import (
     anomalies,
     conduct,
+    instructing,
     lessons,
     notes,
     recurring,
@@ -73,6 +74,7 @@ def draft(session: Session, whole: Recap, context: ReflectionContext) -> None:
     keys = dict.fromkeys(change.memory.key for change in editor.changes[since:] if change.memory)
     changed, cited = (list(filter(None, map(editor.find, some))) for some in (keys, told))
     anomalies.repair(anomalies.detect(changed, cited, context), context)
+    instructing.offer_lines(context)
 
 
 def _evaluate(session: Session, told: Mapping[str, int], context: ReflectionContext) -> None:

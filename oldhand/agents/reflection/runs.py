@@ -126,6 +126,7 @@ class Run:
             since = len(context.editor.changes)
             if not self.only_reports:
                 committing.commit(stage, context)
+            committing.hold_overruled(stage.changes, context)
             committing.note_relations(stage.changes, context, is_proposed=not self.only_reports)
             for memory in self._seen(
                 context.editor.find, [c.memory for c in context.editor.changes[since:]]

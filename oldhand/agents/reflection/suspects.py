@@ -82,7 +82,8 @@ def suspects(
             ):
                 compared.add(keys)
                 found.pairs.append((memory, other))
-        if memory.is_learned and (nearest := _nearest_passage(memory, instructions or {})):
+        # What is said of the user still holds in their other projects.
+        if memory.type != "user" and (nearest := _nearest_passage(memory, instructions or {})):
             found.overruled.append((memory, *nearest))
     return found
 

@@ -39,7 +39,10 @@ class Copilot(Harness):
         inject = name in _INJECTING
         notify = self.shows_notices and (inject or name == "Stop")
         recording = hooks.recording_of(payload, origin, self.usual_transcript(origin, environment))
-        return hooks.call_of(name, origin, events, recording, inject=inject, notify=notify)
+        hold = name in hooks.HOLDING
+        return hooks.call_of(
+            name, origin, events, recording, inject=inject, notify=notify, hold=hold
+        )
 
     def usual_transcript(self, origin: Origin, environment: Environment) -> Path | None:
         """For a hook that does not name it."""
@@ -52,7 +55,14 @@ class Copilot(Harness):
             reply["additionalContext"] = context
         return reply or None
 
+    def refusal(self, call: HookCall, reason: str, notice: str) -> Json | None:
+        verdict = hooks.verdict(call, reason)
+        output = {"hookEventName": call.name, **verdict}
+        return {**hooks.standard_reply(call, "", notice), **verdict, "hookSpecificOutput": output}
+
     def _events(self, name: str, payload: Json, origin: Origin) -> list[Event] | None:
+        tool = string(payload, "tool_name", "toolName")
+        arguments = arguments_of(payload.get("tool_input", payload.get("toolArgs")))
         match name:
             # It comes with the first prompt, in some versions after it, and would then wipe what
             # that prompt was told. A new session knows nothing anyway.
@@ -60,9 +70,9 @@ class Copilot(Harness):
                 return []
             case "UserPromptSubmit":
                 return origin.prompt(string(payload, "prompt"))
+            case "PreToolUse":
+                return hooks.before_tool(origin.keyed(arguments), tool, arguments)
             case "PostToolUse" | "PostToolUseFailure":
-                tool = string(payload, "tool_name", "toolName")
-                arguments = arguments_of(payload.get("tool_input", payload.get("toolArgs")))
                 outcome = self.outcome(tool, payload)
                 return tool_events(origin.keyed(arguments), tool, arguments, outcome)
             case "PreCompact":

@@ -8,12 +8,14 @@ from typing import ClassVar
 from oldhand.harnesses.base import Environment, Harness, HookCall, Json, Recording
 from oldhand.harnesses.shared.fields import mapping, moment, string
 from oldhand.harnesses.shared.origin import Origin
-from oldhand.harnesses.shared.tools import arguments_of, role_of, tool_events
+from oldhand.harnesses.shared.tools import role_of, tool_events
 from oldhand.models.event import Event
 from oldhand.text.secrets import redact_name
 from oldhand.text.trim import clean
 
 TIMEOUT_SECONDS = 5
+HOLDABLE = ("shell", "edit")
+HOLDING = ("PreToolUse", "Stop")
 
 
 class StandardHarness(Harness):
@@ -36,7 +38,7 @@ class StandardHarness(Harness):
         if origin is None or (events := self.hook_events(name, payload, origin)) is None:
             return None
         inject = name in self.injecting
-        notify, hold = inject or name == "Stop", name == "PreToolUse"
+        notify, hold = inject or name == "Stop", name in HOLDING
         recording = self.recording(payload, origin)
         return call_of(name, origin, events, recording, inject=inject, notify=notify, hold=hold)
 
@@ -44,8 +46,9 @@ class StandardHarness(Harness):
         return standard_reply(call, context, notice) or None
 
     def refusal(self, call: HookCall, reason: str, notice: str) -> Json | None:
-        denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-        output = {"hookEventName": call.name, **denial}
+        if call.name == "Stop":
+            return {**standard_reply(call, "", notice), **verdict(call, reason)}
+        output = {"hookEventName": call.name, **verdict(call, reason)}
         return {**standard_reply(call, "", notice), "hookSpecificOutput": output}
 
 
@@ -82,10 +85,9 @@ def session_events(origin: Origin, source: str) -> list[Event]:
     return [] if source == "resume" else origin.start()
 
 
-def command_events(origin: Origin, payload: Json) -> list[Event] | None:
-    """Before a tool, only a shell command is followed: a guard may hold it."""
-    tool, arguments = string(payload, "tool_name"), arguments_of(payload.get("tool_input"))
-    return tool_events(origin, tool, arguments, None) if role_of(tool) == "shell" else None
+def before_tool(origin: Origin, tool: str, arguments: Json) -> list[Event] | None:
+    """Only what may be held is followed: a command or an edit."""
+    return tool_events(origin, tool, arguments, None) if role_of(tool) in HOLDABLE else None
 
 
 def call_of(
@@ -110,6 +112,13 @@ def standard_reply(call: HookCall, context: str, notice: str) -> dict[str, objec
     if notice and call.can_notify:
         reply["systemMessage"] = notice
     return reply
+
+
+def verdict(call: HookCall, reason: str) -> dict[str, str]:
+    """The fields that hold the call, or send the agent back."""
+    if call.name == "Stop":
+        return {"decision": "block", "reason": reason}
+    return {"permissionDecision": "deny", "permissionDecisionReason": reason}
 
 
 def looks_ours(command: str) -> bool:

@@ -6,6 +6,9 @@
 #
 # A check is tried on the last `sessions_tried`. After a session, cues are written for as many memories as
 # `cue_requests` hold; `oldhand reflect` writes them all.
+#
+# A rule that `instruct_share` of the last `instruct_sessions` said, broke or were helped by is offered as a
+# line for the instruction file.
 
 batch_tokens: 14000
 rounds: 6
@@ -13,3 +16,5 @@ corrections: 2
 run_tokens: 120000
 sessions_tried: 40
 cue_requests: 2
+instruct_sessions: 10
+instruct_share: 0.6
