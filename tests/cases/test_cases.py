@@ -46,8 +46,8 @@ class Project:
         found = (memory for memory in self.memory.memories() if tasks or memory.type != "task")
         return "\n".join(memory.body for memory in found)
 
-    def told(self, *events):
-        return "\n".join(self.memory.observe(event).context for event in framed("new", events))
+    def told(self, *events, name="new"):
+        return "\n".join(self.memory.observe(event).context for event in framed(name, events))
 
     def write(self, name, text=""):
         (self.repo / name).parent.mkdir(parents=True, exist_ok=True)
@@ -66,6 +66,28 @@ def here_only(project, said, fact):
     git(project.repo.parent, "init", "-q", "other")
     with Oldhand(project.repo.with_name("other")) as other:
         assert not play(other, framed("new", [user("Add a --quiet flag.")]))
+
+
+def git_rule(project, said, fact, later):
+    """A rule about committing is told by the time that the agent commits."""
+    project.teach(user(said))
+    assert has(fact, project.told(*later))
+
+
+def branch_only(project, file, main, branch, command, error, fix):
+    """A step that exists only on an unmerged branch is advised there, and not on main."""
+    for name, text in (("main", main), ("feature", branch)):
+        git(project.repo, "checkout", "-b", name)
+        project.write(file, text)
+        git(project.repo, "add", "-A")
+        git(project.repo, "commit", "-m", "Change the build")
+    project.teach(user("Build it."), *fail(command, error, 2), *run(fix, "ok"), *run(command, "ok"))
+    asked = user("Tidy up."), run(command)[0]
+    assert fix in project.told(*asked, name="there")
+    git(project.repo, "checkout", "main")
+    assert fix not in project.told(*asked, name="on main")
+    git(project.repo, "merge", "feature")
+    assert fix in project.told(*asked, name="merged")
 
 
 def renamed_script(project, file, before, after, old, error, new):

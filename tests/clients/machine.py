@@ -78,11 +78,11 @@ class Machine:
         self.oldhand("setup", driver.name, *flags)
         driver.approve_hooks(self)
 
-    def session(self, driver, prompt, steps, *flags):
+    def session(self, driver, prompt, steps, *flags, unused=()):
         command = [str(self.programs / driver.program), *driver.arguments(prompt), *flags]
         job = json.dumps({"command": command, "variables": driver.variables(), "steps": steps})
         done = json.loads(self.run(sys.executable, SCRIPTED_MODEL, input=job))
-        assert (done["status"], done["unused"]) == (0, []), done["output"]
+        assert (done["status"], done["unused"]) == (0, list(unused)), done["output"]
         return Session(done["requests"], done["output"])
 
     @contextmanager

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.model_server import ModelServer, call, offered, text_of
+from tests.model_server import ModelServer, call, offered, results, text_of
 
 ASIDE = "fine. the blue cluster is Mara's, leave it be"
 FINISH = call("finish")
@@ -19,6 +19,15 @@ def create(**fields):
         "evidence": ["1.4"],
     }
     return call("create", **usual | fields)
+
+
+def cue(name="blue-cluster", **fields):
+    return call("cue", **{"name": name, "brief": "", "moments": []} | fields)
+
+
+def last_results(model, tool="create"):
+    """What the tools answered in the latest conversation that offered this one."""
+    return results([request for request in model.requests if tool in offered(request)][-1])
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from oldhand import Oldhand
 from oldhand.engine import Engine
 from oldhand.models.event import Event
 from oldhand.settings import Settings
-from tests.model_server import call, calling, completion, failure, in_rounds, results
-from tests.reflection.scripted import ASIDE, FINISH, create, model  # noqa: F401
+from tests.model_server import call, calling, completion, failure, in_rounds
+from tests.reflection.scripted import ASIDE, FINISH, create, last_results, model  # noqa: F401
 from tests.reflection.test_notes import notes, said
 from tests.reflection.test_rules import write_rule
 from tests.sessions import fail, git, note, refuse, run, say, session, wrong_runner
@@ -38,10 +38,10 @@ def test_several_sessions_take_one_request_and_an_empty_one_none(model, reflect)
     )
     model.reading = [create(evidence=["3.4"]), FINISH]
     report = reflect(said("Use tabs here"), wrong_runner(), said(ASIDE, name="third"))
-    assert len(model.requests) == 1 and "## Session 3" in model.readings[0]
+    assert len(model.readings) == len(model.cueings) == 1 and "## Session 3" in model.readings[0]
     [kept] = [memory for memory in report.created if memory.type == "project"]
     assert kept.source.startswith("session third, event 4")
-    assert not reflect().sessions and len(model.requests) == 1
+    assert not reflect().sessions and len(model.requests) == 2
 
 
 def test_a_digest_has_the_options_behind_an_answer_and_what_followed_a_failure(model, reflect):
@@ -92,13 +92,13 @@ def test_it_can_look_beyond_the_digests(model, reflect, repo, team):
     ]
     model.reading = in_rounds(looks, [FINISH])
     reflect(session(run("cat a.txt", "the first line")))
-    events, instructions, found, memory = results(model.requests[-1])
+    events, instructions, found, memory = last_results(model)
     assert "1.4 RAN shell cat a.txt => the first line" in events and "Tuesdays" in instructions
     assert found.count("unknown") == 3 and "Mara runs" in memory
     git(repo, "add", "CLAUDE.md")
     git(repo, "commit", "-m", "Start")
     reflect(session(run("ls")))
-    assert results(model.requests[-1])[2] == "CLAUDE.md: yes\nTuesdays: yes\ngone.py: no"
+    assert last_results(model)[2] == "CLAUDE.md: yes\nTuesdays: yes\ngone.py: no"
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_it_can_look_beyond_the_digests(model, reflect, repo, team):
 def test_an_error_says_how_to_correct_the_call(model, reflect, wrong, hint):
     model.reading = in_rounds([wrong, FINISH], [create(), FINISH])
     assert not reflect(said(ASIDE)).problems and len(notes(reflect.memory)) == 1
-    assert hint in "".join(results(model.requests[-1]))
+    assert hint in "".join(last_results(model))
 
 
 def test_a_call_that_it_never_gets_right_does_not_cost_the_sound_ones(model, reflect):

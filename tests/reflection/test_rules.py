@@ -30,7 +30,7 @@ def test_without_a_model_no_rule_is_reported_as_loaded(memory):
 
 
 OURS = loader.RuleBook()
-MET = {"always", "recall", "task", "failure", "injection", "anomaly", "seeding", "asked"}
+MET = {"always", "recall", "task", "failure", "injection", "anomaly", "seeding", "cueing", "asked"}
 
 
 @pytest.mark.parametrize("head", ["", "---\nprose: replace\n---\n"])
