@@ -97,7 +97,8 @@ class Listener:
         numbered = list(enumerate(journal.events(self._session, start), start))
         free = [(n, event) for n, event in numbered if event.id not in self._paired]
         heard = [event for _, event in free]
-        pairs = pair(self._waiting, heard, sum(n <= (last or 0) for n, _ in free))
+        passed = sum(n <= (last or 0) for n, _ in free)
+        pairs = pair(self._waiting, heard, passed, is_complete=all_of_it)
         self._last = self._last or next((event for _, event in numbered), None)
         count = len(self._waiting) if all_of_it else max(pairs, default=-1) + 1
         for n, event in enumerate(self._waiting[:count]):

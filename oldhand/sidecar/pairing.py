@@ -9,19 +9,29 @@ from oldhand.models.event import Event
 _FAILED_EDIT, _OPEN_EDIT = ("edit", "tool_call", "tool_failure"), ("edit", "tool_call", "")
 
 
-def pair(told: Sequence[Event], heard: Sequence[Event], first: int) -> dict[int, int]:
-    """From places in `told` to places in `heard`, where those before `first` are left over."""
+def pair(
+    told: Sequence[Event], heard: Sequence[Event], first: int, *, is_complete: bool
+) -> dict[int, int]:
+    """From places in `told` to places in `heard`, where those before `first` are left over.
+
+    Unless `told` is complete, the hooks may be ahead, and nothing is guessed past its last match.
+    """
     waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
     for place, mark in enumerate(marks(heard)):
         waiting[mark].append(place)
-    pairs = {n: waiting[mark].popleft() for n, mark in enumerate(marks(told)) if waiting[mark]}
+    sorts_told, sorts_heard = _sorts(told), _sorts(heard)
+    pairs = {
+        n: waiting[mark].popleft()
+        for n, mark in enumerate(marks(told))
+        # To the hooks, a held, a refused and a failed edit look the same. Only its place tells.
+        if waiting[mark] and sorts_told[n] != _OPEN_EDIT
+    }
 
     # The two may word one event differently. Then it is the same sort of thing in the same gap.
-    sorts_told, sorts_heard = _sorts(told), _sorts(heard)
     taken, ends, end = set(pairs.values()), {}, len(heard)
     for n in reversed(range(len(told))):
         ends[n] = end = pairs[n] if pairs.get(n, -1) >= first else end
-    for n in range(len(told)):
+    for n in range(len(told) if is_complete else max(pairs, default=0)):
         if n not in pairs and told[n].kind != "message":
             free = [place for place in range(first, ends[n]) if place not in taken]
             twin = next((place for place in free if sorts_heard[place] == sorts_told[n]), None)

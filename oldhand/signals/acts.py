@@ -15,20 +15,20 @@ def governed_by(memory: Memory) -> list[str]:
     """As the model said; or else those that a rule names in its first line."""
     if memory.cues:
         return [memory.cues.when] * (memory.cues.when in load(ActRule).acts)
-    return named_in(memory.description) if memory.is_rule and not memory.triggers else []
+    return _named_in(memory.description) if memory.is_rule and not memory.triggers else []
 
 
-def named_in(text: str) -> list[str]:
+def _named_in(text: str) -> list[str]:
     acts = load(ActRule).acts
     return [name for name, act in acts.items() if act.words.search(text[:_READ_CHARACTERS])]
 
 
-def heralded_by(commands: Sequence[Command], *, has_edited: bool) -> list[str]:
+def heralded_by(commands: Sequence[Command], request: str, *, has_edited: bool) -> list[str]:
     """The act itself is the last occasion: its note is still in time for the next try."""
     return [
         name
         for name, act in load(ActRule).acts.items()
-        for openings in [(*act.commands, *act.after * has_edited)]
+        for openings in [(*act.commands, *act.after * (has_edited or name in _named_in(request)))]
         if any(
             (command.role == "run" and act.verbs & command.verbs)
             or any(opens_with(command, opening) for opening in openings)

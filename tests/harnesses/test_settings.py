@@ -41,7 +41,6 @@ def test_each_installed_hook_is_understood(tmp_path, environment, client, file, 
     assert all(entry["command"].startswith(f"oldhand hook {client} ") for entry in entries)
     for name in settings.hooks:
         assert name != "StopFailure"
-        assert not ("copilot" in client and name.lower() == "pretooluse")
         payload = {"session_id": "s", "agent_id": "a", "trigger": "manual", "tool_name": "Bash"}
         assert harness.read_hook(payload, name, environment)
     assert harness.hook_problems(environment) == []

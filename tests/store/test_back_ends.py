@@ -133,10 +133,11 @@ def test_a_note_waits_rides_once_and_can_be_taken_back(store):
     notes.queue("s", "one", "why", "First", True)
     notes.queue("s", "two", "why", "Second", False)
     assert notes.is_holding("s") and notes.told("s") == {}
-    assert notes.deliver("s") == [("one", "First"), ("two", "Second")] and not notes.deliver("s")
+    assert notes.deliver("s") == [("one", "why", "First"), ("two", "why", "Second")]
+    assert not notes.deliver("s")
     notes.take_back("s", ["one"])
     store.journal.append(event())
-    assert not notes.is_holding("s") and notes.deliver("s") == [("one", "First")]
+    assert not notes.is_holding("s") and notes.deliver("s") == [("one", "why", "First")]
     assert notes.told("s") == {"one": 2, "two": 1} and notes.sessions_told("one") == 1
     assert [row[0] for row in notes.since("s", 2)] == ["one"]
     assert [(d.number, len(d.notes)) for d in store.figures.deliveries("s")] == [(1, 1), (2, 1)]

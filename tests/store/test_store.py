@@ -78,7 +78,7 @@ def test_a_lost_or_damaged_index_is_rebuilt(repo, home, harm):
     if harm == "delete":
         shutil.rmtree(state(home) / "index")
     else:
-        file = state(home) / "index/text-3.sqlite"
+        [file] = state(home).glob("index/text-*.sqlite")
         file.write_bytes(file.read_bytes()[:4096] + b"noise" * 9000)
     with Oldhand(repo) as memory:
         assert found(memory, "Mondays") == ["deploy-mondays"]

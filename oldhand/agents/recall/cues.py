@@ -67,7 +67,8 @@ class Noticer:
                 focus.has_edited |= "edit" in reached
                 if any(self._by_act.values()):
                     run = [command for command, _ in commands]
-                    found += self._on_acts(acts.heralded_by(run, has_edited=focus.has_edited))
+                    coming = acts.heralded_by(run, focus.request, has_edited=focus.has_edited)
+                    found += self._on_acts(coming)
                 fresh = [m for m in near if _is_news("common", m.key, focus)]
                 fresh = [m for m in fresh if self._due[m.key].moment in reached]
                 added = words_in(event.added) if fresh else set()
@@ -105,8 +106,6 @@ class Noticer:
             yield from _as("common", self._due_with_words(area, (True, None, False)))
         elif event.kind in ("plan", "todo"):
             yield from _as("common", self._due_with_words(area, (True,)))
-        if event.kind in ("task", "plan", "todo"):
-            yield from self._on_acts(acts.named_in(event.text))
         if event.kind in ("task", "plan", "todo", "message"):
             yield from _as("plan", self._table.by_plan(event.text))
             yield from _as("path", self._table.by_paths(areas.paths_in(event.text)))

@@ -1,9 +1,10 @@
 # Telling a rule one step before its act
 #
 # A model says which act a rule is about. Without one, a rule is about each act whose `words` are in its
-# description. It is told when a request or a plan uses those words; at a command of `after`, once the
-# session has edited something; and at the latest with the act, which is one of `commands`, or a program
-# or task named with one of `verbs`.
+# description. It is told at a command of `after`, once the session has edited something or the request
+# has used those words; and at the latest with the act, which is one of `commands`, or a program or task
+# named with one of `verbs`. The words alone bring nothing: "how many commits?" is no act. A request for
+# the act finds its rules by search, like any other.
 
 acts:
   commit:
