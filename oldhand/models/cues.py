@@ -82,6 +82,8 @@ class Cues(BaseModel):
     brief: str = ""
     moments: tuple[str, ...] = ()
     """Requests and steps at which someone who does not know it would go wrong."""
+    lookalikes: tuple[str, ...] = ()
+    """Requests that share its words, and do not need it."""
     when: When = "cued"
     triggers: Triggers = Triggers()
     check: Check | None = None

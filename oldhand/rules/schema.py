@@ -156,6 +156,8 @@ class RecallRule(Rule):
     near_miss: float
     sure_hit: float
     question: float
+    cued: float
+    cued_step: float
     effect: float
     age: float
     runner_up: float

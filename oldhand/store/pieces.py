@@ -51,6 +51,10 @@ def moments_of(memory: Memory) -> tuple[str, ...]:
     return (memory.use_case, *foreseen) if memory.use_case else foreseen
 
 
+def lookalikes_of(memory: Memory) -> tuple[str, ...]:
+    return memory.cues.lookalikes if memory.cues else ()
+
+
 def sections_of(memory: Memory) -> list[Section]:
     return _sections(title_of(memory), moments_of(memory), memory.body)
 
@@ -62,7 +66,7 @@ def to_embed(memory: Memory) -> list[str]:
         gist = " ".join([memory.description, *sorted(files_of(memory))])
         return [goal[:EMBEDDED_CHARACTERS], gist]
     found = [passage for section in sections_of(memory) for passage in section.passages]
-    return [*headings_of(memory), *found[:_MAX_EMBEDDED_PASSAGES]]
+    return [*headings_of(memory), *found[:_MAX_EMBEDDED_PASSAGES], *lookalikes_of(memory)]
 
 
 def files_of(task: Memory) -> list[str]:

@@ -8,11 +8,13 @@ import numpy as np
 from oldhand.models.memory import Memory
 from oldhand.store.embeddings import Vector
 from oldhand.store.fulltext import ALL
-from oldhand.store.pieces import Section, sections_of
+from oldhand.store.pieces import Section, lookalikes_of, sections_of
 from oldhand.text.stems import weighed
 
 _WORD = 0.1
 """What a word that only one section holds adds to a cosine."""
+_LOOKALIKE = 3
+"""What a fit loses, for each bit by which a lookalike is nearer than any moment."""
 _USUAL_QUERY_TERMS, _USUAL_SECTION_TERMS = 12, 150
 _PRIOR_SECTIONS = 10
 """Keeps rarity defined in a store of one."""
@@ -62,6 +64,8 @@ class Ranker:
 
     def hit(self, memory: Memory, vectors: Vector | None) -> Hit:
         rows, sections = self._likeness(vectors), sections_of(memory)
+        end = len(rows) - len(lookalikes_of(memory)) * (len(rows) > 1)
+        rows, lookalikes = rows[:end], rows[end:]
         best = sorted(rows[: sections[0].first_row], reverse=True)[: 3 if memory.cues else 1]
         # Among many moments, one may resemble a query by chance.
         heading = (best[0] + sum(best) / len(best)) / 2
@@ -73,6 +77,7 @@ class Ranker:
 
         fits = [(max([heading, *likeness(s)]) + self._bm25(s), s) for s in sections]
         fit, section = max(fits, key=lambda pair: pair[0])
+        fit -= _LOOKALIKE * max(0, max(lookalikes, default=0) - max(best[0], 0))
         is_excerpted = memory.type != "task" and len(memory.body) > _EXCERPT_CHARACTERS
         passage = self._excerpt(section.passages, likeness(section)) if is_excerpted else ""
         return Hit(memory, fit, None if similarity is None else float(similarity), passage)

@@ -230,7 +230,8 @@ def _whole(memory: Memory, rows: Vector) -> Vector:
     """The one vector by which it is shortlisted. All its passages count as much as one heading."""
     if memory.type == "task":
         return _unit(rows[0])
-    headings, passages = np.split(rows, [len(pieces.headings_of(memory))])
+    ends = len(pieces.headings_of(memory)), len(rows) - len(pieces.lookalikes_of(memory))
+    headings, passages, _ = np.split(rows, ends)
     return _unit(headings.sum(0) + passages.sum(0) / max(len(passages), 1))
 
 

@@ -33,6 +33,8 @@ class CueStage:
     cues: dict[str, Cues] = field(default_factory=dict)
     checks: dict[str, Check | None] = field(default_factory=dict)
     """None for one that is dropped."""
+    tried: dict[str, Check] = field(default_factory=dict)
+    """The model has seen what each of these catches."""
     caught: set[str] = field(default_factory=set)
     """Those whose check fired on the journal."""
 
@@ -45,6 +47,7 @@ class CueStage:
         name: str,
         brief: str,
         moments: list[str],
+        lookalikes: Sequence[str] = (),
         when: When = "cued",
         commands: Sequence[str] = (),
         paths: Sequence[str] = (),
@@ -59,7 +62,8 @@ class CueStage:
         self.cues[memory.name] = Cues(
             of=memory.wording,
             brief=brief,
-            moments=tuple(filter(None, (_plain(text, 200) for text in moments[:_MAX_MOMENTS]))),
+            moments=_lines(moments),
+            lookalikes=_lines(lookalikes),
             when=when,
             triggers=triggers_from(*called),
         )
@@ -79,8 +83,8 @@ class CueStage:
         globs = tuple(filter(None, (_plain(path, 180) for path in paths[:_MAX_GLOBS])))
         patterns = {"command": command, "added": added, "needs": needs, "unless": unless}
         check = Check.model_validate({k: redact(p) for k, p in patterns.items()} | {"paths": globs})
-        is_seen = self.checks.get(memory.name) == check
-        self.checks[memory.name] = check
+        is_seen = self.tried.get(memory.name) == check
+        self.checks[memory.name] = self.tried[memory.name] = check
         catches = "" if is_seen else self.trial(check)
         if not catches:
             return "Staged."
@@ -124,6 +128,10 @@ def _require_faithful(brief: str, memory: Memory) -> None:
     if foreign or (harm.is_advised_in(brief) and not harm.is_advised_in(text)):
         what = f"`{foreign[0]}`" if foreign else "a destructive step"
         raise ToolException(f"The brief gives {what}, and the memory does not. Keep to its words.")
+
+
+def _lines(texts: Sequence[str]) -> tuple[str, ...]:
+    return tuple(filter(None, (_plain(text, 200) for text in texts[:_MAX_MOMENTS])))
 
 
 def _plain(text: str, limit: int) -> str:

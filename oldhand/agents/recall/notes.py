@@ -23,11 +23,11 @@ def note_for(candidate: Candidate, whereabouts: str) -> str:
 
 
 def _brief(candidate: Candidate) -> tuple[str, bool] | None:
-    """None where the whole is wanted: the agent has met its subject, and it is not long."""
+    """None for a short fact that a request is about: any detail of it may be the one needed."""
     memory, rule = candidate.memory, load(RecallRule)
     if not (memory.cues and memory.cues.brief):
         return None
-    is_sought = candidate.cue in ("search", "error")
+    is_sought = candidate.cue == "search" and memory.type != "lesson" and not memory.is_rule
     if is_sought and len(memory.body) <= rule.whole_characters:
         return None
     is_long = len(memory.body) > (rule.whole_characters if is_sought else rule.note_characters)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import islice
 
 from oldhand.agents.judges.model.asking import Asker
 from oldhand.agents.reflection import briefing, conduct
@@ -26,7 +27,7 @@ _REPLY_TOKENS_EACH = 280
 _MOST_AT_ONCE = 16
 _BODY_CHARACTERS = 8_000
 _EVENTS_TRIED = 3_000
-_RECAPS, _REQUESTS, _COMMANDS, _FOLDERS = 30, 10, 14, 10
+_RECAPS, _REQUESTS, _COMMANDS, _FOLDERS, _STANDING = 30, 10, 14, 10, 10
 
 
 def due(store: Store) -> list[Memory]:
@@ -116,8 +117,11 @@ class CueRun:
         check = memory.check or (earlier and earlier.check)
         if check:
             stands = memory.cues or memory.check
-            label = "Its check" if stands else "Before it was reworded, it had the check"
+            label = "Its check" if stands else "Its old check, which ends unless you give it again"
             lines.append(f"{label}: {check.model_dump_json(exclude_defaults=True)}")
+            self._stage.tried[memory.name] = check
+        if earlier and earlier.brief and not memory.cues:
+            lines.append(f"Before it was reworded (`when`: {earlier.when}): {earlier.brief}")
         marks += ["has its cues: judge only its check"] * bool(memory.cues)
         text = fenced(f"{memory.name}: {', '.join(marks)}", "\n".join(lines))
         text = f"Memory {one_line(memory.name, 200)}\n{text}"
@@ -141,6 +145,8 @@ def _glimpse(store: Store) -> str:
     for label, counts, most in (("Ran", ran, _COMMANDS), ("Edited", edited, _FOLDERS)):
         some = sorted(counts, key=lambda each: (-counts[each], each))[:most]
         lines += [f"{label}: " + ", ".join(f"{s} ({counts[s]})" for s in some)] * bool(some)
+    opening = (m.name for m in store.index.catalog.cued if m.cues and m.cues.when == "start")
+    lines += [f"Told at every start: {name}" for name in islice(opening, _STANDING)]
     return fenced(f"the last {len(recaps)} sessions", "\n".join(lines)) if lines else ""
 
 

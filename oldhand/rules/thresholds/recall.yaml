@@ -86,6 +86,8 @@ bar_without_embeddings: 0.33
 near_miss: 0.4
 sure_hit: 0.3
 question: 0.1
+cued: 0
+cued_step: 0.15
 effect: 0.15
 age: 0.02
 runner_up: 0.35
