@@ -1,7 +1,7 @@
 """Time whole hook processes against the sidecar, and against a server that does nothing.
 
 `python -m evals.hooks [--keep FOLDER]` prints one JSON line. The store is built first, which takes
-some minutes; `--keep` reuses it.
+some minutes; `--keep` reuses it. Its memories have cues, and 200 have checks, unless `--no-cues`.
 """
 
 import argparse
@@ -122,10 +122,12 @@ def until_quiet(sidecar: psutil.Process) -> None:
         time.sleep(1)
 
 
-def measure(kept: Path, scratch: Path, size: int) -> dict[str, object]:
+def measure(kept: Path, scratch: Path, size: int, checks: int | None) -> dict[str, object]:
     home, empty, repository = kept / "home", scratch / "empty", kept / "project"
     os.environ["OLDHAND_HOME"] = str(home)
     synthetic.fill(repository, size)
+    if checks is not None:
+        synthetic.give_cues(repository, checks)
     subprocess.run([*OLDHAND, "-C", repository, "recall", "index"], stdout=sys.stderr, check=True)
     write_transcripts(scratch / "transcripts", 1_500)
     install.install(home)
@@ -138,7 +140,7 @@ def measure(kept: Path, scratch: Path, size: int) -> dict[str, object]:
     sidecar = psutil.Process(status["pid"])
     until_quiet(sidecar)
 
-    figures: dict[str, object] = {"memories": size}
+    figures: dict[str, object] = {"memories": size, "checks": checks}
     figures["nothing_new"] = compare(home, empty, repository, nothing_new)
     figures["searching"] = compare(home, empty, repository, searching)
     command = [*OLDHAND, "-C", str(repository), "backfill", str(scratch / "transcripts")]
@@ -164,11 +166,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", type=Path, metavar="FOLDER")
     parser.add_argument("--memories", type=int, default=10_000)
+    parser.add_argument("--no-cues", dest="checks", action="store_const", const=None, default=200)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         kept = (options.keep or Path(scratch)).resolve()
         try:
-            print(json.dumps(measure(kept, Path(scratch), options.memories)))
+            print(json.dumps(measure(kept, Path(scratch), options.memories, options.checks)))
         finally:
             control.stop(Place(kept / "home"))
 

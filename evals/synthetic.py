@@ -8,7 +8,12 @@ import random
 import re
 import subprocess
 import sysconfig
+from contextlib import closing
 from pathlib import Path
+
+from oldhand.engine import Engine
+from oldhand.models.cues import Check, Cues, Triggers
+from oldhand.settings import Settings
 
 MIX = {"task": 10, "project": 5, "feedback": 4, "lesson": 1}
 PROGRAMS = ("make", "npm run", "cargo", "go", "./gradlew", "bundle exec", "just", "poetry run")
@@ -61,6 +66,43 @@ def fill(repository: Path, size: int) -> None:
         kind = kinds[number % len(kinds)]
         if not (file := folder / f"{kind}_{number}.md").exists():
             file.write_text(memory(number, kind))
+
+
+def give_cues(repository: Path, checks: int) -> None:
+    """As a model would, to all but the task summaries. The first few get a check too."""
+    with closing(Engine(repository, Settings.from_environment())) as engine:
+        notes = [memory for memory in engine.store.memories if memory.type != "task"]
+        for number, note in enumerate(notes):
+            if not note.cues:
+                engine.store.cues.keep(note.key, _cues(number, note.wording, number < checks))
+
+
+def _cues(number: int, wording: str, has_check: bool) -> Cues:
+    chance = random.Random(number)
+    brief, *requests = chance.choices(sentences(), k=10)
+    a, b, c = words(chance, 3)
+    command = f"{chance.choice(PROGRAMS)} {a}"
+    checks = (
+        Check(command=rf"{command}\b.*--{b}"),
+        Check(paths=(f"src/{a}/*.py",)),
+        Check(paths=("*.py",), added=rf"\b{a}_{b}\(", unless=f"# {c}"),
+        Check(paths=(f"{b}/**/*.ts",), needs=command, command="git push"),
+    )
+    triggers = (
+        Triggers(commands=(command,)),
+        Triggers(paths=(f"src/{a}/{b}*.py",)),
+        Triggers(errors=(f"{a} has no {b} {c}",)),
+        Triggers(),
+    )
+    return Cues(
+        of=wording,
+        brief=brief,
+        moments=tuple(requests[:6]),
+        lookalikes=tuple(requests[6:]),
+        when="start" if number < 5 else "push" if number < 10 else "cued",
+        triggers=chance.choice(triggers),
+        check=chance.choice(checks) if has_check else None,
+    )
 
 
 def request(chance: random.Random) -> str:

@@ -85,6 +85,7 @@ class CommandRule(Rule):
     switches: Words
     test_file: Cue
     read_tools: Words
+    showing: Words
     edit_tools: Words
 
 

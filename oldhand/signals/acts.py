@@ -1,5 +1,6 @@
 """The acts that rules are often about, and the signs that one is near. See `acts.yaml`."""
 
+import re
 from collections.abc import Sequence
 
 from oldhand.models.memory import Memory
@@ -9,13 +10,15 @@ from oldhand.signals.commands import Command
 from oldhand.signals.triggers import opens_with
 
 _READ_CHARACTERS = 2_000
+_ASIDE = re.compile(r"\([^()]*\)")
 
 
 def governed_by(memory: Memory) -> list[str]:
     """As the model said; or else those that a rule names in its first line."""
     if memory.cues:
         return [memory.cues.when] * (memory.cues.when in load(ActRule).acts)
-    return _named_in(memory.description) if memory.is_rule and not memory.triggers else []
+    subject = _ASIDE.sub("", memory.description)
+    return _named_in(subject) if memory.is_rule and not memory.triggers else []
 
 
 def _named_in(text: str) -> list[str]:

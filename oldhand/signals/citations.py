@@ -14,7 +14,7 @@ from typing import Literal
 
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
-from oldhand.rules.schema import CitationRule
+from oldhand.rules.schema import CitationRule, CommandRule
 from oldhand.signals.commands import Command
 from oldhand.store import pieces
 from oldhand.store.index import Index
@@ -51,6 +51,12 @@ def called_for(command: Command, index: Index) -> tuple[Memory, Citation] | None
             said = set(stems(" ".join((*command.words, *command.writes))[:300]))
             return max(found, key=lambda pair: _rank(pair[0], pair[1], said))
     return None
+
+
+def files_shown(command: Command) -> Sequence[str]:
+    """A search through a file is no sign of work on it."""
+    is_showing = command.role == "look" and load(CommandRule).showing & set(command.words[:1])
+    return command.words[1:_MAX_WORDS] if is_showing else ()
 
 
 def rules_about(path: str, index: Index) -> list[Memory]:

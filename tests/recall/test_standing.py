@@ -82,14 +82,15 @@ def test_a_rule_about_an_act_comes_one_step_before_it(memory, team, text, before
     assert first_told(memory, text, run("git status"), run("git log"), edit("src/a.rs")) == []
 
 
-def test_a_rule_about_an_act_comes_with_the_request_for_it(memory, team):
+def test_an_acts_name_in_a_request_is_not_yet_the_act(memory, team):
     crowd(team)
-    rule(team, "act", "Tell Mara before you deploy")
-    assert first_told(memory, "Tell Mara", task="deploy it") == ["deploy it"]
+    rule(team, "act", "Never add a trailer to commits")
+    assert not first_told(memory, "trailer", run("git log"), task="How many commits are there?")
+    assert first_told(memory, "trailer", run("git status"), task="commit it") == ["git status"]
 
 
 def test_a_rule_about_a_file_comes_when_that_is_first_read(memory, team):
     crowd(team)
     rule(team, "ast", "Never edit parser/c_ast.py by hand")
-    steps = read("parser/lexer.py"), read("parser/c_ast.py"), edit("parser/c_ast.py")
+    steps = run("grep Node parser/c_ast.py"), read("parser/lexer.py"), edit("parser/c_ast.py")[:2]
     assert first_told(memory, "by hand", *steps) == [["parser/c_ast.py"]]

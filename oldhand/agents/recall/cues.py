@@ -138,7 +138,7 @@ class Noticer:
                     yield Candidate(
                         memory=memory, cue="cited", passage=citation.line, can_hold=holds
                     )
-                for path in command.words[1:_MAX_COMMANDS_LOOKED_UP] * (command.role == "look"):
+                for path in citations.files_shown(command):
                     read = areas.relative(join(directory, path), roots)
                     yield from _as("cited", citations.rules_about(read, self._store.index))
 

@@ -86,4 +86,6 @@ test_file:
   - '[_.-](test|spec)s?\.\w+$'
   - '(?-i:Tests?)\.\w+$'
 read_tools: read view open search grep glob
+# The tools and programs that show a file's text, as an agent does before it edits.
+showing: read view open cat bat head tail sed nl less
 edit_tools: edit write create multiedit apply_patch replace write_file
