@@ -9,6 +9,7 @@ from pydantic import Field
 
 from oldhand.engine import Engine
 from oldhand.errors import OldhandError
+from oldhand.models.cues import Cues
 from oldhand.models.evidence import Assessment, Finding, Record, Saying
 from oldhand.models.memory import Memory
 from oldhand.models.reflection import Reflection
@@ -34,6 +35,7 @@ class Details:
     record: Record
     sessions_told: int
     held: str
+    cues: Cues | None = None
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,7 @@ def details(engine: Engine, name: str) -> Details:
         store.evidence.record(memory.key),
         store.injections.sessions_told(memory.key),
         store.ledger.why_held(memory),
+        memory.cues,
     )
 
 

@@ -9,6 +9,7 @@ from oldhand import library, operations
 from oldhand.cli.output import count, fields, print_json
 from oldhand.cli.projects import opened, take_in_spool
 from oldhand.errors import BadMemoryFile, OldhandError
+from oldhand.models.cues import Cues
 from oldhand.models.memory import MEMORY_TYPES, Memory
 from oldhand.store import memory_file
 from oldhand.tools import curate
@@ -77,7 +78,8 @@ def show(directory: Path | None, name: str, as_json: bool) -> None:
             "sessions_hit": record.hit,
             "sessions_heeded": record.heeded,
         }
-        print_json({**fields(memory), "evidence": evidence, **counts})
+        cues = found.cues and found.cues.model_dump(mode="json", exclude={"of"})
+        print_json({**fields(memory), "evidence": evidence, "cues": cues, **counts})
         return
     print(f"{memory.name} ({memory.type}): {memory.description}\n\n{memory.body}\n")
     print(f"File: {memory.file or _ON_SERVER}")
@@ -86,6 +88,7 @@ def show(directory: Path | None, name: str, as_json: bool) -> None:
     print(f"Injected in {count(told, 'session')}.")
     if held:
         print(f"Held back: {held}")
+    _print_cues(memory, found.cues)
     for saying in (saying for saying in sayings[-_FINDINGS_SHOWN:] if saying.quote):
         print(f"  {saying.session}, event {saying.events[0]}: {saying.quote}")
     for verdict in verdicts[:_FINDINGS_SHOWN]:
@@ -99,6 +102,16 @@ def show(directory: Path | None, name: str, as_json: bool) -> None:
         print(
             f"  {finding.day} {finding.session}: failed at event {failure}, got past at {success}"
         )
+
+
+def _print_cues(memory: Memory, cues: Cues | None) -> None:
+    if cues:
+        called = (*cues.triggers.commands, *cues.triggers.paths, *cues.triggers.errors)
+        when = {"start": "at every start", "cued": ""}.get(cues.when, f"before each {cues.when}")
+        print(f"A model's brief: {cues.brief or 'none'}")
+        print(f"Comes up: {'; '.join(filter(None, (when, *called, *cues.moments)))}")
+    if check := memory.check or (cues and cues.check):
+        print(f"Check: {check.model_dump_json(exclude_defaults=True)}")
 
 
 def remember(directory: Path | None, text: str, kind: str, wishes: Wishes, as_json: bool) -> None:

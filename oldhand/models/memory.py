@@ -42,6 +42,8 @@ class Memory(BaseModel):
     """Hold a command that it is about, once."""
     check: Check | None = None
     """One that a person wrote or approved."""
+    verbatim: bool = False
+    """No model's brief, cues or check are used for it."""
     stacks: tuple[str, ...] = ()
     """The languages it is about; empty for all."""
     scope: str = ""

@@ -21,7 +21,7 @@ class CueShelf:
     def of(self, memory: Memory) -> Cues | None:
         """None if it has none, or its words have changed since."""
         cues = self.latest(memory.key)
-        return cues if cues and cues.of == memory.wording else None
+        return cues if cues and cues.of == memory.wording and not memory.verbatim else None
 
     def latest(self, memory: str) -> Cues | None:
         row = self._database.execute("SELECT cues FROM cues WHERE memory = ?", (memory,)).fetchone()

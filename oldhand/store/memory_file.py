@@ -129,6 +129,7 @@ def parse(content: bytes, path: Path) -> Memory:
         always=_switch(fields, "always", text),
         guard=bool(_switch(fields, "guard", text)),
         check=_check(fields, text),
+        verbatim=_SWITCHES.get(_text(fields, "verbatim").lower(), False),
         updated=first_date(" ".join(_text(fields, name) for name in _DATED)),
         until=first_date(_text(fields, "until")),
         stacks=tuple(stack.lower() for stack in _texts(fields, "stacks")),

@@ -108,6 +108,18 @@ def test_cues_that_a_broken_model_left_unwritten_stay_due(model, memory, path, t
     assert not memory.reflect().problems and BRIEF in told()
 
 
+def test_show_prints_the_cues_and_verbatim_ends_them(model, cli, path, told):
+    check = call("check", name="blue-cluster", command="kubectl drain")
+    model.cueing = [cue(brief=BRIEF, when="start", moments=["reboot it"]), check, FINISH]
+    cli("reflect")
+    shown = cli("show", "blue-cluster").stdout
+    assert BRIEF in shown and "at every start; reboot it" in shown and "kubectl drain" in shown
+    path.write_text(path.read_text().replace("type:", "verbatim: true\ntype:"))
+    cli("reflect")
+    assert not told(run("kubectl drain a")) and len(model.cueings) == 1
+    assert json.loads(cli("show", "blue-cluster", "--json").stdout)["cues"] is None
+
+
 def test_forgetting_erases_the_cues(model, cli, home, path):
     model.cueing = [cue(brief=BRIEF, moments=["reboot the zeppelin"]), FINISH]
     cli("reflect")

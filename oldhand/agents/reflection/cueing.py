@@ -36,7 +36,8 @@ def due(store: Store) -> list[Memory]:
     found = [
         memory
         for memory in store.index.catalog.by_key.values()
-        if memory.type != "task" and (not memory.cues or memory.key in fired)
+        if memory.type != "task" and not memory.verbatim
+        if not memory.cues or memory.key in fired
         # Plain code's lessons have their cues from their evidence, and are reworded as that grows.
         if not memory.is_triggered or store.evidence.is_a_models(memory.key)
         if not (memory.has_ended() or memory.key in store.left_to_server)
