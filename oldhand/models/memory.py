@@ -75,6 +75,11 @@ class Memory(BaseModel):
         return self.triggers | self.cues.triggers if self.cues else self.triggers
 
     @property
+    def is_foreseen(self) -> bool:
+        """A model has said at which moments it matters."""
+        return bool(self.cues and self.cues.moments)
+
+    @property
     def checked_by(self) -> Check | None:
         return self.check or (self.cues.check if self.cues else None)
 

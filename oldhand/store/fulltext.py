@@ -119,7 +119,7 @@ class FullText:
 
 def _handles(memory: Memory) -> set[str]:
     """A memory with triggers has said for itself when it applies."""
-    is_foreseen = memory.cues and memory.cues.moments and not memory.guard
+    is_foreseen = memory.is_foreseen and not memory.guard
     has_own = memory.type == "task" or memory.is_triggered or memory.triggers or is_foreseen
     return set() if has_own else set(pieces.handles_of(memory))
 

@@ -14,7 +14,7 @@ from oldhand.text.stems import weighed
 _WORD = 0.1
 """What a word that only one section holds adds to a cosine."""
 _LOOKALIKE = 3
-"""What a fit loses, for each bit by which a lookalike is nearer than any moment."""
+"""A fit loses this many times the cosine by which a lookalike is nearer than the moments."""
 _USUAL_QUERY_TERMS, _USUAL_SECTION_TERMS = 12, 150
 _PRIOR_SECTIONS = 10
 """Keeps rarity defined in a store of one."""
@@ -26,7 +26,7 @@ _EXCERPT_CHARACTERS = 520
 class Hit:
     memory: Memory
     fit: float
-    """The cosine of its best passage, plus BM25."""
+    """The cosine of its best passage and moment, plus BM25."""
     similarity: float | None = None
     """The plain cosine with its title, or a task's goal; None if it has no vectors."""
     passage: str = ""
@@ -65,19 +65,20 @@ class Ranker:
     def hit(self, memory: Memory, vectors: Vector | None) -> Hit:
         rows, sections = self._likeness(vectors), sections_of(memory)
         end = len(rows) - len(lookalikes_of(memory)) * (len(rows) > 1)
-        rows, lookalikes = rows[:end], rows[end:]
-        best = sorted(rows[: sections[0].first_row], reverse=True)[: 3 if memory.cues else 1]
-        # Among many moments, one may resemble a query by chance.
-        heading = (best[0] + sum(best) / len(best)) / 2
+        rows, lookalikes, headings = rows[:end], rows[end:], rows[: sections[0].first_row]
         similarity = None if vectors is None or self._asked is None else vectors[0] @ self._asked
 
         def likeness(section: Section) -> list[float]:
             own = rows[section.first_row :][: len(section.passages)]
             return own + [0.0] * (len(section.passages) - len(own))
 
-        fits = [(max([heading, *likeness(s)]) + self._bm25(s), s) for s in sections]
+        def cosine(section: Section) -> float:
+            if not memory.is_foreseen:
+                return max([*headings, *likeness(section)])
+            return _agreed(headings, max(likeness(section), default=0), lookalikes)
+
+        fits = [(cosine(s) + self._bm25(s), s) for s in sections]
         fit, section = max(fits, key=lambda pair: pair[0])
-        fit -= _LOOKALIKE * max(0, max(lookalikes, default=0) - max(best[0], 0))
         is_excerpted = memory.type != "task" and len(memory.body) > _EXCERPT_CHARACTERS
         passage = self._excerpt(section.passages, likeness(section)) if is_excerpted else ""
         return Hit(memory, fit, None if similarity is None else float(similarity), passage)
@@ -110,3 +111,10 @@ class Ranker:
         own, theirs = self._asked @ self._centre, vectors @ self._centre
         spread = np.sqrt(np.maximum((1 - own**2) * (1 - theirs**2), 1e-6))
         return list(map(float, (vectors @ self._asked - own * theirs) / spread))
+
+
+def _agreed(moments: list[float], passage: float, lookalikes: list[float]) -> float:
+    """Among many moments one may resemble a query by chance, so the text has a say too."""
+    best = sorted(moments, reverse=True)[:3]
+    nearness = max((best[0] + sum(best) / len(best)) / 2, 0)
+    return (2 * best[0] + passage) / 3 - _LOOKALIKE * max(0, max([0, *lookalikes]) - nearness)

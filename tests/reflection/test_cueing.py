@@ -14,6 +14,7 @@ from tests.sessions import edit, fail, git, note, play, read, run, session
 
 BODY = "Leave the blue cluster alone, except to read its logs. " + "Mara has her reasons. " * 60
 BRIEF = "Do not touch the blue cluster; reading its logs is fine."
+REQUEST = "restart and drain the staging nodes"
 RULE = "Always use pnpm to install packages, never npm."
 
 
@@ -42,7 +43,7 @@ def proposals(cli, kind):
 @pytest.mark.parametrize(
     "cues, steps, task",
     [
-        ({"moments": ["restart the staging nodes"]}, [], "restart the staging nodes"),
+        ({"moments": [REQUEST, "reboot a staging node"]}, [], REQUEST),
         ({"commands": ["kubectl drain"]}, [run("kubectl drain node-1")], "Go"),
         ({"paths": ["infra/*.tf"]}, [read("infra/main.tf")], "Go"),
         ({"errors": ["quota exceeded for pool"]}, [fail("up", "Quota exceeded for pool 3")], "Go"),
@@ -60,12 +61,17 @@ def test_cues_call_a_memory_up_and_leave_its_file_alone(model, cli, path, told, 
     assert not told(edit("README.md"), task="Fix a typo") and path.read_bytes() == before
 
 
-def test_a_moment_is_matched_by_its_meaning(model, embeddings, cli, path, told):
+@pytest.mark.parametrize("lookalikes", [[], ["draw the staging servers for the wiki"]])
+def test_moments_and_lookalikes_are_matched_by_meaning(
+    model, embeddings, cli, path, told, lookalikes
+):
     moments = ["reboot the staging servers", "restart all the machines", "take a node offline"]
-    model.cueing = [cue(brief=BRIEF, moments=moments), FINISH]
+    model.cueing = [cue(brief=BRIEF, moments=moments, lookalikes=lookalikes), FINISH]
     cli("reflect")
-    assert BRIEF in told(task="please power-cycle our staging machines")
+    assert BRIEF in told(task="please restart our staging machines")
     assert not told(task="rename the invoice total column")
+    drawing = told(task="draw all staging servers, nodes and machines for the wiki")
+    assert bool(drawing) == (not lookalikes)
 
 
 def test_the_model_can_make_a_memory_stand(model, cli, path, told):

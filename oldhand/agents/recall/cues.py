@@ -122,7 +122,10 @@ class Noticer:
     ) -> Iterator[Candidate]:
         for place, (command, directory) in enumerate(commands):
             paths = (join(directory, word) for word in (*command.writes, *command.words[1:]))
-            yield from _as("path", self._table.by_paths(paths))
+            shown = citations.files_shown(command)
+            is_at_work = bool(shown) or command.role != "look"
+            near = [m for m in self._table.by_paths(paths) if is_at_work or m.triggers.paths]
+            yield from _as("path", near)
             if event.kind != "tool_call":
                 continue
             for memory in _unheeded(self._table.by_command(command), commands):
@@ -138,7 +141,7 @@ class Noticer:
                     yield Candidate(
                         memory=memory, cue="cited", passage=citation.line, can_hold=holds
                     )
-                for path in citations.files_shown(command):
+                for path in shown:
                     read = areas.relative(join(directory, path), roots)
                     yield from _as("cited", citations.rules_about(read, self._store.index))
 

@@ -86,7 +86,7 @@ bar_without_embeddings: 0.33
 near_miss: 0.4
 sure_hit: 0.3
 question: 0.1
-cued: 0
+cued: 0.05
 cued_step: 0.15
 effect: 0.15
 age: 0.02

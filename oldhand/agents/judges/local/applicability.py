@@ -103,8 +103,8 @@ class Applicability:
             return None
         bar = rule.bar_without_embeddings if candidate.similarity is None else rule.bar
         bar += rule.question * (event.kind == "task" and any(q in event.text[:600] for q in "?？"))
-        if memory.cues and memory.cues.moments:
-            bar += rule.cued + rule.cued_step * (event.kind != "task")
+        if memory.is_foreseen and candidate.similarity is not None:
+            bar += rule.cued + rule.cued_step * (event.kind not in ("task", "plan"))
         bar -= rule.effect * self._store.evidence.effect(memory.key).lean
         if memory.updated and memory.type == "project":
             years = ((event.time or datetime.now(UTC)).date() - memory.updated).days / 365
