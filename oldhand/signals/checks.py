@@ -50,6 +50,8 @@ class CheckTable:
         if not self.checks:
             return []
         if event.kind == "task_done":
+            if event.text.rstrip(" \n*_").endswith(("?", "？")):
+                return []  # it has stopped to ask, and may be far from done
             owed = (key for key in sorted(watch.due) if key in self.checks)
             what = "Stopping after these edits"
             return [Breach(key, what) for key in owed if not self.checks[key].command]

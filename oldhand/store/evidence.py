@@ -93,6 +93,12 @@ class Evidence:
         )
 
     def add_saying(self, memory: str, saying: Saying) -> None:
+        """Plain code and a model may cite the same event. The signs of both are kept."""
+        query = "SELECT saying FROM sayings WHERE memory = ? AND session = ? AND number = ?"
+        for (stored,) in self._database.execute(query, (memory, saying.session, saying.events[0])):
+            old = Saying.model_validate_json(stored)
+            signs = tuple(dict.fromkeys((*old.signs, *saying.signs)))
+            saying = saying.model_copy(update={"signs": signs, "quote": saying.quote or old.quote})
         row = (memory, saying.session, saying.events[0], saying.model_dump_json())
         self._database.execute(
             """INSERT INTO sayings VALUES (?1, ?2, ?3, ?4)
@@ -143,14 +149,26 @@ class Evidence:
         )
         return int(sessions)
 
-    def needs(self) -> list[tuple[str, str]]:
-        """Each memory with each session that said it, hit it, broke it or was helped by it."""
-        return self._database.execute(
-            """SELECT memory, session FROM sayings
-               UNION SELECT memory, session FROM outcomes WHERE outcome IN ('hit', 'heeded')
-               UNION SELECT memory, session FROM conduct WHERE broken = 1
+    def misses(self) -> set[tuple[str, str]]:
+        """Each memory with each session that had to say it, or that hit or broke it.
+
+        A model also cites a session for a mere detail, which is no miss.
+        """
+        rows = self._database.execute(
+            """SELECT memory, session FROM sayings WHERE instr(saying, ?) = 0
+               UNION SELECT memory, session FROM outcomes WHERE outcome = 'hit'
+               UNION SELECT memory, session FROM conduct WHERE broken = 1""",
+            (f'"signs":["{BY_A_MODEL}"]',),
+        )
+        return {(memory, session) for memory, session in rows}
+
+    def needs(self) -> set[tuple[str, str]]:
+        """The misses, and the sessions that a memory helped."""
+        rows = self._database.execute(
+            """SELECT memory, session FROM outcomes WHERE outcome = 'heeded'
                UNION SELECT memory, session FROM verdicts WHERE effect = 'helped'"""
-        ).fetchall()
+        )
+        return self.misses() | {(memory, session) for memory, session in rows}
 
     def add_assessment(self, memory: str, found: Assessment) -> None:
         """That a later part of the session did not use it undoes no verdict on an earlier part."""

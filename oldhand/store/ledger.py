@@ -74,6 +74,11 @@ class Ledger:
                 return why
         return ""
 
+    def why_doubted(self, memory: Memory) -> str:
+        """Empty if it stands, even though it may have come up at the wrong moments."""
+        held = self.holds(memory).items()
+        return next((why for kind, (why, _) in held if kind != "misdirected"), "")
+
     def unchecked(self, memories: Iterable[Memory]) -> list[Memory]:
         """Those that have changed since they were last compared with their neighbours."""
         query = "SELECT 1 FROM checks WHERE memory = ? AND digest = ?"

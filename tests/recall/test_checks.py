@@ -16,6 +16,7 @@ GENERATED = {"paths": ["gen/", "!gen/README.md"]}
 PRINTS = {"paths": ["*.py"], "added": r"\bprint\(", "unless": "# allowed"}
 FORMAT = {"paths": ["*.rs"], "needs": "cargo fmt", "command": "git push"}
 TESTS = {"paths": ["*.rs"], "needs": "cargo test"}
+ASKS = {"kind": "task_done", "text": "Tabs or spaces?"}
 
 
 def rule(team, check, **more):
@@ -63,6 +64,7 @@ KEEPS = {
     "in order": (FORMAT, [edit("a.rs"), run("cargo fmt && git push")]),
     "nothing was edited": (FORMAT, [edit("a.md"), run("git push")]),
     "the edit never ran": (TESTS, [edit("a.rs")[:-1]]),
+    "it stops to ask": (TESTS, [edit("a.rs"), [ASKS], run("cargo test")]),
     "it ran, and failed": (TESTS, [edit("a.rs"), fail("cargo test", "1 failed")]),
 }
 

@@ -80,6 +80,14 @@ def test_the_model_can_make_a_memory_stand(model, cli, path, told):
     assert BRIEF in told()
 
 
+def test_of_a_few_rules_one_with_exact_cues_waits_for_them(model, cli, team, told):
+    for name in ("herons", "kettles"):
+        note(team, name, f"Never mention {name}", kind="feedback")
+    model.cueing = [cue("herons", paths=["birds/"]), cue("kettles"), FINISH]
+    cli("reflect")
+    assert "kettles" in told() and "herons" not in told()
+
+
 def test_an_edit_ends_the_cues_and_the_next_run_renews_them(model, cli, path, told):
     model.cueing = [cue(brief=BRIEF, when="start"), FINISH]
     cli("reflect")

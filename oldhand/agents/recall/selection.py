@@ -40,16 +40,19 @@ def select(
         told = focus.broken if cue == "check" else focus.known
         if memory.key in told or (memory.key not in by_key and cue != "handover"):
             return "already known"
-        if why := lack_of_room(cue, tokens) or why_held(memory):
+        if why := lack_of_room(cue, tokens) or why_held(candidate):
             return why
         is_there = cue != "check" and is_loaded(candidate, loaded())
         return "the client has loaded it by itself" * is_there
 
-    def why_held(memory: Memory) -> str:
-        store = context.store
+    def why_held(candidate: Candidate) -> str:
+        store, memory = context.store, candidate.memory
         if is_elsewhere(store.ledger.bindings(memory.key), store.project.root):
             return "what it cites is on another branch"
-        why = store.ledger.why_held(memory, event.text or event.command)
+        if candidate.cue == "check":
+            why = store.ledger.why_doubted(memory)
+        else:
+            why = store.ledger.why_held(memory, event.text or event.command)
         return why and f"held back: {why}"
 
     def lack_of_room(cue: Cue, tokens: float) -> str:
@@ -93,7 +96,7 @@ def select(
             if not holds:
                 why_not = objection(candidate, count_tokens(text))
             else:  # a person set a guard by hand, but a check outlives its rule
-                why_not = why_held(memory) if candidate.cue == "check" else ""
+                why_not = why_held(candidate) if candidate.cue == "check" else ""
             if not why_not:
                 told = [*known, *(note.memory for note in chosen.values())]
                 why_not, caveat = conflicts.check(memory, told, weighed, context.store)

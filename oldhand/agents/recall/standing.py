@@ -27,7 +27,8 @@ def marked(memories: Sequence[Memory], store: Store) -> list[Memory]:
 
 def standing(memories: Sequence[Memory], store: Store) -> list[Candidate]:
     """Those that recent sessions needed most often come first."""
-    rule, need = load(RecallRule), _need(store)
+    rule, need = load(RecallRule), _weighed(store.evidence.needs(), store)
+    missed = _weighed(store.evidence.misses(), store)
     free = [m for m in memories if m.always is None and not m.always_applies and m.type != "task"]
     rules = [memory for memory in free if memory.is_rule]
     is_a_handful = len(rules) <= rule.standing_rules
@@ -39,19 +40,22 @@ def standing(memories: Sequence[Memory], store: Store) -> list[Candidate]:
             return need[memory.key] + rule.recurring_weight
         if memory.is_triggered or not (memory.is_rule or memory.cues):
             return 0
-        stands = need[memory.key] > rule.recurring_weight or (is_a_handful and memory.is_rule)
+        # One with a model's exact cues is sure to come when it is needed.
+        is_sure = memory.cues and (memory.cues.triggers or memory.cues.when != "cued")
+        is_one_of_few = is_a_handful and memory.is_rule and not is_sure
+        stands = is_one_of_few or missed[memory.key] > rule.recurring_weight
         return stands * (need[memory.key] + _OF_OLD)
 
     ranked = sorted((m for m in free if weight(m)), key=lambda m: -weight(m))[:_MAX_WEIGHED]
     return [found for memory in ranked if (found := _as_instruction(memory, rule))]
 
 
-def _need(store: Store) -> dict[str, float]:
-    """The sessions that said it, hit it, broke it or were helped by it; the latest count most."""
+def _weighed(pairs: set[tuple[str, str]], store: Store) -> dict[str, float]:
+    """Each memory's sessions, of which the latest count most."""
     recent = [each.session for each in store.footprints.recent() if not each.parent]
     ages = {session: age for age, session in enumerate(reversed(recent))}
     half_life, need = load(RecallRule).standing_half_life, defaultdict[str, float](float)
-    for memory, session in store.evidence.needs():
+    for memory, session in sorted(pairs):
         weight = 0.5 ** (ages[session] / half_life) if session in ages else 0
         need[memory] += max(weight, _OF_OLD)
     return need

@@ -53,9 +53,9 @@ def commit(stage: Stage, context: ReflectionContext) -> None:
             )
         touched.update(memory.key for memory in (change.old, change.new) if memory)
     for key, saying in stage.repeats:
-        known = context.store.evidence.sayings(key)
-        if editor.find(key) and all(each.session != saying.session for each in known):
+        if editor.find(key):
             context.store.evidence.add_saying(key, saying)
+            context.store.ledger.release(key, "misdirected")
     written = list(filter(None, map(editor.find, touched)))
     for memory, gone in anomalies.stale(written, context.store):
         anomalies.mend_citations(memory, gone, context)

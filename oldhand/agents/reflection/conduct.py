@@ -15,7 +15,7 @@ def note(session: Session, context: ReflectionContext) -> None:
     table = CheckTable((key, check) for key, m in ruled.items() if (check := m.checked_by))
     broken, near = table.replay(session.events, session.roots[0], session.first)
     for key in sorted(near | set(broken)):
-        if not (store.ledger.why_held(ruled[key], "") or ruled[key].has_ended()):
+        if not (store.ledger.why_doubted(ruled[key]) or ruled[key].has_ended()):
             store.cues.note_conduct(key, session.name, broken=key in broken)
 
 

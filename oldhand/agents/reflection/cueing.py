@@ -41,7 +41,7 @@ def due(store: Store) -> list[Memory]:
         # Plain code's lessons have their cues from their evidence, and are reworded as that grows.
         if not memory.is_triggered or store.evidence.is_a_models(memory.key)
         if not (memory.has_ended() or memory.key in store.left_to_server)
-        if not store.ledger.holds(memory).keys() - {"misdirected"}
+        if not store.ledger.why_doubted(memory)
     ]
     return sorted(found, key=lambda memory: (not memory.is_learned, memory.name))
 
