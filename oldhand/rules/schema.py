@@ -159,6 +159,7 @@ class RecallRule(Rule):
     question: float
     cued: float
     cued_step: float
+    cued_deep: float
     effect: float
     age: float
     runner_up: float

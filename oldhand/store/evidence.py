@@ -163,9 +163,10 @@ class Evidence:
         return {(memory, session) for memory, session in rows}
 
     def needs(self) -> set[tuple[str, str]]:
-        """The misses, and the sessions that a memory helped."""
+        """The misses, with all the sessions that a memory cites or has helped."""
         rows = self._database.execute(
-            """SELECT memory, session FROM outcomes WHERE outcome = 'heeded'
+            """SELECT memory, session FROM sayings
+               UNION SELECT memory, session FROM outcomes WHERE outcome = 'heeded'
                UNION SELECT memory, session FROM verdicts WHERE effect = 'helped'"""
         )
         return self.misses() | {(memory, session) for memory, session in rows}

@@ -42,8 +42,10 @@ def standing(memories: Sequence[Memory], store: Store) -> list[Candidate]:
             return 0
         # One with a model's exact cues is sure to come when it is needed.
         is_sure = memory.cues and (memory.cues.triggers or memory.cues.when != "cued")
-        is_one_of_few = is_a_handful and memory.is_rule and not is_sure
-        stands = is_one_of_few or missed[memory.key] > rule.recurring_weight
+        if memory.is_rule and not is_sure:
+            stands = is_a_handful or need[memory.key] > rule.recurring_weight
+        else:
+            stands = missed[memory.key] > rule.recurring_weight
         return stands * (need[memory.key] + _OF_OLD)
 
     ranked = sorted((m for m in free if weight(m)), key=lambda m: -weight(m))[:_MAX_WEIGHED]

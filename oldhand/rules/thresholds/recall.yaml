@@ -88,6 +88,7 @@ sure_hit: 0.3
 question: 0.1
 cued: 0.05
 cued_step: 0.15
+cued_deep: 0
 effect: 0.15
 age: 0.02
 runner_up: 0.35
