@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from oldhand.models.cues import Check
 from oldhand.models.event import Event
+from oldhand.rules.loader import load
+from oldhand.rules.schema import CommandRule
 from oldhand.signals import areas
 from oldhand.signals.commands import Command, join
 from oldhand.signals.session import commands_of, directory_of
@@ -57,6 +59,8 @@ class CheckTable:
             return [Breach(key, what) for key in owed if not self.checks[key].command]
         if not event.kind.startswith("tool_"):
             return []
+        if event.tool.lower() in load(CommandRule).delegating_tools:
+            watch.due = set()  # the subagent may have run them
         found, due = list[Breach](), set(watch.due)
         start = areas.relative(event.cwd, roots)
         for command in commands_of(event):

@@ -65,6 +65,7 @@ KEEPS = {
     "nothing was edited": (FORMAT, [edit("a.md"), run("git push")]),
     "the edit never ran": (TESTS, [edit("a.rs")[:-1]]),
     "it stops to ask": (TESTS, [edit("a.rs"), [ASKS], run("cargo test")]),
+    "a subagent worked": (TESTS, [edit("a.rs"), [{"kind": "tool_result", "tool": "Task"}]]),
     "it ran, and failed": (TESTS, [edit("a.rs"), fail("cargo test", "1 failed")]),
 }
 

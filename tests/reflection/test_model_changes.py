@@ -148,6 +148,19 @@ def test_a_lesson_comes_up_at_its_own_failure_whatever_cues_it_was_given(model, 
     assert not lesson.triggers.commands and "Missing type" in lesson.triggers.errors[-1]
 
 
+def test_its_words_for_a_recurring_failure_outlast_further_hits(model, reflect):
+    def failing(times):
+        return [session(fail("make test", "Error: DATABASE_URL is not set")) for _ in range(times)]
+
+    words = "Export DATABASE_URL first."
+    revise = call("revise", name="database-url-not-set", body=words, evidence=["3.4"])
+    model.reading = [revise, FINISH]
+    reflect(*failing(3))
+    model.reading = [FINISH]
+    reflect(*failing(1))
+    assert [lesson.body for lesson in lessons(reflect.memory)] == [words]
+
+
 def test_a_fact_that_it_retires_is_not_counted_again(model, reflect):
     def failing():
         return [session(fail("make test", "Error: DATABASE_URL is not set")) for _ in range(3)]
