@@ -159,7 +159,6 @@ class RecallRule(Rule):
     question: float
     cued: float
     cued_step: float
-    cued_deep: float
     effect: float
     age: float
     runner_up: float

@@ -39,7 +39,8 @@
 # is injected if it reaches the `bar` (or `bar_without_embeddings`), and others if they pass it by
 # `runner_up` and are no further than that behind the best. The bar is higher by `question` for a question, and by `age` for each of a project fact's
 # first two years. It moves by up to `effect` with how often the memory has helped. A plan that already
-# follows a memory does not get it.
+# follows a memory does not get it. Cues give a memory more ways to look near, so its bar is higher by `cued`,
+# and by `cued_step` more when the search is for a to-do or a failure and not for a request or a plan.
 #
 # A past task must be as similar as `similar_task`: all but the same request, and no routine one. If the user looks back,
 # `similar_task_asked_for` will do.
@@ -87,8 +88,7 @@ near_miss: 0.4
 sure_hit: 0.3
 question: 0.1
 cued: 0.05
-cued_step: 0.15
-cued_deep: 0
+cued_step: 0.08
 effect: 0.15
 age: 0.02
 runner_up: 0.35

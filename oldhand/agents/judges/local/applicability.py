@@ -105,7 +105,6 @@ class Applicability:
         bar += rule.question * (event.kind == "task" and any(q in event.text[:600] for q in "?？"))
         if memory.is_foreseen and candidate.similarity is not None:
             bar += rule.cued + rule.cued_step * (event.kind not in ("task", "plan"))
-            bar += rule.cued_deep * bool(candidate.search and candidate.search.tool == "deep")
         bar -= rule.effect * self._store.evidence.effect(memory.key).lean
         if memory.updated and memory.type == "project":
             years = ((event.time or datetime.now(UTC)).date() - memory.updated).days / 365
