@@ -18,7 +18,7 @@ from oldhand.team.wire import Batch
 from oldhand.ui.server import Server
 from tests.harnesses.samples import captured, gist
 from tests.reflection.test_notes import said
-from tests.sessions import fail, git, lessons, play, run, session, wrong_runner
+from tests.sessions import fail, git, lessons, note, play, run, session, wrong_runner
 from tests.sidecar.conftest import wait_for
 from tests.sidecar.test_builders import example
 from tests.sidecar.test_hearing import Live, a_turn_with_a_refusal
@@ -52,6 +52,14 @@ def test_what_one_machine_learns_another_is_told(laptop, stack):
     assert "+++ server:memory/lesson_pytest" in ann("log", 1).stdout
     assert names(ann("list", "--json", "--local")) == []
     assert "Undid run 1" in ann("undo", 1).stdout and "lesson" not in ci("list").stdout
+
+
+def test_a_pushed_check_fires_on_another_machine(laptop):
+    ann, bob = laptop(), laptop("bob")
+    note(ann.team, "pnpm", "Use pnpm, never npm", extra="check: {command: npm install}\n")
+    ann("push")
+    replies = contexts(bob("ingest", input=session(run("npm install zod"))))
+    assert [reply["checks"] for reply in replies if "checks" in reply] == [["pnpm"]]
 
 
 def test_replicas_take_turns_with_a_session_and_repeat_a_lost_answer(

@@ -17,10 +17,11 @@ from oldhand.fleet.queue import Queue, lane_of
 from oldhand.fleet.worker import Worker
 from oldhand.settings import Settings
 from oldhand.team.wire import Batch
-from tests.reflection.scripted import FINISH, create
+from tests.model_server import call
+from tests.reflection.scripted import FINISH, create, cue
 from tests.reflection.scripted import model as model
 from tests.reflection.test_notes import said
-from tests.sessions import session, wrong_runner
+from tests.sessions import run, session, wrong_runner
 
 
 @pytest.fixture
@@ -75,6 +76,23 @@ def test_the_model_is_never_asked_under_the_projects_lock(model, node, own):
         Worker(here := node()).reflect("shop", send(here, said(rule)))
     assert len(locks) >= len(model.readings) == 2
     assert set(locks) == {0} and len(held(here, "project")) == 2
+
+
+def test_cues_and_checks_that_a_worker_wrote_reach_another_node(model, node):
+    name, brief = "blue-cluster", "Do not touch the blue cluster."
+    model.reading = [create(name=name), FINISH]
+    check = call("check", name=name, command="kubectl drain")
+    model.cueing = [cue(name, brief=brief, commands=["helm upgrade"]), check, FINISH]
+    Worker(here := node()).reflect("shop", send(here, said("the blue cluster is Mara's")))
+
+    def notes(command):
+        events = numbered(session(run(command)))[:-2]
+        batch = Batch(events=list(map(Event.parse, events)), manner="live")
+        with node().projects.turn("shop", "events") as (engine, store):
+            return intake.take(batch, engine, store, teaches=True).notes
+
+    assert [brief in note.text for note in notes("helm upgrade shop")] == [True]
+    assert any("breaks a rule" in note.text for note in notes("kubectl drain node-1"))
 
 
 def test_a_note_that_workers_find_at_once_is_one_memory(model, node, own):
