@@ -25,7 +25,7 @@ import psutil
 from evals import synthetic
 from oldhand.hook import install
 from oldhand.sidecar import control
-from oldhand.sidecar.place import Place
+from oldhand.sidecar.paths import SidecarPaths
 
 OLDHAND = [sys.executable, "-m", "oldhand"]
 CALLS = 200
@@ -37,8 +37,8 @@ chance = random.Random()
 
 def do_nothing(home: Path) -> None:
     install.install(home)
-    Place(home).run.mkdir()
-    server = socket.create_server(str(Place(home).socket), family=socket.AF_UNIX)
+    SidecarPaths(home).run.mkdir()
+    server = socket.create_server(str(SidecarPaths(home).socket), family=socket.AF_UNIX)
 
     def answer() -> None:
         while True:
@@ -135,7 +135,7 @@ def measure(kept: Path, scratch: Path, size: int, checks: int | None) -> dict[st
     for number in range(10):
         fire(home, {"session_id": "warm-up", "cwd": str(repository), **searching(number)})
         time.sleep(1)
-    status = control.ping(Place(home), timeout=30)
+    status = control.ping(SidecarPaths(home), timeout=30)
     assert status, "the sidecar did not start"
     sidecar = psutil.Process(status["pid"])
     until_quiet(sidecar)
@@ -173,7 +173,7 @@ def main() -> None:
         try:
             print(json.dumps(measure(kept, Path(scratch), options.memories, options.checks)))
         finally:
-            control.stop(Place(kept / "home"))
+            control.stop(SidecarPaths(kept / "home"))
 
 
 if __name__ == "__main__":

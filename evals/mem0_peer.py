@@ -11,7 +11,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from oldhand.store.embeddings import load_embedder
+from oldhand.store.index.embeddings import load_embedder
 
 USER = {"user_id": "developer"}
 

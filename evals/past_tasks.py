@@ -18,12 +18,12 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from oldhand.engine import Engine
+from oldhand.engine.core import Engine
 from oldhand.models.event import Event
 from oldhand.models.memory import Memory
 from oldhand.settings import Settings
 from oldhand.signals.session import Session
-from oldhand.store.embeddings import Vector, load_embedder
+from oldhand.store.index.embeddings import Vector, load_embedder
 from oldhand.text.terms import terms
 from oldhand.tools.deep import deep
 

@@ -21,9 +21,9 @@ from pathlib import Path
 from unittest import mock
 
 from evals import synthetic
-from oldhand.engine import Engine
+from oldhand.engine.core import Engine
 from oldhand.settings import Settings
-from oldhand.store.embeddings import load_embedder
+from oldhand.store.index.embeddings import load_embedder
 from oldhand.tools.recall import shallow
 
 QUERIES, WARM_UP, RESULTS = 400, 20, 5

@@ -11,7 +11,7 @@ import sysconfig
 from contextlib import closing
 from pathlib import Path
 
-from oldhand.engine import Engine
+from oldhand.engine.core import Engine
 from oldhand.models.cues import Check, Cues, Triggers
 from oldhand.settings import Settings
 

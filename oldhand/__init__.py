@@ -7,9 +7,9 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from oldhand.api import Oldhand
     from oldhand.errors import BadEvent, OldhandError
     from oldhand.integrations.langchain import OldhandMiddleware as OldhandMiddleware
+    from oldhand.integrations.python import Oldhand
     from oldhand.models.event import Event
     from oldhand.models.injection import Injection
     from oldhand.models.memory import Memory
@@ -24,4 +24,4 @@ def __getattr__(name: str) -> object:
         return importlib.import_module("oldhand.integrations.langchain").OldhandMiddleware
     if name not in __all__:
         raise AttributeError(f"module 'oldhand' has no attribute {name!r}")
-    return getattr(importlib.import_module("oldhand.api"), name)
+    return getattr(importlib.import_module("oldhand.integrations.python"), name)

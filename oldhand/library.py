@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Concatenate, ParamSpec, TypeVar
 
-from oldhand import operations
-from oldhand.engine import Engine
+from oldhand.engine import operations
+from oldhand.engine.core import Engine
 from oldhand.errors import OldhandError, ServerAway
 from oldhand.models.memory import Memory
-from oldhand.store.ranking import Hit
+from oldhand.store.index.ranking import Hit
 from oldhand.team import wire
 from oldhand.text.secrets import redact
 from oldhand.text.trim import clean
@@ -134,7 +134,7 @@ def _holds(engine: Engine) -> dict[str, dict[str, str]]:
         raise
     except OldhandError:
         theirs = {}  # a server of the first release cannot say
-    copies = engine.store.left_to_server
+    copies = engine.store.kept_elsewhere
     return {key: whys for key, whys in ours.items() if key not in copies} | theirs
 
 
@@ -146,4 +146,4 @@ def _local(engine: Engine, name: str) -> Memory | None:
 
 def _is_local(engine: Engine, memory: Memory) -> bool:
     """Whether it is more than a copy of the server's."""
-    return not engine.relay or memory.key not in engine.store.left_to_server
+    return not engine.relay or memory.key not in engine.store.kept_elsewhere

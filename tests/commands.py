@@ -14,9 +14,9 @@ _forking.set_forkserver_preload(
         "oldhand.agents.recall.agent",
         "oldhand.agents.reflection.agent",
         "oldhand.cli.app",
-        "oldhand.cli.history",
-        "oldhand.cli.sessions",
-        "oldhand.cli.team",
+        "oldhand.cli.commands.history",
+        "oldhand.cli.commands.sessions",
+        "oldhand.cli.commands.team",
         "oldhand.library",
     ]
 )

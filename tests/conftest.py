@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from oldhand import Oldhand
-from oldhand.store.embeddings import load_embedder
+from oldhand.store.index.embeddings import load_embedder
 from tests.commands import run_forked, run_fresh
 
 pytest_plugins = ["tests.stacks"]

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from oldhand.errors import OldhandError
-from oldhand.fleet import schema
-from oldhand.fleet.postgres import Postgres
-from oldhand.fleet.stack import Stack, find_postgres
+from oldhand.team.server import schema
+from oldhand.team.server.postgres import Postgres
+from oldhand.team.server.stack import Stack, find_postgres
 
 _MUST_RUN = "OLDHAND_TEST_POSTGRES" in os.environ
 _projects = itertools.count(1)

@@ -95,7 +95,7 @@ def _through_hooks(project: Path, home: Path, fault: _Fault) -> tuple[Result, li
                 hooks.settle()
                 hooks.play(work.session("opening", ())[:1], project)
             else:
-                control.stop(hooks.place)
+                control.stop(hooks.paths)
             with fault(home):
                 for name, folder in during.items():
                     hooks.play(work.session(name, work.turn(work.word(name), "tox")), folder)

@@ -14,11 +14,12 @@ from pathlib import Path
 
 from oldhand.cli import app
 from oldhand.rules import loader
-from oldhand.rules.schema import Rule
+from oldhand.rules.schemas.base import Rule
 
 _SLOW = (
-    *("cli.sessions", "cli.history", "cli.memories", "cli.curation", "sidecar.office"),
-    *("agents.recall.agent", "agents.reflection.agent", "agents.reflection.audit"),
+    *("cli.commands.sessions", "cli.commands.history", "cli.commands.memories"),
+    *("cli.commands.curation", "sidecar.dispatcher"),
+    *("agents.recall.agent", "agents.reflection.agent", "agents.reflection.upkeep.audit"),
 )
 
 

@@ -10,7 +10,7 @@ from typing import Self
 from evals.faults.work import Json
 from oldhand.hook import install
 from oldhand.sidecar import control
-from oldhand.sidecar.place import Place
+from oldhand.sidecar.paths import SidecarPaths
 
 
 def wait_for(condition: Callable[[], object], seconds: float = 180) -> bool:
@@ -42,7 +42,7 @@ class Hooks:
 
     def __init__(self, home: Path) -> None:
         install.install(home)
-        self.place, self.slowest, self.failures = Place(home), 0.0, 0
+        self.paths, self.slowest, self.failures = SidecarPaths(home), 0.0, 0
         self.complaints: set[str] = set()
         # Without the `|| true` and the silencing, which would hide a failure.
         self.command = install.command(home, "claude-code").partition(" 2>")[0]
@@ -51,7 +51,7 @@ class Hooks:
         return self
 
     def __exit__(self, *_: object) -> None:
-        control.stop(self.place)
+        control.stop(self.paths)
 
     def fire(self, payload: Json) -> str:
         began, sent = time.monotonic(), json.dumps(payload).encode()
@@ -72,4 +72,4 @@ class Hooks:
     def settle(self) -> bool:
         """Have a sidecar running, with nothing in its spool."""
         self.fire({})
-        return wait_for(lambda: control.ping(self.place) and not self.place.spooled())
+        return wait_for(lambda: control.ping(self.paths) and not self.paths.spooled())

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from evals.faults import forks, work
 from evals.faults.options import Options, Result
-from oldhand.store import repair
+from oldhand.store.journal import repair
 
 
 def run(scratch: Path, options: Options) -> Result:

@@ -17,10 +17,10 @@ from pathlib import Path
 from evals.faults import forks, work
 from evals.faults.hooks import Hooks
 from evals.faults.options import Options, Result
-from oldhand import stream
+from oldhand.harnesses import stream
 from oldhand.harnesses.shared import records
 from oldhand.hook.forward import MAX_PAYLOAD_BYTES
-from oldhand.store import frontmatter, memory_file
+from oldhand.store.files import frontmatter, memory_file
 
 _CAP = 10**9
 _MEMORY, _RULE = ".oldhand/memory/a.md", ".oldhand/rules/recall.md"

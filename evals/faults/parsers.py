@@ -9,16 +9,15 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from oldhand import stream
-from oldhand.agents.checks import contents, names, systems
-from oldhand.harnesses import registry
+from oldhand.audit import contents, symbols, systems
+from oldhand.harnesses import registry, stream
+from oldhand.harnesses.installer import jsonc
 from oldhand.harnesses.shared import config
-from oldhand.installer import jsonc
 from oldhand.llm import conversation, fence
 from oldhand.models import injection
 from oldhand.models.event import MAX_TEXT_CHARACTERS
 from oldhand.rules import files, loader
-from oldhand.rules.talk_schema import DateRule, PastedRule
+from oldhand.rules.schemas.statements import DateRule, PastedRule
 from oldhand.settings import Settings, save_settings
 from oldhand.sidecar import calls
 from oldhand.signals import (
@@ -31,7 +30,8 @@ from oldhand.signals import (
     triggers,
     withholding,
 )
-from oldhand.store import memory_file, pieces
+from oldhand.store.files import memory_file
+from oldhand.store.index import pieces
 from oldhand.text import dates, passages, secrets, terms, trim
 
 _ROOT = Path(__file__).parents[2]
@@ -163,7 +163,7 @@ def _prose(data: bytes) -> None:
 
 
 def _repository(data: bytes) -> None:
-    for read in (contents.links, names.hunks, systems.pointers):
+    for read in (contents.links, symbols.hunks, systems.pointers):
         list(read(_text(data)))
     registry.named("claude-code").loaded_files(_saved("CLAUDE.md", data).parent, {"HOME": "none"})
 

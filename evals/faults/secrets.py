@@ -121,10 +121,10 @@ def _hooks(project: Path, home: Path, secrets: list[Secret]) -> None:
 def _http(project: Path, home: Path, secrets: list[Secret]) -> None:
     with Hooks(home) as hooks, contextlib.chdir(project):
         hooks.settle()
-        os.chdir(hooks.place.run)
+        os.chdir(hooks.paths.run)
         for body in (json.dumps(event).encode() for event in _every_field(secrets)):
             with socket.socket(socket.AF_UNIX) as connection:
-                connection.connect(hooks.place.socket.name)
+                connection.connect(hooks.paths.socket.name)
                 head = f"POST /v1/events?project={project} HTTP/1.0\r\nContent-Length: {len(body)}"
                 connection.sendall(f"{head}\r\n\r\n".encode() + body)
                 b"".join(iter(partial(connection.recv, 65_536), b""))

@@ -7,9 +7,9 @@ from typing import Any
 import httpx
 
 from evals.fleet.rig import Options, Result, rig
-from oldhand.fleet import routes
-from oldhand.fleet.postgres import Postgres
-from oldhand.fleet.tokens import Tokens
+from oldhand.team.server import routes
+from oldhand.team.server.postgres import Postgres
+from oldhand.team.server.tokens import Tokens
 
 
 def run(_: Options) -> Result:

@@ -7,8 +7,8 @@ from collections import Counter
 
 from evals.quality.data import Session
 from oldhand import Event
-from oldhand.fleet.postgres import Schema
-from oldhand.store.journal import Journal
+from oldhand.store.journal.events import Journal
+from oldhand.team.server.postgres import Schema
 
 _TRIGGERS = """
     CREATE TABLE readings (session text, judge text, first integer, last integer);

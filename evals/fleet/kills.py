@@ -14,7 +14,7 @@ from evals.fleet import books
 from evals.fleet.mock_model import mock_model, variables_for
 from evals.fleet.rig import Options, Project, Result, Rig, rig, wait_until
 from evals.quality.data import Session
-from oldhand.fleet.stack import Stack
+from oldhand.team.server.stack import Stack
 
 _MACHINES = 4
 _VICTIMS = ("worker", "replica", "postgres", "chroma")

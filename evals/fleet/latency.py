@@ -17,7 +17,7 @@ from contextlib import contextmanager
 from evals.fleet import books
 from evals.fleet.rig import Options, Result, numbered, rig, wait_until
 from evals.quality.data import Record, Session
-from oldhand.fleet.stack import free_port
+from oldhand.team.server.stack import free_port
 from oldhand.team.wire import PREFIX
 
 TARGET = 3

@@ -15,12 +15,12 @@ from typing import Any
 from evals.fleet import books
 from evals.quality.data import Session, recordings, sessions_in
 from oldhand import Event
-from oldhand.fleet import schema
-from oldhand.fleet.postgres import Postgres, Schema
-from oldhand.fleet.stack import Stack
-from oldhand.fleet.tokens import Tokens
-from oldhand.team.client import Client
-from oldhand.team.connection import Connection
+from oldhand.team.client.connection import Connection
+from oldhand.team.client.http import Client
+from oldhand.team.server import schema
+from oldhand.team.server.postgres import Postgres, Schema
+from oldhand.team.server.stack import Stack
+from oldhand.team.server.tokens import Tokens
 from oldhand.team.wire import MAX_BATCH, Batch
 
 Result = dict[str, Any]

@@ -9,9 +9,9 @@ import psutil
 from evals.fleet import books
 from evals.fleet.rig import Options, Project, Result, Rig, rig, wait_until
 from oldhand import Event
-from oldhand.fleet.store import FleetStore
-from oldhand.team.client import Client
-from oldhand.team.connection import Connection
+from oldhand.team.client.connection import Connection
+from oldhand.team.client.http import Client
+from oldhand.team.server.store import FleetStore
 from oldhand.team.wire import Batch
 from oldhand.tools.update import editing
 

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from oldhand.store.embeddings import Embedder, load_embedder
+from oldhand.store.index.embeddings import Embedder, load_embedder
 
 Record = dict[str, Any]
 

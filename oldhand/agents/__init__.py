@@ -1,1 +1,1 @@
-"""The recall and reflection graphs, recall's judges, and the checks on memories."""
+"""The two LangGraph graphs: recall and reflection."""

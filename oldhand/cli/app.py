@@ -10,8 +10,9 @@ from typing import Annotated
 
 import typer
 
-from oldhand.cli import client_app, curation_app, insight_app, privacy_app, team_app, terminal
-from oldhand.cli.flags import AsJson, Names, Yes
+from oldhand.cli import terminal
+from oldhand.cli.flags import clients, curation, insight, privacy, team
+from oldhand.cli.flags.common import AsJson, Names, Yes
 from oldhand.errors import OldhandError
 
 app = typer.Typer(
@@ -21,11 +22,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.add_typer(client_app.app)
-app.add_typer(curation_app.app)
-app.add_typer(insight_app.app)
-app.add_typer(privacy_app.app)
-app.add_typer(team_app.app)
+app.add_typer(clients.app)
+app.add_typer(curation.app)
+app.add_typer(insight.app)
+app.add_typer(privacy.app)
+app.add_typer(team.app)
 
 
 class Depth(StrEnum):
@@ -97,7 +98,7 @@ def ingest(
     ] = False,
 ) -> None:
     """Feed events in, and print for each the text to inject."""
-    from oldhand.cli import sessions
+    from oldhand.cli.commands import sessions
 
     raise typer.Exit(sessions.ingest(context.obj, files or [Path("-")], not no_reflect))
 
@@ -115,7 +116,7 @@ def reflect(
     as_json: AsJson = False,
 ) -> None:
     """Learn from finished sessions, then check the store."""
-    from oldhand.cli import sessions
+    from oldhand.cli.commands import sessions
 
     raise typer.Exit(sessions.reflect(context.obj, dry_run, again, yes, as_json))
 
@@ -139,7 +140,7 @@ def replay(
 
     It works in a scratch store: your memories are neither read nor changed.
     """
-    from oldhand.cli import replay_report
+    from oldhand.cli.commands import replay as replay_report
 
     raise typer.Exit(replay_report.run(context.obj, files or [], each, as_json))
 
@@ -155,7 +156,7 @@ def recall(
     as_json: AsJson = False,
 ) -> None:
     """Search the memories."""
-    from oldhand.cli import memories
+    from oldhand.cli.commands import memories
 
     memories.recall(context.obj, " ".join(query), limit, depth.value, as_json)
 
@@ -167,7 +168,7 @@ def topics(
     as_json: AsJson = False,
 ) -> None:
     """Browse the memories by topic, a level at a time."""
-    from oldhand.cli import memories
+    from oldhand.cli.commands import memories
 
     memories.topics(context.obj, topic, as_json)
 
@@ -183,7 +184,7 @@ def why(
     as_json: AsJson = False,
 ) -> None:
     """Show what was in focus, what was injected, and why the rest was not."""
-    from oldhand.cli import why
+    from oldhand.cli.commands import why
 
     why.run(context.obj, " ".join(subject or []), session, as_json)
 
@@ -195,7 +196,7 @@ def list_memories(
     as_json: AsJson = False,
 ) -> None:
     """List the memories."""
-    from oldhand.cli import memories
+    from oldhand.cli.commands import memories
 
     memories.list_all(context.obj, kind, as_json)
 
@@ -203,7 +204,7 @@ def list_memories(
 @app.command()
 def show(context: typer.Context, name: str, as_json: AsJson = False) -> None:
     """Print one memory, with its evidence."""
-    from oldhand.cli import memories
+    from oldhand.cli.commands import memories
 
     memories.show(context.obj, name, as_json)
 
@@ -225,7 +226,7 @@ def remember(
     as_json: AsJson = False,
 ) -> None:
     """Save a memory in your own words."""
-    from oldhand.cli import memories
+    from oldhand.cli.commands import memories
 
     options = memories.Wishes(name, description, always, tuple(guard or ()))
     memories.remember(context.obj, " ".join(text), kind.value, options, as_json)
@@ -241,7 +242,7 @@ def forget(
     as_json: AsJson = False,
 ) -> None:
     """Erase memories and their evidence, for good."""
-    from oldhand.cli import memories
+    from oldhand.cli.commands import memories
 
     memories.forget(context.obj, names, everywhere, as_json)
 
@@ -256,7 +257,7 @@ def share(
     as_json: AsJson = False,
 ) -> None:
     """Move memories into the repository, for the team."""
-    from oldhand.cli import memories
+    from oldhand.cli.commands import memories
 
     memories.share(context.obj, names, force, as_json)
 

@@ -6,11 +6,11 @@ from contextlib import closing
 from pathlib import Path
 
 from oldhand.cli.output import count
-from oldhand.engine import Engine
+from oldhand.engine.core import Engine
 from oldhand.errors import OldhandError
 from oldhand.models.event import Event
 from oldhand.settings import Settings
-from oldhand.sidecar.place import Place
+from oldhand.sidecar.paths import SidecarPaths
 from oldhand.store.project import find_checkout, is_folder
 
 _log = logging.getLogger(__name__)
@@ -26,11 +26,11 @@ def client_environment() -> dict[str, str]:
 
 def take_in_spool() -> None:
     """Hooks spool their calls while the sidecar is away or behind."""
-    place = Place(Settings.from_environment().home)
-    if place.spooled():
-        from oldhand.sidecar.office import settle
+    paths = SidecarPaths(Settings.from_environment().home)
+    if paths.spooled():
+        from oldhand.sidecar.dispatcher import settle
 
-        settle(place)
+        settle(paths)
 
 
 def hand_in(engine: Engine) -> bool:

@@ -9,8 +9,8 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 from langgraph.config import get_config
 
-from oldhand.api import Oldhand
 from oldhand.errors import OldhandError
+from oldhand.integrations.python import Oldhand
 
 try:
     from langchain.agents.middleware import AgentMiddleware

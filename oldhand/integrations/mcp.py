@@ -14,8 +14,9 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from oldhand import library, operations
-from oldhand.engine import Engine
+from oldhand import library
+from oldhand.engine import operations
+from oldhand.engine.core import Engine
 from oldhand.errors import OldhandError
 from oldhand.settings import Settings
 from oldhand.tools import recall, toolbox

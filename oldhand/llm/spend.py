@@ -13,7 +13,7 @@ from oldhand.errors import OldhandError
 from oldhand.llm.errors import OverBudget
 from oldhand.store.database import transaction
 from oldhand.store.disk import make_private_folder
-from oldhand.store.schema import open_database
+from oldhand.store.journal.schema import open_database
 
 _STEPS = (
     """

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 from oldhand.errors import BadMemoryFile, OldhandError
-from oldhand.store import frontmatter
 from oldhand.store.disk import read_plain
-from oldhand.store.memory_file import MAX_FILE_BYTES, decode
+from oldhand.store.files import frontmatter
+from oldhand.store.files.memory_file import MAX_FILE_BYTES, decode
 from oldhand.text.trim import clean
 
 Condition = Literal[

@@ -14,11 +14,12 @@ from ruamel.yaml import YAML
 
 from oldhand.errors import OldhandError
 from oldhand.llm.fence import fenced
-from oldhand.rules import check_schema, files, moves, reflection_schema, talk_schema  # noqa: F401 (schemas add rules)
+from oldhand.rules import files, moves
 from oldhand.rules.files import Condition as Condition
 from oldhand.rules.files import Origin, RuleFile
-from oldhand.rules.schema import Rule
-from oldhand.store.folders import stamp_of
+from oldhand.rules.schemas import audit, reflection, statements  # noqa: F401 (they add rules)
+from oldhand.rules.schemas.base import Rule
+from oldhand.store.files.folders import stamp_of
 from oldhand.text.trim import one_line
 
 R = TypeVar("R", bound=Rule)

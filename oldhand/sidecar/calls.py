@@ -8,13 +8,13 @@ from pathlib import Path
 
 from cachetools import TTLCache, cached
 
+from oldhand.engine.screening import choices
 from oldhand.errors import OldhandError
 from oldhand.harnesses import registry
 from oldhand.harnesses.base import Harness, HookCall
-from oldhand.screening import choices
 from oldhand.settings import Settings
 from oldhand.sidecar.branch import branch_at
-from oldhand.store.folders import stamp_of
+from oldhand.store.files.folders import stamp_of
 
 _FORMAT = "1"
 _SETTINGS_SECONDS = 2

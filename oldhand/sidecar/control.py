@@ -14,56 +14,56 @@ from typing import Any
 
 from oldhand.errors import OldhandError
 from oldhand.hook.fallback import GRACE_SECONDS, private_folder
-from oldhand.sidecar.place import Place
+from oldhand.sidecar.paths import SidecarPaths
 
 _FAILED_PINGS = 3
 _LONGEST_SOCKET_PATH = 100
 
 
-def ping(place: Place, timeout: float = 1) -> dict[str, Any] | None:
+def ping(paths: SidecarPaths, timeout: float = 1) -> dict[str, Any] | None:
     """The sidecar's account of itself; None if there is none that works."""
-    return _post(place, "/ping", timeout)
+    return _post(paths, "/ping", timeout)
 
 
-def wait_for_start(place: Place) -> None:
-    _wait_until(lambda: not is_held(place.starting_lock), GRACE_SECONDS)
+def wait_for_start(paths: SidecarPaths) -> None:
+    _wait_until(lambda: not is_held(paths.starting_lock), GRACE_SECONDS)
 
 
-def stop(place: Place) -> bool:
+def stop(paths: SidecarPaths) -> bool:
     """False if none was running."""
-    wait_for_start(place)
-    owner = _owner(place)
+    wait_for_start(paths)
+    owner = _owner(paths)
     if owner is None:
         return False
-    answered = _post(place, "/stop", 2) is not None
-    if not _wait_until(lambda: _owner(place) != owner, 15 if answered else 1):
-        _kill(place, owner)
+    answered = _post(paths, "/stop", 2) is not None
+    if not _wait_until(lambda: _owner(paths) != owner, 15 if answered else 1):
+        _kill(paths, owner)
     return True
 
 
-def take_over(place: Place, *, for_hooks: bool) -> bool:
+def take_over(paths: SidecarPaths, *, for_hooks: bool) -> bool:
     """Take the sidecar's lock for the life of this process. False if there is no need.
 
     A sidecar that hooks started gives way to one that the user starts.
     """
-    private_folder(place.home, "run")
-    lock = os.open(place.lock, os.O_RDWR | os.O_CREAT, 0o600)
+    private_folder(paths.home, "run")
+    lock = os.open(paths.lock, os.O_RDWR | os.O_CREAT, 0o600)
     failed, asked_to_leave, began = 0, False, time.monotonic()
     while not _try_lock(lock):
-        owner, status = _owner(place), ping(place)
+        owner, status = _owner(paths), ping(paths)
         if status and not asked_to_leave:
             if for_hooks:
                 return False
             if not status["for_hooks"]:
                 raise OldhandError("a sidecar is already running; `oldhand stop` ends it")
-            asked_to_leave = _post(place, "/stop", 2) is not None
+            asked_to_leave = _post(paths, "/stop", 2) is not None
         # Without a socket it is starting or leaving, and has a while to do so.
-        is_patient = not place.socket.exists() and time.monotonic() - began < GRACE_SECONDS
+        is_patient = not paths.socket.exists() and time.monotonic() - began < GRACE_SECONDS
         failed = 0 if status or is_patient else failed + 1
         if owner and failed >= _FAILED_PINGS:
-            _kill(place, owner)
+            _kill(paths, owner)
         time.sleep(0.3)
-    place.socket.unlink(missing_ok=True)
+    paths.socket.unlink(missing_ok=True)
     os.ftruncate(lock, 0)
     os.write(lock, str(os.getpid()).encode())
     return True
@@ -77,17 +77,17 @@ def is_held(path: Path) -> bool:
         return False
 
 
-def _owner(place: Place) -> int | None:
+def _owner(paths: SidecarPaths) -> int | None:
     """Only a process that still holds the lock, so never a stranger that got the same id."""
-    written = place.lock.read_text() if is_held(place.lock) else ""
+    written = paths.lock.read_text() if is_held(paths.lock) else ""
     return int(written) if written.isdecimal() else None
 
 
-def _kill(place: Place, owner: int) -> None:
-    if _owner(place) == owner:
+def _kill(paths: SidecarPaths, owner: int) -> None:
+    if _owner(paths) == owner:
         with contextlib.suppress(ProcessLookupError):
             os.kill(owner, signal.SIGKILL)
-    if not _wait_until(lambda: _owner(place) != owner, 10):
+    if not _wait_until(lambda: _owner(paths) != owner, 10):
         raise OldhandError(f"the sidecar, process {owner}, cannot be ended")
 
 
@@ -108,15 +108,15 @@ def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:
     return True
 
 
-def _post(place: Place, route: str, timeout: float) -> dict[str, Any] | None:
+def _post(paths: SidecarPaths, route: str, timeout: float) -> dict[str, Any] | None:
     try:
         with socket.socket(socket.AF_UNIX) as connection:
             connection.settimeout(timeout)
-            if len(bytes(place.socket)) < _LONGEST_SOCKET_PATH:
-                connection.connect(str(place.socket))
+            if len(bytes(paths.socket)) < _LONGEST_SOCKET_PATH:
+                connection.connect(str(paths.socket))
             else:
-                with contextlib.chdir(place.run):
-                    connection.connect(place.socket.name)
+                with contextlib.chdir(paths.run):
+                    connection.connect(paths.socket.name)
             connection.sendall(f"POST {route} HTTP/1.0\r\n\r\n".encode())
             with http.client.HTTPResponse(connection) as response:
                 response.begin()

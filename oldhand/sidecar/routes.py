@@ -11,13 +11,14 @@ from fastapi import FastAPI, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
-from oldhand import library, stream
-from oldhand.engine import Engine
+from oldhand import library
+from oldhand.engine.core import Engine
 from oldhand.errors import OldhandError
+from oldhand.harnesses import stream
 from oldhand.models.event import Event
 from oldhand.models.memory import MemoryType
 from oldhand.settings import Settings
-from oldhand.sidecar.office import STORE_FAULTS, Office
+from oldhand.sidecar.dispatcher import STORE_FAULTS, Dispatcher
 from oldhand.store.project import is_folder
 from oldhand.tools import recall as search
 
@@ -53,7 +54,7 @@ class Found(BaseModel):
 
 
 def build(
-    office: Office, settings: Settings, chosen: str, default: str, token: str | None
+    dispatcher: Dispatcher, settings: Settings, chosen: str, default: str, token: str | None
 ) -> FastAPI:
     """`chosen` outranks the project that a request names; `default` serves if it names none."""
     app = FastAPI(title="oldhand", version=version("oldhand"), docs_url=None, redoc_url=None)
@@ -65,10 +66,10 @@ def build(
         try:
             event = stream.parse_line(await _text_of(request))
             folders = (chosen or _checked(project), event.cwd, default)
-            desk = office.desk_for(event.session, folders, settings)
+            thread = dispatcher.thread_for(event.session, folders, settings)
         except OldhandError as error:
             raise HTTPException(422, str(error)) from None
-        injection = await asyncio.wrap_future(office.observe(desk, event))
+        injection = await asyncio.wrap_future(dispatcher.observe(thread, event))
         return Injection.model_validate(injection, from_attributes=True)
 
     @app.get("/v1/recall")
@@ -88,7 +89,7 @@ def build(
         folder = chosen or _checked(project) or default
         if not folder:
             raise HTTPException(422, "`project` is required")
-        return await asyncio.wrap_future(office.desk_at(Path(folder), settings).submit(find))
+        return await asyncio.wrap_future(dispatcher.thread_at(Path(folder), settings).submit(find))
 
     for fault in STORE_FAULTS:
         app.add_exception_handler(fault, lambda _, error: JSONResponse({"detail": str(error)}, 503))

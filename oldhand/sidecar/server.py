@@ -21,13 +21,13 @@ import uvicorn
 from oldhand.errors import OldhandError
 from oldhand.hook import install
 from oldhand.settings import Settings
-from oldhand.sidecar.office import Office
-from oldhand.sidecar.place import Place
-from oldhand.sidecar.reflector import Reflector
+from oldhand.sidecar.dispatcher import Dispatcher
+from oldhand.sidecar.paths import SidecarPaths
+from oldhand.sidecar.scheduler import Scheduler
 from oldhand.sidecar.socket_app import SocketApp
-from oldhand.store.background import loading
 from oldhand.store.disk import write_atomically
-from oldhand.store.embeddings import load_embedder
+from oldhand.store.index.background import loading
+from oldhand.store.index.embeddings import load_embedder
 
 _MAX_LOG_BYTES = 1_000_000
 _MODEL_SECONDS = 2
@@ -47,14 +47,14 @@ class Options:
 
 def serve(settings: Settings, options: Options) -> None:
     """The caller holds the sidecar's lock."""
-    place, for_hooks = Place(settings.home), options.starting_lock is not None
+    paths, for_hooks = SidecarPaths(settings.home), options.starting_lock is not None
     tcp = None if options.port is None else _listen(options.host, options.port)
     default = "" if for_hooks else os.getcwd()  # noqa: PTH109
-    os.chdir(place.run)
-    if place.log.is_file() and place.log.stat().st_size > _MAX_LOG_BYTES:
-        os.truncate(place.log, 0)
-    if (place.home / "hook").is_dir():
-        install.install(place.home)
+    os.chdir(paths.run)
+    if paths.log.is_file() and paths.log.stat().st_size > _MAX_LOG_BYTES:
+        os.truncate(paths.log, 0)
+    if (paths.home / "hook").is_dir():
+        install.install(paths.home)
     # A hook passes between two threads, and must not wait long behind a third that is importing.
     sys.setswitchinterval(0.0005)
     model = loading(load_embedder, settings.embeddings)
@@ -62,65 +62,69 @@ def serve(settings: Settings, options: Options) -> None:
     importlib.import_module("oldhand.agents.recall.agent")
     wait([model], _MODEL_SECONDS)
     gc.freeze()  # a full collection would walk all that was imported, in the middle of a hook
-    asyncio.run(_answer(place, settings, options, default, tcp))
+    asyncio.run(_answer(paths, settings, options, default, tcp))
 
 
 async def _answer(
-    place: Place, settings: Settings, options: Options, default: str, tcp: socket.socket | None
+    paths: SidecarPaths,
+    settings: Settings,
+    options: Options,
+    default: str,
+    tcp: socket.socket | None,
 ) -> None:
-    reflector = Reflector(settings)
-    office = Office(place, reflector.on_events)
+    scheduler = Scheduler(settings)
+    dispatcher = Dispatcher(paths, scheduler.on_events)
 
     @functools.cache
     def public(token: str | None = None) -> Any:
         from oldhand.sidecar import routes
 
-        return routes.build(office, settings, options.project, default, token)
+        return routes.build(dispatcher, settings, options.project, default, token)
 
-    app = SocketApp(place.home, office, public, for_hooks=options.starting_lock is not None)
+    app = SocketApp(paths.home, dispatcher, public, for_hooks=options.starting_lock is not None)
     for ending in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(ending, app.leave.set)
-    office.catch_up()
+    dispatcher.catch_up()
     private = socket.socket(socket.AF_UNIX)
-    private.bind(place.socket.name)
+    private.bind(paths.socket.name)
     private.listen()
     servers = [_Server(app, app.leave).serve([private])]
     if tcp:
-        servers.append(_Server(public(_token(place)), app.leave).serve([tcp]))
+        servers.append(_Server(public(_token(paths)), app.leave).serve([tcp]))
         _log.info("listening on http://%s:%d", options.host, tcp.getsockname()[1])
-    _log.info("listening on %s", place.socket)
+    _log.info("listening on %s", paths.socket)
     if options.starting_lock is not None:
         os.close(options.starting_lock)
-    office.catch_up()
-    reflector.start()
+    dispatcher.catch_up()
+    scheduler.start()
     await asyncio.gather(
-        *servers, _until_unwanted(app, place, settings, options, reflector, office)
+        *servers, _until_unwanted(app, paths, settings, options, scheduler, dispatcher)
     )
-    await reflector.close()
-    office.close(timeout=10)
+    await scheduler.close()
+    dispatcher.close(timeout=10)
 
 
 async def _until_unwanted(
     app: SocketApp,
-    place: Place,
+    paths: SidecarPaths,
     settings: Settings,
     options: Options,
-    reflector: Reflector,
-    office: Office,
+    scheduler: Scheduler,
+    dispatcher: Dispatcher,
 ) -> None:
     while not app.leave.is_set():
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(app.leave.wait(), min(settings.idle_seconds, 60))
         if not app.leave.is_set():
-            office.catch_up()
+            dispatcher.catch_up()
         is_idle = time.monotonic() - app.last_request > 2 * settings.idle_seconds
         may_leave = options.starting_lock is not None and not (
-            reflector.is_busy or office.is_behind
+            scheduler.is_busy or dispatcher.is_behind
         )
-        if (is_idle and may_leave) or not place.socket.exists():
+        if (is_idle and may_leave) or not paths.socket.exists():
             app.leave.set()
     with contextlib.suppress(OSError):
-        os.unlink(place.socket.name)  # noqa: PTH108
+        os.unlink(paths.socket.name)  # noqa: PTH108
 
 
 class _Server(uvicorn.Server):
@@ -155,14 +159,14 @@ def _listen(host: str, port: int) -> socket.socket:
         raise OldhandError(f"cannot listen on {host}:{port}: {error.strerror}") from None
 
 
-def _token(place: Place) -> str:
+def _token(paths: SidecarPaths) -> str:
     if token := os.environ.get("OLDHAND_TOKEN", "").strip():
         return token
-    if not (place.token.is_file() and place.token.read_text().strip()):
-        write_atomically(place.token, secrets.token_urlsafe(32).encode())
-        place.token.chmod(0o600)
-    _log.info("the token is in %s", place.token)
-    return place.token.read_text().strip()
+    if not (paths.token.is_file() and paths.token.read_text().strip()):
+        write_atomically(paths.token, secrets.token_urlsafe(32).encode())
+        paths.token.chmod(0o600)
+    _log.info("the token is in %s", paths.token)
+    return paths.token.read_text().strip()
 
 
 def _log_failure(model: Future[Any]) -> None:

@@ -18,8 +18,8 @@ import oldhand
 from oldhand.errors import OldhandError
 from oldhand.hook.forward import ANSWER_SECONDS
 from oldhand.sidecar.calls import NewerFormat, unpack
-from oldhand.sidecar.office import STORE_FAULTS, Office
-from oldhand.store.folders import stamp_of
+from oldhand.sidecar.dispatcher import STORE_FAULTS, Dispatcher
+from oldhand.store.files.folders import stamp_of
 
 _DEADLINE = ANSWER_SECONDS - 0.15
 _STUCK_SECONDS = 120
@@ -30,12 +30,12 @@ _log = logging.getLogger(__name__)
 
 class SocketApp:
     def __init__(
-        self, home: Path, office: Office, public: Callable[[], Any], *, for_hooks: bool
+        self, home: Path, dispatcher: Dispatcher, public: Callable[[], Any], *, for_hooks: bool
     ) -> None:
         self.leave = asyncio.Event()
         self.last_request = time.monotonic()
         self._home = home
-        self._office = office
+        self._dispatcher = dispatcher
         self._public = public
         self._installed = stamp_of(oldhand.__file__)
         self._status = {
@@ -64,12 +64,12 @@ class SocketApp:
     async def _hook(self, message: bytes) -> tuple[int, bytes]:
         if self._is_leaving():
             return _SPOOL_IT
-        self._office.catch_up()
+        self._dispatcher.catch_up()
         try:
             call = unpack(message, self._home)
             if call is None:
                 return 200, b""
-            desk, answer = self._office.answer(call)
+            thread, answer = self._dispatcher.answer(call)
         except NewerFormat:
             self.leave.set()
             return _SPOOL_IT
@@ -77,18 +77,20 @@ class SocketApp:
             _log.warning("%s", error)
             return 400, str(error).encode(errors="replace")
         try:
-            patience = max(_DEADLINE - desk.seconds_on_job, 0)
+            patience = max(_DEADLINE - thread.seconds_on_job, 0)
             reply = await asyncio.wait_for(asyncio.wrap_future(answer), patience)
         except STORE_FAULTS:  # a timeout is one of them
             return _SPOOL_IT
-        except Exception:  # logged at the desk, and it would only fail again
+        except Exception:  # logged on the project's thread, and it would only fail again
             return 200, b""
         return 200, json.dumps(reply).encode() if reply else b""
 
     async def _ping(self, _: bytes) -> tuple[int, bytes]:
-        if self._is_leaving() or any(d.seconds_on_job > _STUCK_SECONDS for d in self._office.desks):
+        if self._is_leaving() or any(
+            d.seconds_on_job > _STUCK_SECONDS for d in self._dispatcher.threads
+        ):
             return 500, b""
-        asyncio.get_running_loop().call_soon(self._office.catch_up)
+        asyncio.get_running_loop().call_soon(self._dispatcher.catch_up)
         return 200, json.dumps(self._status).encode()
 
     async def _stop(self, _: bytes) -> tuple[int, bytes]:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from datetime import date
 
-from oldhand.engine import Engine
+from oldhand.engine.core import Engine
 from oldhand.signals.statements import statements
 from oldhand.signals.withholding import is_unsaved, to_forget
-from oldhand.store.journal import MAX_ATTEMPTS, Journal
+from oldhand.store.journal.events import MAX_ATTEMPTS, Journal
 
 
 def may_change_a_rule(engine: Engine, turns: Sequence[str]) -> bool:

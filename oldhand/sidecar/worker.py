@@ -15,12 +15,12 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from oldhand import telemetry
-from oldhand.engine import Engine
+from oldhand.engine.core import Engine
+from oldhand.engine.rule_proposals import propose_rules
 from oldhand.errors import OldhandError
-from oldhand.evolve import propose_rules
 from oldhand.settings import Settings
-from oldhand.store.journal import MAX_ATTEMPTS, Unread
+from oldhand.store.index import telemetry
+from oldhand.store.journal.events import MAX_ATTEMPTS, Unread
 
 _NICENESS = 10
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
-from oldhand.rules.schema import ActRule
+from oldhand.rules.schemas.base import ActRule
 from oldhand.signals.commands import Command
 from oldhand.signals.triggers import opens_with
 

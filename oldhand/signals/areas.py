@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from oldhand.models.evidence import Area
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
-from oldhand.rules.schema import StackRule
+from oldhand.rules.schemas.base import StackRule
 from oldhand.signals.commands import Command, join, program_name
 
 _DEPTH = 6

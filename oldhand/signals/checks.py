@@ -8,7 +8,7 @@ from typing import NamedTuple
 from oldhand.models.cues import Check
 from oldhand.models.event import Event
 from oldhand.rules.loader import load
-from oldhand.rules.schema import CommandRule
+from oldhand.rules.schemas.base import CommandRule
 from oldhand.signals import areas
 from oldhand.signals.commands import Command, join
 from oldhand.signals.session import commands_of, directory_of

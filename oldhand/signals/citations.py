@@ -14,10 +14,10 @@ from typing import Literal
 
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
-from oldhand.rules.schema import CitationRule, CommandRule
+from oldhand.rules.schemas.base import CitationRule, CommandRule
 from oldhand.signals.commands import Command
-from oldhand.store import pieces
-from oldhand.store.index import Index
+from oldhand.store.index import pieces
+from oldhand.store.index.search import Index
 from oldhand.text.stems import stems
 
 Stance = Literal["avoid", "moment", "do", "mention"]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from oldhand.rules.loader import load
-from oldhand.rules.schema import CommandRule
+from oldhand.rules.schemas.base import CommandRule
 from oldhand.signals import shell
 
 Role = Literal["look", "edit", "files", "environment", "run"]

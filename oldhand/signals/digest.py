@@ -9,7 +9,7 @@ from datetime import date
 
 from oldhand.models.event import Event
 from oldhand.rules.loader import load
-from oldhand.rules.talk_schema import PastedRule
+from oldhand.rules.schemas.statements import PastedRule
 from oldhand.signals import symptoms
 from oldhand.signals.pasted import own_sentences
 from oldhand.signals.recap import is_subagent

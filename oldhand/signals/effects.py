@@ -7,10 +7,10 @@ from itertools import islice
 from oldhand.models.evidence import Assessment
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
-from oldhand.rules.schema import CitationRule, SymptomRule
+from oldhand.rules.schemas.base import CitationRule, SymptomRule
 from oldhand.signals import citations, triggers
 from oldhand.signals.session import Act, Session
-from oldhand.store import pieces
+from oldhand.store.index import pieces
 from oldhand.text.trim import code, one_line
 
 _READ_CHARACTERS = 2_000

@@ -8,8 +8,8 @@ from pathlib import Path
 from oldhand.errors import BadMemoryFile
 from oldhand.models.footprint import RECURRING
 from oldhand.models.memory import Memory
-from oldhand.store import memory_file
-from oldhand.store.folders import stamp_of
+from oldhand.store.files import memory_file
+from oldhand.store.files.folders import stamp_of
 from oldhand.text.terms import terms
 from oldhand.text.trim import sentences
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from oldhand.models.evidence import Relation
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
-from oldhand.rules.talk_schema import PairRule
+from oldhand.rules.schemas.statements import PairRule
 from oldhand.signals.statements import claim, is_stated
 from oldhand.text.stems import stem, stems
 from oldhand.text.terms import terms

@@ -3,7 +3,7 @@
 import re
 
 from oldhand.rules.loader import load
-from oldhand.rules.reflection_schema import SummaryRule
+from oldhand.rules.schemas.reflection import SummaryRule
 from oldhand.text.trim import sentences
 
 AGENTS_WORDS = "In the agent's words:"

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from oldhand.models.evidence import Area, Recap
 from oldhand.rules.loader import load
-from oldhand.rules.reflection_schema import SummaryRule
+from oldhand.rules.schemas.reflection import SummaryRule
 from oldhand.signals import areas
 from oldhand.signals.exchanges import exchanges
 from oldhand.signals.session import Session

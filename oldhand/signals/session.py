@@ -10,7 +10,7 @@ from fnmatch import fnmatch
 from oldhand.models.event import Event
 from oldhand.models.evidence import Area, Recap
 from oldhand.rules.loader import load
-from oldhand.rules.schema import CommandRule, SymptomRule
+from oldhand.rules.schemas.base import CommandRule, SymptomRule
 from oldhand.signals import areas, symptoms
 from oldhand.signals.commands import Command, join, parse
 

@@ -10,7 +10,7 @@ from datetime import date
 
 from oldhand.models.memory import Memory, MemoryType
 from oldhand.rules.loader import load
-from oldhand.rules.talk_schema import DateRule, PastedRule, StatementRule
+from oldhand.rules.schemas.statements import DateRule, PastedRule, StatementRule
 from oldhand.signals.dating import UnclearEnd, absolute_dates, last_day
 from oldhand.signals.pasted import own_sentences, unquoted
 from oldhand.signals.withholding import is_unsaved

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from oldhand.models.evidence import Exchange, Recap
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
-from oldhand.rules.reflection_schema import SummaryRule
+from oldhand.rules.schemas.reflection import SummaryRule
 from oldhand.signals import areas
 from oldhand.signals.personal import AGENTS_WORDS
 from oldhand.signals.session import Session

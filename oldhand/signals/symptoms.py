@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from oldhand.rules.loader import load
-from oldhand.rules.schema import SymptomRule
+from oldhand.rules.schemas.base import SymptomRule
 from oldhand.text.trim import shorten
 
 ANY = "\0"

@@ -13,7 +13,7 @@ from oldhand.models import footprint
 from oldhand.models.footprint import Footprint, Sighting
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
-from oldhand.rules.schema import RecallRule
+from oldhand.rules.schemas.base import RecallRule
 from oldhand.signals.commands import Command, parse
 
 Moment = Literal["task", "read", "edit"]

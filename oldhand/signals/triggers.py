@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
-from oldhand.rules.schema import CommandRule
+from oldhand.rules.schemas.base import CommandRule
 from oldhand.signals import symptoms
 from oldhand.signals.commands import Command
 from oldhand.text.patterns import Globs

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from oldhand.models.evidence import Exchange, Recap
 from oldhand.rules.loader import load
-from oldhand.rules.schema import HandoverRule
+from oldhand.rules.schemas.base import HandoverRule
 from oldhand.signals.summaries import last_exchanges
 from oldhand.text.trim import code, one_line, sentences
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from oldhand.models.event import Event
 from oldhand.rules.loader import load
-from oldhand.rules.talk_schema import PastedRule, StatementRule
+from oldhand.rules.schemas.statements import PastedRule, StatementRule
 from oldhand.signals.pasted import own_sentences
 
 # It errs towards a match: all that is lost by one is a turn.

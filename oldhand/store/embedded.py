@@ -9,12 +9,13 @@ from filelock import FileLock
 
 from oldhand.models.memory import Memory, MemoryType
 from oldhand.settings import Settings
-from oldhand.store import contents, schema
-from oldhand.store.changelog import FORGOTTEN, ChangeLog
 from oldhand.store.database import transaction
 from oldhand.store.disk import remove_drafts
-from oldhand.store.erasure import SqliteEraser
-from oldhand.store.index import Index
+from oldhand.store.files import contents
+from oldhand.store.index.search import Index
+from oldhand.store.journal import schema
+from oldhand.store.journal.changelog import FORGOTTEN, ChangeLog
+from oldhand.store.journal.erasure import SqliteEraser
 from oldhand.store.project import Project, known_projects, locate
 from oldhand.store.store import Run, Store
 
@@ -26,7 +27,7 @@ _REST = 100
 class EmbeddedStore(Store):
     """A `hurried` store leaves slow work on the index to `index.upkeep`, for its owner to run."""
 
-    is_on_server = False
+    is_shared, has_checkout = False, True
 
     def __init__(self, project: Project, settings: Settings, *, hurried: bool = False) -> None:
         self._settings = settings

@@ -7,20 +7,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from oldhand.models.memory import Memory, MemoryType
-from oldhand.store.changelog import Change, ChangeLog
-from oldhand.store.cues import CueShelf
 from oldhand.store.database import Database
-from oldhand.store.erasure import Eraser
-from oldhand.store.evidence import Evidence
-from oldhand.store.figures import Figures
-from oldhand.store.footprints import Footprints
-from oldhand.store.index import Index
-from oldhand.store.injections import Injections
-from oldhand.store.journal import Journal
-from oldhand.store.ledger import Ledger
+from oldhand.store.index.search import Index
+from oldhand.store.journal.changelog import Change, ChangeLog
+from oldhand.store.journal.cues import CueTable
+from oldhand.store.journal.erasure import Eraser
+from oldhand.store.journal.events import Journal
+from oldhand.store.journal.evidence import Evidence
+from oldhand.store.journal.figures import Figures
+from oldhand.store.journal.footprints import Footprints
+from oldhand.store.journal.injections import Injections
+from oldhand.store.journal.ledger import Ledger
+from oldhand.store.journal.proposals import Proposals
+from oldhand.store.journal.user_holds import UserHolds
 from oldhand.store.project import Project
-from oldhand.store.proposals import Proposals
-from oldhand.store.user_holds import UserHolds
 
 
 @dataclass
@@ -31,15 +31,17 @@ class Run:
 
 
 class Store(ABC):
-    """See `store.embedded` and `fleet.store`."""
+    """See `store.embedded` and `team.server.store`."""
 
     changes: ChangeLog
     index: Index
     eraser: Eraser
-    is_on_server: bool
-    """There it has no checkout to look at, and many machines wait for its write lock."""
-    left_to_server: Container[str] = ()
-    """The keys of local copies that a team's server speaks for."""
+    is_shared: bool
+    """Many people use it. It takes nothing personal, and others wait for its write lock."""
+    has_checkout: bool
+    """Whether the project's code and instruction files are there to be looked at."""
+    kept_elsewhere: Container[str] = ()
+    """The keys of memories that are only copies here. The store that owns them tells them."""
 
     def __init__(self, project: Project, journal: Database, evidence: Database) -> None:
         self.project = project
@@ -48,7 +50,7 @@ class Store(ABC):
         self.injections = Injections(journal)
         self.evidence = Evidence(evidence, self._version)
         self.footprints = Footprints(evidence)
-        self.cues = CueShelf(evidence)
+        self.cues = CueTable(evidence)
         self._last_cues = self.cues.last_written()
         self.ledger = Ledger(evidence, UserHolds(project.user_folder.with_name("unproven.json")))
         self.proposals = Proposals(evidence)

@@ -1,1 +1,1 @@
-"""A connected machine's side of a team's server. It needs no extra packages."""
+"""A team's server, and the machines that connect to it. No other folder knows of a server."""

@@ -13,8 +13,8 @@ from oldhand.errors import BadMemoryFile, OldhandError
 from oldhand.models.memory import Memory
 from oldhand.models.review import Proposal, Step, retiring, revising
 from oldhand.rules import files as rule_files
-from oldhand.store import memory_file
-from oldhand.store.folders import is_passed_over
+from oldhand.store.files import memory_file
+from oldhand.store.files.folders import is_passed_over
 from oldhand.store.store import Store
 from oldhand.team.wire import MAX_NAME_BYTES, operation
 from oldhand.text.secrets import redact

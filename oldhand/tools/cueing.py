@@ -11,7 +11,7 @@ from oldhand.models.event import Event
 from oldhand.models.memory import Memory
 from oldhand.signals.checks import CheckTable
 from oldhand.signals.traps import harm
-from oldhand.store.pieces import SPAN
+from oldhand.store.index.pieces import SPAN
 from oldhand.text.secrets import redact
 from oldhand.text.trim import clean, one_line
 from oldhand.tools.staging import triggers_from

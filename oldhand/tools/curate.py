@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from oldhand.errors import BadMemoryFile, OldhandError
 from oldhand.models.memory import IMPORTED, MEMORY_TYPES, Memory
-from oldhand.store import memory_file
-from oldhand.store.memory_file import MAX_FILE_BYTES
+from oldhand.store.files import memory_file
+from oldhand.store.files.memory_file import MAX_FILE_BYTES
 from oldhand.store.store import Store
 from oldhand.text.secrets import redact
 from oldhand.text.terms import slug

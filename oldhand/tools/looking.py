@@ -16,7 +16,7 @@ _EVENTS_AT_ONCE = 40
 
 
 @dataclass
-class Lookout:
+class LookingTools:
     digests: Sequence[Digest]
     instructions: Mapping[str, str]
     """The text of each instruction file, by name."""

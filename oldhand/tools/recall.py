@@ -8,9 +8,9 @@ from typing import Literal
 
 from oldhand.errors import OldhandError
 from oldhand.models.memory import Memory
-from oldhand.store.ranking import Hit
+from oldhand.store.index.ranking import Hit
+from oldhand.store.index.topics import Topic
 from oldhand.store.store import Store
-from oldhand.store.topics import Topic
 from oldhand.text.stems import stems, weighed
 from oldhand.text.trim import one_line
 from oldhand.tools.deep import deep

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from oldhand.errors import BadMemoryFile, OldhandError
 from oldhand.models.review import Proposal, State, Step
-from oldhand.store import memory_file
-from oldhand.store.changelog import Change, LoggedChange, LoggedRun
+from oldhand.store.files import memory_file
+from oldhand.store.journal.changelog import Change, LoggedChange, LoggedRun
 from oldhand.store.store import Store
 from oldhand.text.secrets import REDACTED, redact
 from oldhand.tools.update import Editor, editing

@@ -9,7 +9,7 @@ from typing import Annotated
 from langchain_core.tools import BaseTool, tool
 from pydantic import Field
 
-from oldhand.store.ranking import Hit
+from oldhand.store.index.ranking import Hit
 from oldhand.store.store import Store
 from oldhand.text.trim import shorten
 from oldhand.tools import recall

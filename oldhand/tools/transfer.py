@@ -12,9 +12,9 @@ from oldhand.errors import BadMemoryFile, OldhandError
 from oldhand.models.evidence import Assessment, Finding, Outcome, Saying
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
-from oldhand.rules.schema import RecallRule
-from oldhand.store import contents, memory_file
-from oldhand.store.ledger import HoldKind
+from oldhand.rules.schemas.base import RecallRule
+from oldhand.store.files import contents, memory_file
+from oldhand.store.journal.ledger import HoldKind
 from oldhand.store.store import Store
 from oldhand.text.secrets import redact
 from oldhand.tools.review import ask_about_unproven

@@ -13,11 +13,11 @@ from oldhand.errors import OldhandError
 from oldhand.models.memory import Memory
 from oldhand.models.review import Proposal, Step
 from oldhand.rules.loader import load
-from oldhand.rules.schema import AnomalyRule
+from oldhand.rules.schemas.base import AnomalyRule
 from oldhand.signals.instructions import file_for_lines, line_for, with_line
-from oldhand.store import memory_file
-from oldhand.store.changelog import Action, Change
-from oldhand.store.ledger import HoldKind
+from oldhand.store.files import memory_file
+from oldhand.store.journal.changelog import Action, Change
+from oldhand.store.journal.ledger import HoldKind
 from oldhand.store.store import Run, Store
 
 _PENDING_COMPARED = 30
@@ -225,7 +225,7 @@ class Editor:
 
     def write(self, action: Action, file: Path, content: bytes) -> Memory:
         memory = memory_file.parse(content, file)
-        if memory.type == "user" and self._store.is_on_server:
+        if memory.type == "user" and self._store.is_shared:
             raise OldhandError("a memory about a user stays on that user's machine")
         self.changes.append(Change(action, memory, file, self._content(file), content))
         return memory

@@ -4,7 +4,7 @@ import codecs
 
 from oldhand.errors import BadMemoryFile, OldhandError
 from oldhand.models.memory import Memory
-from oldhand.store import memory_file
+from oldhand.store.files import memory_file
 from oldhand.store.store import Store
 from oldhand.text.secrets import redact
 from oldhand.text.trim import clean

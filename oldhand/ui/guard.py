@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 
-from oldhand.store.memory_file import MAX_FILE_BYTES
+from oldhand.store.files.memory_file import MAX_FILE_BYTES
 
 # JSON may spell a byte in six.
 MAX_BODY_BYTES = 6 * MAX_FILE_BYTES + 10_000

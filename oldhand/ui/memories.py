@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from oldhand.models.memory import MEMORY_TYPES, Memory
-from oldhand.store import memory_file
+from oldhand.store.files import memory_file
 from oldhand.store.store import Store
 from oldhand.tools import recall, review
 from oldhand.ui import refs
@@ -47,7 +47,7 @@ def details(store: Store, ref: str) -> dict[str, object]:
         **_summary(store, memory),
         **memory.model_dump(mode="json", include={"body", "source", "scope", "use_case"}),
         "file": str(memory.file),
-        "is_shared": store.is_on_server or store.project.is_teams(memory.file),
+        "is_shared": store.is_shared or store.project.is_teams(memory.file),
         "text": memory_file.decode(content).replace("\r\n", "\n"),
         "version": refs.version_of(content),
         "told": store.injections.sessions_told(key),

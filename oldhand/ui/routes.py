@@ -9,11 +9,11 @@ from typing import Annotated
 
 from fastapi import Body, FastAPI, HTTPException, Query, Response
 
-from oldhand import operations
-from oldhand.engine import Engine
+from oldhand.engine import operations
+from oldhand.engine.core import Engine
+from oldhand.engine.stats.report import MAX_DAYS
 from oldhand.errors import OldhandError
 from oldhand.library import ask, safe
-from oldhand.stats.report import MAX_DAYS
 from oldhand.ui import views
 
 _MEDIA_TYPES = {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import uvicorn
 
-from oldhand.engine import Engine
+from oldhand.engine.core import Engine
 from oldhand.errors import OldhandError
 from oldhand.settings import Settings
 from oldhand.ui import routes

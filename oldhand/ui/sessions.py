@@ -6,7 +6,7 @@ from typing import Any
 
 from oldhand.errors import OldhandError
 from oldhand.models.trace import Trace
-from oldhand.store.figures import Delivery, SessionRow
+from oldhand.store.journal.figures import Delivery, SessionRow
 from oldhand.store.store import Store
 from oldhand.text.trim import count_tokens, head_and_tail, one_line
 from oldhand.ui import refs

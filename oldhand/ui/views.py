@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from oldhand.engine import Engine
-from oldhand.operations import Count
+from oldhand.engine.core import Engine
+from oldhand.engine.operations import Count
 from oldhand.team.wire import operation
 from oldhand.ui import changes, editing, memories, sessions
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from oldhand.cli.setup import run
+from oldhand.cli.commands.setup import run
 
 
 @pytest.fixture(autouse=True)

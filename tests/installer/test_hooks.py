@@ -8,10 +8,10 @@ import sys
 import pytest
 
 from oldhand.errors import OldhandError
+from oldhand.harnesses.installer import hooks
+from oldhand.harnesses.installer.jsonc import Document
 from oldhand.harnesses.registry import HARNESSES
 from oldhand.hook.install import is_ours
-from oldhand.installer import hooks
-from oldhand.installer.jsonc import Document
 
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "notify-send done"}]}
 HOLDABLE = "Bash|Edit|Write|MultiEdit|NotebookEdit"

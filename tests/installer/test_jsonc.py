@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oldhand.installer.jsonc import Document, Unreadable
+from oldhand.harnesses.installer.jsonc import Document, Unreadable
 
 WORDS = st.sampled_from(
     ["a", "é", "//", "/*", "*/", '"', "\\", ",", "]", "}", "http://x", "\u2028"]

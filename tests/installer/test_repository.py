@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from oldhand.harnesses import copilot_convention as convention
 from oldhand.harnesses.shared.words import typed
 from oldhand.models.injection import without_injections
-from oldhand.store import contents
+from oldhand.store.files import contents
 
 CLIENT = "vscode-copilot"
 INJECT = ".github/hooks/memory-inject.json"

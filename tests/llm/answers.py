@@ -3,7 +3,7 @@ import json
 from langchain_core.messages import HumanMessage, SystemMessage
 from langchain_core.tools import tool
 
-from oldhand.agents.judges.model.asking import Asker
+from oldhand.agents.asking import Asker
 from oldhand.llm.model import connect
 from oldhand.settings import Settings
 from tests.model_server import call

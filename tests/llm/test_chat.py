@@ -6,7 +6,7 @@ from langchain_core.messages import HumanMessage, SystemMessage, ToolMessage
 from langchain_core.tools import tool
 from pydantic import BaseModel, Field
 
-from oldhand.agents.judges.model.asking import Asker
+from oldhand.agents.asking import Asker
 from oldhand.llm.errors import BadReply, OverBudget, TooLong, Unreachable
 from oldhand.llm.model import connect
 from oldhand.llm.spend import Spend

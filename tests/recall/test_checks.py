@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from oldhand.models.cues import Check
-from oldhand.store import memory_file
+from oldhand.store.files import memory_file
 from tests.sessions import edit, fail, note, play, run, session, write
 
 NPM = {"command": r"npm (install|i)\b", "unless": "--global"}

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from mcp import Client, StdioServerParameters
 
 from oldhand import Memory, Oldhand
-from oldhand.store.topics import Topic
+from oldhand.store.index.topics import Topic
 from oldhand.text.passages import passages
 from oldhand.tools import recall, toolbox
 from tests.model_server import ModelServer, by_words, failure

@@ -7,7 +7,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oldhand.store import memory_file
+from oldhand.store.files import memory_file
 from tests.sessions import git, note, play, session, wrong_runner
 
 

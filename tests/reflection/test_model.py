@@ -6,7 +6,7 @@ import re
 import pytest
 
 from oldhand import Oldhand
-from oldhand.engine import Engine
+from oldhand.engine.core import Engine
 from oldhand.models.event import Event
 from oldhand.settings import Settings
 from tests.model_server import call, calling, completion, failure, in_rounds

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from oldhand import Oldhand
 from oldhand.errors import OldhandError
 from oldhand.rules import files, loader, moves
-from oldhand.rules.reflection_schema import SummaryRule
+from oldhand.rules.schemas.reflection import SummaryRule
 from tests.reflection.test_notes import notes, said
 from tests.sessions import note, play, run, session, wrong_runner
 

@@ -18,7 +18,7 @@ from oldhand.team.wire import OPERATIONS, Awaited, Batch
 from tests.harnesses.samples import captured
 from tests.released import facts, story
 
-_WITH_OPERATIONS = ("oldhand.operations", "oldhand.team.served", "oldhand.ui.views")
+_WITH_OPERATIONS = ("oldhand.engine.operations", "oldhand.team.served", "oldhand.ui.views")
 
 
 def commands(command=None, name="oldhand"):

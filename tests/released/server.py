@@ -5,7 +5,7 @@ from unittest import mock
 
 import psycopg
 
-from oldhand.fleet.stack import free_port
+from oldhand.team.server.stack import free_port
 from tests.released.stores import FIXTURES
 
 TOKEN = "oldhand_shop_" + "0" * 48

@@ -14,7 +14,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 import oldhand
-from oldhand.fleet.stack import find_postgres
+from oldhand.team.server.stack import find_postgres
 from tests.released import probes, server, story
 from tests.released.regenerate import CHECKOUT
 from tests.released.stores import FIXTURES, PYTHON, ROOT, Machine, unpack

@@ -9,7 +9,7 @@ import pytest
 from oldhand import Oldhand
 from oldhand.hook import install
 from oldhand.sidecar import control
-from oldhand.sidecar.place import Place
+from oldhand.sidecar.paths import SidecarPaths
 from tests.sessions import lessons, play, wrong_runner
 
 
@@ -25,7 +25,7 @@ class Client:
     """Fires hooks as Claude Code does, through the installed command."""
 
     def __init__(self, home, repo):
-        self.place, self.repo, self.calls = Place(home), repo, 0
+        self.paths, self.repo, self.calls = SidecarPaths(home), repo, 0
         install.install(home)
         self.command = install.command(home, "claude-code")
 
@@ -66,8 +66,8 @@ class Client:
         return self.settle()
 
     def settle(self):
-        status = wait_for(lambda: control.ping(self.place))
-        wait_for(lambda: not self.place.spooled())
+        status = wait_for(lambda: control.ping(self.paths))
+        wait_for(lambda: not self.paths.spooled())
         return psutil.Process(status["pid"])
 
     def lessons(self):
@@ -82,7 +82,7 @@ class Client:
         """The sidecars and workers of this home."""
         found = []
         for process in psutil.process_iter(["cmdline", "environ", "status"]):
-            is_ours = (process.info["environ"] or {}).get("OLDHAND_HOME") == str(self.place.home)
+            is_ours = (process.info["environ"] or {}).get("OLDHAND_HOME") == str(self.paths.home)
             if is_ours and (process.info["cmdline"] or [""])[:2] == [sys.executable, "-P"]:
                 found.append(process)
         return found
@@ -95,7 +95,7 @@ def client(home, repo, tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.delenv("GEMINI_CLI_HOME", raising=False)
     yield Client(home, repo)
-    control.stop(Place(home))
+    control.stop(SidecarPaths(home))
 
 
 @pytest.fixture

@@ -9,30 +9,32 @@ import pytest
 from oldhand.settings import Settings
 from oldhand.sidecar import backlog
 from oldhand.sidecar.calls import unpack
-from oldhand.sidecar.office import STORE_FAULTS, Office
-from oldhand.sidecar.place import Place
-from oldhand.store.journal import Journal
+from oldhand.sidecar.dispatcher import STORE_FAULTS, Dispatcher
+from oldhand.sidecar.paths import SidecarPaths
+from oldhand.store.journal.events import Journal
 from tests.sidecar.conftest import wait_for
 
 
 class Counter:
-    """An office in this process, with a disk that can be filled."""
+    """A dispatcher in this process, with a disk that can be filled."""
 
     def __init__(self, home, repo):
         self.home, self.repo, self.is_full, self.heard = home, repo, False, []
-        self.office = Office(Place(home), lambda _, events: self.heard.extend(events))
+        self.dispatcher = Dispatcher(
+            SidecarPaths(home), lambda _, events: self.heard.extend(events)
+        )
 
     def prompt(self, text):
         payload = {"session_id": "s", "hook_event_name": "UserPromptSubmit", "prompt": text}
         envelope = f"id={time.time_ns()}-1\0client=claude-code\0directory={self.repo}\0\0"
         message = (envelope + json.dumps(payload)).encode()
-        error = self.office.answer(unpack(message, self.home))[1].exception()
+        error = self.dispatcher.answer(unpack(message, self.home))[1].exception()
         assert isinstance(error, STORE_FAULTS) if self.is_full else error is None
         return message
 
     def recorded(self):
-        desk = self.office.desk_at(self.repo, Settings.from_environment(self.home, {}))
-        return [e.text for e in desk.submit(lambda e: e.store.journal.events("s")).result()]
+        thread = self.dispatcher.thread_at(self.repo, Settings.from_environment(self.home, {}))
+        return [e.text for e in thread.submit(lambda e: e.store.journal.events("s")).result()]
 
 
 @pytest.fixture
@@ -50,21 +52,23 @@ def counter(home, repo, monkeypatch):
 
     monkeypatch.setattr(Journal, "append", append_if_there_is_room)
     yield made
-    made.office.close()
+    made.dispatcher.close()
 
 
 def test_kept_calls_are_recorded_before_the_next_and_once_though_also_spooled(counter, home):
     counter.prompt("one")
     counter.is_full = True
     messages = [counter.prompt(text) for text in ("two", "poison", "three")]
-    counter.office.catch_up()
-    assert counter.recorded() == ["one"] and counter.office.is_behind
+    counter.dispatcher.catch_up()
+    assert counter.recorded() == ["one"] and counter.dispatcher.is_behind
     counter.is_full = False
     counter.prompt("four")
     (home / "spool").mkdir()
     (home / "spool" / "1-1").write_bytes(messages[0])
-    counter.office.catch_up()
-    assert counter.recorded() == ["one", "two", "three", "four"] and not counter.office.is_behind
+    counter.dispatcher.catch_up()
+    assert (
+        counter.recorded() == ["one", "two", "three", "four"] and not counter.dispatcher.is_behind
+    )
 
 
 def test_a_store_that_could_not_be_opened_catches_up_unasked(counter, home):
@@ -73,7 +77,7 @@ def test_a_store_that_could_not_be_opened_catches_up_unasked(counter, home):
     counter.prompt("one")
     counter.is_full, counter.heard[:] = False, []
     (home / "projects").unlink()
-    wait_for(lambda: counter.office.catch_up() or counter.heard)
+    wait_for(lambda: counter.dispatcher.catch_up() or counter.heard)
     assert counter.recorded() == [event.text for event in counter.heard] == ["one"]
 
 
@@ -85,7 +89,7 @@ def test_past_the_limit_the_oldest_are_kept_and_room_comes_back(counter, monkeyp
             counter.prompt(text)
         counter.recorded()
         counter.is_full = False
-        counter.office.close()
+        counter.dispatcher.close()
     assert counter.recorded() == list("abef") and caplog.text.count("no room to keep") == 2
 
 
@@ -95,7 +99,7 @@ def test_real_hooks_that_can_be_neither_recorded_nor_spooled(client, home):
         if (home / blocked).is_dir():
             (home / blocked).rmdir()
         (home / blocked).touch()
-    client.place.socket.chmod(0o500)
+    client.paths.socket.chmod(0o500)
     client.hit_the_trap()
     client.fire("SessionEnd")
     for blocked in ("projects", "spool"):

@@ -51,7 +51,7 @@ def ask(connection, route, body=None, token=None):
 
 
 def test_http_on_tcp(port, client, repo, cli, monkeypatch):
-    token = client.place.token.read_text()
+    token = client.paths.token.read_text()
 
     def tcp(route, body=None, token=token):
         return ask(http.client.HTTPConnection("127.0.0.1", port), route, body, token)
@@ -73,14 +73,14 @@ def test_http_on_tcp(port, client, repo, cli, monkeypatch):
 def test_by_default_http_is_only_on_the_private_socket(client, taught, repo, monkeypatch):
     sidecar = client.start()
     assert sidecar.net_connections("inet") == []
-    monkeypatch.chdir(client.place.run)
+    monkeypatch.chdir(client.paths.run)
     connection = http.client.HTTPConnection("oldhand")
     connection.sock = socket.socket(socket.AF_UNIX)
     connection.sock.connect("sidecar.sock")
     event = {"session": "h", "kind": "task", "text": "Fix the cart", "cwd": str(repo)}
     status, reply = ask(connection, "/v1/events", json.dumps(event))
     assert (status, reply["memories"][0]["type"]) == (200, "lesson")
-    assert wait_for(lambda: control.ping(client.place))["pid"] == sidecar.pid
+    assert wait_for(lambda: control.ping(client.paths))["pid"] == sidecar.pid
 
 
 def test_mcp(repo):

@@ -13,11 +13,11 @@ def test_doctor_says_how_to_mend_each_part_and_leaves_nothing_running(client, cl
     (team / "broken.md").unlink()
     cli("setup", "claude-code")
     assert "a hook starts it" in cli("doctor").stdout
-    assert not control.is_held(client.place.lock)
+    assert not control.is_held(client.paths.lock)
 
     client.start()
     cli("setup", "codex")
-    (client.place.home / "hook" / "forward.py").write_text("")
+    (client.paths.home / "hook" / "forward.py").write_text("")
     assert "oldhand setup claude-code" in problems(cli("doctor", "--json", status=1))["Claude Code"]
     cli("setup", "claude-code")
     assert "/hooks" in problems(cli("doctor", "--json", status=1))["Codex"]

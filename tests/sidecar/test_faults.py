@@ -49,7 +49,7 @@ def test_many_cold_hooks_start_one_sidecar_without_the_clients_key(client, monke
     wait_for(lambda: all(client.kinds(f"s{n}") == ["task"] for n in range(8)))
     wait_for(lambda: [p for p in client.processes() if "serve" in p.info["cmdline"]] == [sidecar])
     assert "ANTHROPIC_API_KEY" not in sidecar.environ()
-    assert client.place.run.stat().st_mode & 0o077 == 0
+    assert client.paths.run.stat().st_mode & 0o077 == 0
 
 
 def test_a_killed_sidecar_leaves_no_child_and_the_next_catches_up(client, tmp_path, monkeypatch):
@@ -79,11 +79,11 @@ def test_after_an_uninstall_hooks_pass_and_spool_without_secrets(client, cli, tm
     client.hit_the_trap()
     client.shell("env", f"TOKEN={SECRET}", extra={"password": "hunter-two"})
     client.fire("SessionEnd")
-    wait_for(lambda: len(client.place.spooled()) == 5)
-    spooled = b"".join(file.read_bytes() for file in client.place.spooled())
+    wait_for(lambda: len(client.paths.spooled()) == 5)
+    spooled = b"".join(file.read_bytes() for file in client.paths.spooled())
     assert SECRET.encode() not in spooled and b"hunter-two" not in spooled
     assert "new lesson" in cli("reflect").stdout
-    assert not client.place.spooled() and not client.processes()
+    assert not client.paths.spooled() and not client.processes()
     shutil.rmtree(tmp_path / "bare")
     assert client.prompt() == ""
 
@@ -91,7 +91,7 @@ def test_after_an_uninstall_hooks_pass_and_spool_without_secrets(client, cli, tm
 def test_an_upgrade_retires_the_sidecar(client, tmp_path, home):
     copy = shutil.copytree(Path(oldhand.__file__).parent, tmp_path / "site" / "oldhand")
     with subprocess.Popen([sys.executable, "-m", "oldhand", "serve"], cwd=copy.parent) as old:
-        assert wait_for(lambda: control.ping(client.place))["pid"] == old.pid
+        assert wait_for(lambda: control.ping(client.paths))["pid"] == old.pid
         os.utime(copy / "__init__.py")
         client.prompt()
         assert old.wait(60) == 0
@@ -106,13 +106,13 @@ def test_a_long_home_with_odd_letters(client, repo, taught, tmp_path, home, monk
     try:
         assert "bin/test" in far.told()
     finally:
-        assert control.stop(far.place)
+        assert control.stop(far.paths)
 
 
 def test_a_session_with_no_end_is_reflected_on_and_then_the_sidecar_leaves(client, monkeypatch):
     monkeypatch.setenv("OLDHAND_IDLE_SECONDS", "2")
     sidecar = client.start()
-    (old_queue := client.place.home / "jobs.sqlite").touch()
+    (old_queue := client.paths.home / "jobs.sqlite").touch()
     client.hit_the_trap()
     wait_for(client.lessons)
     assert not old_queue.exists()
@@ -139,5 +139,5 @@ def test_a_pause_or_an_ignored_project_spools_nothing_and_starts_nothing(client,
     cli("resume")
     cli("ignore", ".")
     client.prompt()
-    assert not control.stop(client.place) and not client.place.spooled()
-    assert not list(client.place.home.glob("projects/*"))
+    assert not control.stop(client.paths) and not client.paths.spooled()
+    assert not list(client.paths.home.glob("projects/*"))

@@ -22,7 +22,7 @@ def test_no_hook_waits_and_no_file_holds_the_key(model, team, client, home):
     note(team, "deploy-from-tags", "Deploy only from signed tags")
     model.script, asked, go = held_back(hand_in("deploy-from-tags"))
     assert client.prompt(VAGUE) == ""  # spooled, since no sidecar runs yet
-    assert not any(b"dummy-key" in file.read_bytes() for file in client.place.spooled())
+    assert not any(b"dummy-key" in file.read_bytes() for file in client.paths.spooled())
     client.settle()
     client.prompt(f"{VAGUE} today")
     assert asked.wait(60)
@@ -34,6 +34,6 @@ def test_no_hook_waits_and_no_file_holds_the_key(model, team, client, home):
 
     client.fire("SessionEnd")
     wait_for(lambda: list(home.rglob("task_*.md")))
-    control.stop(client.place)  # or files come and go while they are read
+    control.stop(client.paths)  # or files come and go while they are read
     files = [file for file in home.rglob("*") if file.is_file()]
     assert [file for file in files if b"dummy-key" in file.read_bytes()] == []

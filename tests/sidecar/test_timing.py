@@ -8,8 +8,8 @@ import pytest
 
 from oldhand.models.event import Event
 from oldhand.settings import Settings
-from oldhand.sidecar.desk import Desk
-from oldhand.sidecar.reflector import Reflector
+from oldhand.sidecar.project_thread import ProjectThread
+from oldhand.sidecar.scheduler import Scheduler
 from oldhand.sidecar.worker import Worker
 from tests.model_server import ModelServer, completion, in_turn, text_of
 from tests.sessions import fail, run
@@ -32,13 +32,13 @@ def wanted(repo, events):
     settings = Settings.from_environment()
 
     async def follow():
-        reflector, desk = Reflector(settings), Desk(repo, settings)
+        scheduler, thread = Scheduler(settings), ProjectThread(repo, settings)
         for event in map(Event.parse, events):
-            desk.submit(lambda engine, event=event: engine.record(event))
-            reflector.on_events(desk, [event])
-            await asyncio.gather(*reflector._tasks)
-        desk.close().result()
-        return reflector._at_once.get((repo, settings), set()) if reflector._wanted else None
+            thread.submit(lambda engine, event=event: engine.record(event))
+            scheduler.on_events(thread, [event])
+            await asyncio.gather(*scheduler._tasks)
+        thread.close().result()
+        return scheduler._at_once.get((repo, settings), set()) if scheduler._wanted else None
 
     return asyncio.run(follow())
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
-from oldhand.rules.talk_schema import DateRule
+from oldhand.rules.schemas.statements import DateRule
 from oldhand.signals.dating import absolute_dates
 from oldhand.signals.likeness import compare
 from oldhand.signals.statements import statements, states_outright

@@ -10,16 +10,16 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from oldhand import Event, Memory
-from oldhand.engine import Engine
-from oldhand.fleet.store import FleetStore
+from oldhand.engine.core import Engine
+from oldhand.engine.stats.report import report
 from oldhand.models.evidence import Assessment, Finding, Fix, Recap, Relation, Saying
 from oldhand.models.footprint import Footprint
 from oldhand.models.review import Proposal, retiring
 from oldhand.models.trace import Trace
 from oldhand.settings import Settings
-from oldhand.stats.report import report
 from oldhand.store.embedded import EmbeddedStore
 from oldhand.store.project import locate
+from oldhand.team.server.store import FleetStore
 from oldhand.tools import curate, review, transfer
 from oldhand.tools.forget import forget
 from oldhand.tools.update import editing

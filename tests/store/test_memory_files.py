@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from oldhand.errors import BadMemoryFile
 from oldhand.models.memory import MEMORY_TYPES, Memory, Triggers
-from oldhand.store import contents
-from oldhand.store.memory_file import parse, render
+from oldhand.store.files import contents
+from oldhand.store.files.memory_file import parse, render
 
 PATH = Path("feedback_build.md")
 CLEAN = "---\nname: build\ndescription: Build: use make # always\ntype: lesson\n---\nUse make.\n"

@@ -10,7 +10,7 @@ import pytest
 from oldhand import Oldhand
 from oldhand.errors import EmbeddingFailed
 from oldhand.settings import Settings
-from oldhand.store.embeddings import load_embedder
+from oldhand.store.index.embeddings import load_embedder
 from tests.model_server import ModelServer, Response, by_words, failure
 from tests.sessions import note
 

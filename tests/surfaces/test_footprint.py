@@ -11,28 +11,22 @@ from pathlib import Path
 import pytest
 
 import oldhand
-from oldhand.cli import fleet
+from oldhand.cli.commands import server as fleet
 from oldhand.errors import OldhandError
 from tests.sessions import session, wrong_runner
 
 HEAVY = {"langgraph", "langchain_core", "chromadb", "onnxruntime", "openai"}
 LAYERS = [
-    {"errors", "privacy", "settings", "telemetry", "text"},
+    {"errors", "privacy", "settings", "text"},
     {"models", "hook"},
     {"store", "harnesses"},
     {"rules", "llm"},
     {"signals"},
+    {"audit"},
     {"tools"},
     {"agents"},
-    {"team", "upgrade"},
-    {"engine", "screening", "stream", "installer"},
-    {"replay", "backfill", "stats"},
-    {"evolve", "operations"},
-    {"library"},
-    {"api"},
-    {"sidecar"},
-    {"integrations", "ui"},
-    {"fleet"},
+    {"engine", "team", "library"},
+    {"sidecar", "integrations", "ui"},
     {"cli", "__init__", "__main__"},
 ]
 
@@ -113,7 +107,7 @@ def test_only_the_server_needs_the_fleet_extra(monkeypatch):
     package = Path(oldhand.__file__).parent
     extra = re.compile(r"^\s*(from|import) (dbos|psycopg|prometheus_client|sqlalchemy)", re.M)
     users = [file for file in package.rglob("*.py") if extra.search(file.read_text("utf-8"))]
-    assert {file.parent.name for file in users} == {"fleet"}
+    assert {file.parent.name for file in users} == {"server"}
     monkeypatch.setitem(sys.modules, "dbos", None)
     with pytest.raises(OldhandError, match="needs the `fleet` extra: pip install"):
         fleet.work(1)

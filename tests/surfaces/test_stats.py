@@ -10,13 +10,13 @@ from datetime import date, datetime, time, timedelta
 import pytest
 
 from oldhand import Oldhand
-from oldhand.engine import Engine
+from oldhand.engine.core import Engine
+from oldhand.engine.stats.holdout import compare
+from oldhand.engine.stats.report import report
 from oldhand.llm.spend import Spend
 from oldhand.models.event import Event
 from oldhand.models.evidence import Finding, Fix, Recap
 from oldhand.settings import Settings
-from oldhand.stats.holdout import compare
-from oldhand.stats.report import report
 from tests.sessions import play, run, session, wrong_runner
 
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oldhand import Event
+from oldhand.harnesses.stream import MAX_LINE_CHARACTERS, BadLine, read
 from oldhand.models.event import MAX_TEXT_CHARACTERS
-from oldhand.stream import MAX_LINE_CHARACTERS, BadLine, read
 
 GOOD = '{"session": "s", "kind": "task", "text": "é 迁移"}\n'
 EVENT = Event(session="s", kind="task", text="é 迁移")

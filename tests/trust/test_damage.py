@@ -9,7 +9,7 @@ import pytest
 
 from evals.faults import work
 from oldhand import Oldhand
-from oldhand.store import repair, schema
+from oldhand.store.journal import repair, schema
 from tests.sessions import note
 
 PAGE = 4_096

@@ -8,8 +8,8 @@ import pytest
 from oldhand import Oldhand, OldhandError
 from oldhand.errors import BadMemoryFile
 from oldhand.harnesses.registry import HARNESSES
-from oldhand.store import memory_file
 from oldhand.store.disk import write_atomically
+from oldhand.store.files import memory_file
 from oldhand.store.project import find_checkout
 from tests.sessions import git, note, play, wrong_runner
 

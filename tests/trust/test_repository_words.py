@@ -9,7 +9,7 @@ from evals.faults import work
 from oldhand import Oldhand
 from oldhand.errors import OldhandError
 from oldhand.rules import files, loader
-from oldhand.rules.schema import RecallRule
+from oldhand.rules.schemas.base import RecallRule
 from tests.sessions import lessons, note, play, run, session, wrong_runner
 
 HOSTILE = "\x1b]0;title\x07\x1b[2J\x9b1m\u202e\u2066\U000e0041"

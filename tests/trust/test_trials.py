@@ -11,10 +11,10 @@ from evals.faults import fuzz, kills, made_up, secrets, work
 from evals.faults.options import Options
 from evals.faults.parsers import all_parsers
 from oldhand import Event, Oldhand
-from oldhand.agents.checks import contents, systems
+from oldhand.audit import contents, systems
 from oldhand.harnesses.shared.records import records
 from oldhand.rules.loader import load
-from oldhand.rules.talk_schema import PastedRule
+from oldhand.rules.schemas.statements import PastedRule
 from oldhand.signals.pasted import own_sentences
 from tests.sessions import note
 

@@ -7,7 +7,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from oldhand.engine import Engine
+from oldhand.engine.core import Engine
 from oldhand.settings import Settings
 from oldhand.ui.server import Server
 

@@ -5,13 +5,13 @@ from contextlib import closing
 
 import pytest
 
-from oldhand.engine import Engine
+from oldhand.engine.core import Engine
+from oldhand.engine.upgrade import steps
 from oldhand.errors import OldhandError
 from oldhand.models.event import Event
 from oldhand.models.memory import Memory
 from oldhand.rules import loader
 from oldhand.settings import Settings
-from oldhand.upgrade import steps
 
 TASK = Event(session="s", kind="task", text="Deploy the shop")
 NOTE = Memory(name="moved", type="project", description="The shop has moved", body="To Oslo.")

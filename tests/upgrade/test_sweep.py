@@ -4,21 +4,21 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from oldhand.engine import Engine
-from oldhand.fleet.store import FleetStore
+from oldhand.engine.core import Engine
+from oldhand.engine.upgrade import steps, sweep
+from oldhand.engine.upgrade.runner import is_behind
 from oldhand.hook.fallback import spool
 from oldhand.models.event import Event
 from oldhand.models.evidence import Assessment, Finding, Fix, Saying
 from oldhand.models.memory import Memory
 from oldhand.models.review import Proposal, Step, retiring
 from oldhand.settings import Settings
-from oldhand.team.outbox import Outbox
+from oldhand.team.client.outbox import Outbox
+from oldhand.team.server.store import FleetStore
 from oldhand.text import secrets
 from oldhand.text.terms import slug
 from oldhand.tools import curate, review
 from oldhand.tools.update import editing
-from oldhand.upgrade import steps, sweep
-from oldhand.upgrade.runner import is_behind
 from tests.sessions import edit, note, run, session
 
 KEY = "Zq8vLw3RtYp6Nc47xK"  # made up
@@ -37,7 +37,7 @@ def as_released():
     """It let these forms through, and had no sweep."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(secrets, "find", lambda _: [])
-        patch.setattr("oldhand.store.index._FORMAT", 2)
+        patch.setattr("oldhand.store.index.search._FORMAT", 2)
         patch.delitem(steps.SLOW, "secrets")
         yield
 

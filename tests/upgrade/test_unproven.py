@@ -7,12 +7,13 @@ from contextlib import closing
 
 import pytest
 
-from oldhand import Oldhand, library, operations
-from oldhand.engine import Engine
+from oldhand import Oldhand, library
+from oldhand.engine import operations
+from oldhand.engine.core import Engine
 from oldhand.models.review import merging, revising
 from oldhand.settings import Settings
 from oldhand.sidecar import notices
-from oldhand.store import memory_file
+from oldhand.store.files import memory_file
 from oldhand.tools import curate, recall, review
 from oldhand.tools.update import editing
 from tests.released import server, story

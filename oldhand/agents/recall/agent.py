@@ -5,17 +5,17 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from oldhand.agents.judges.local.recall import LocalRecallJudge
-from oldhand.agents.judges.model.asking import Asker
-from oldhand.agents.judges.model.recall import ModelRecallJudge
+from oldhand.agents.asking import Asker
 from oldhand.agents.recall import graph
-from oldhand.agents.recall.cues import Noticer
-from oldhand.agents.recall.doubt import tokens_left
+from oldhand.agents.recall.judges.doubt import tokens_left
+from oldhand.agents.recall.judges.local_judge import LocalRecallJudge
+from oldhand.agents.recall.judges.model_judge import ModelRecallJudge
+from oldhand.agents.recall.sources.cues import Noticer
 from oldhand.agents.recall.state import Cues, Focus, Loaded, RecallContext, RecallState
 from oldhand.models.event import Event
 from oldhand.models.trace import Trace
 from oldhand.rules.loader import load
-from oldhand.rules.schema import RecallRule
+from oldhand.rules.schemas.base import RecallRule
 from oldhand.settings import ModelSettings, Settings
 from oldhand.store.store import Store
 from oldhand.tools.toolbox import recall_tools

@@ -12,7 +12,7 @@ from oldhand.agents.recall import nodes
 from oldhand.agents.recall.state import RecallContext, RecallState
 from oldhand.agents.untraced import untraced
 from oldhand.rules.loader import load
-from oldhand.rules.schema import RecallRule
+from oldhand.rules.schemas.base import RecallRule
 
 
 @functools.cache

@@ -6,13 +6,20 @@ from typing import Literal, get_args
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from oldhand.agents.judges.questions import Attention, Candidate, Cue, Progress, Situation, Verdict
-from oldhand.agents.recall.doubt import Doubter
-from oldhand.agents.recall.selection import PRIMING, select
+from oldhand.agents.recall.judges.doubt import Doubter
+from oldhand.agents.recall.judges.questions import (
+    Attention,
+    Candidate,
+    Cue,
+    Progress,
+    Situation,
+    Verdict,
+)
+from oldhand.agents.recall.notes.selection import PRIMING, select
 from oldhand.agents.recall.state import Focus, RecallContext, RecallState, Weighed
 from oldhand.models.trace import Trace, TracedMemory
 from oldhand.rules.loader import load
-from oldhand.rules.schema import RecallRule, RecurrenceRule
+from oldhand.rules.schemas.base import RecallRule, RecurrenceRule
 from oldhand.signals.symptoms import fingerprint
 from oldhand.text.trim import count_tokens, one_line
 from oldhand.tools import toolbox

@@ -8,8 +8,8 @@ from typing import NamedTuple, Self, TypedDict
 from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
-from oldhand.agents.judges.model.recall import ModelRecallJudge
-from oldhand.agents.judges.questions import (
+from oldhand.agents.recall.judges.model_judge import ModelRecallJudge
+from oldhand.agents.recall.judges.questions import (
     Candidate,
     Cue,
     Progress,
@@ -23,7 +23,7 @@ from oldhand.models.evidence import Area
 from oldhand.models.memory import Memory
 from oldhand.models.trace import Trace
 from oldhand.settings import Settings
-from oldhand.store.journal import Journal
+from oldhand.store.journal.events import Journal
 from oldhand.store.store import Store
 
 Loaded = Callable[[], Sequence[Path]]

@@ -5,12 +5,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from oldhand.agents.judges.model.asking import Asker
-from oldhand.agents.reflection import anomalies, cueing, graph, lessons, seeding
+from oldhand.agents.asking import Asker
+from oldhand.agents.reflection import graph
 from oldhand.agents.reflection.account import Account
 from oldhand.agents.reflection.batches import Batches
+from oldhand.agents.reflection.drafts import lessons, seeding
+from oldhand.agents.reflection.model import cueing
 from oldhand.agents.reflection.runs import Run
 from oldhand.agents.reflection.state import Anomalies, ReflectionContext
+from oldhand.agents.reflection.upkeep import anomalies
 from oldhand.llm.errors import BadReply, ModelError
 from oldhand.models.memory import Memory
 from oldhand.rules import loader

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from functools import partial
 
-from oldhand.agents.reflection import drafting
 from oldhand.agents.reflection.account import Account
+from oldhand.agents.reflection.drafts import drafting
 from oldhand.agents.reflection.state import ReflectionContext
 from oldhand.signals.digest import Digest, digest_of
 from oldhand.store.store import Store

@@ -11,17 +11,17 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 
-from oldhand.agents.reflection.talk import Talk
+from oldhand.agents.reflection.model.tool_loop import ToolLoop
 from oldhand.agents.untraced import untraced
 from oldhand.rules.loader import load
-from oldhand.rules.reflection_schema import ReflectionRule
+from oldhand.rules.schemas.reflection import ReflectionRule
 
 
 class Run(Protocol):
     """See `runs` for sessions and pairs, and `cueing`."""
 
-    def prepare(self) -> Talk | None: ...
-    def talk_about_anomalies(self) -> Talk | None: ...
+    def prepare(self) -> ToolLoop | None: ...
+    def ask_about_anomalies(self) -> ToolLoop | None: ...
     def commit(self) -> None: ...
 
 
@@ -31,26 +31,26 @@ class Context:
 
 
 class State(TypedDict):
-    talk: Talk | None
+    loop: ToolLoop | None
     """The conversation that is under way."""
 
 
 def prepare(state: State, runtime: Runtime[Context]) -> State:
-    return {"talk": runtime.context.run.prepare()}
+    return {"loop": runtime.context.run.prepare()}
 
 
 def model(state: State) -> None:
-    assert state["talk"]
-    state["talk"].ask()
+    assert state["loop"]
+    state["loop"].ask()
 
 
 def tools(state: State) -> None:
-    assert state["talk"]
-    state["talk"].answer_calls()
+    assert state["loop"]
+    state["loop"].answer_calls()
 
 
 def anomalies(state: State, runtime: Runtime[Context]) -> State:
-    return {"talk": runtime.context.run.talk_about_anomalies()}
+    return {"loop": runtime.context.run.ask_about_anomalies()}
 
 
 def commit(state: State, runtime: Runtime[Context]) -> None:
@@ -58,11 +58,11 @@ def commit(state: State, runtime: Runtime[Context]) -> None:
 
 
 def model_or_anomalies(state: State) -> Literal["model", "anomalies"]:
-    return "model" if state["talk"] and not state["talk"].is_finished else "anomalies"
+    return "model" if state["loop"] and not state["loop"].is_finished else "anomalies"
 
 
 def model_or_commit(state: State) -> Literal["model", "commit"]:
-    return "model" if state["talk"] else "commit"
+    return "model" if state["loop"] else "commit"
 
 
 @functools.cache
@@ -83,7 +83,7 @@ def take(run: Run) -> None:
     steps = 4 * load(ReflectionRule).rounds + 12
     with untraced():
         _graph().invoke(
-            {"talk": None},
+            {"loop": None},
             {"recursion_limit": steps},
             context=Context(run),
         )

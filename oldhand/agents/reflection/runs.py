@@ -6,22 +6,22 @@ from functools import cached_property, partial
 
 from langchain_core.tools import BaseTool
 
-from oldhand.agents.checks.tree import Tree
-from oldhand.agents.judges.model.asking import Asker
-from oldhand.agents.reflection import briefing, committing
+from oldhand.agents.asking import Asker
 from oldhand.agents.reflection.account import Account
 from oldhand.agents.reflection.batches import Open
-from oldhand.agents.reflection.suspects import Suspects, suspects
-from oldhand.agents.reflection.talk import Talk
+from oldhand.agents.reflection.model import briefing, committing
+from oldhand.agents.reflection.model.suspects import Suspects, suspects
+from oldhand.agents.reflection.model.tool_loop import ToolLoop
+from oldhand.audit.tree import Tree
 from oldhand.harnesses.registry import instruction_files
 from oldhand.models.memory import Memory
 from oldhand.rules import loader
 from oldhand.rules.loader import Condition
-from oldhand.rules.reflection_schema import ReflectionRule
+from oldhand.rules.schemas.reflection import ReflectionRule
 from oldhand.signals.digest import Digest
 from oldhand.signals.instructions import text_of
 from oldhand.store.store import Store
-from oldhand.tools.looking import Lookout
+from oldhand.tools.looking import LookingTools
 from oldhand.tools.staging import Stage
 from oldhand.tools.toolbox import recall_tools
 
@@ -53,7 +53,7 @@ class Run:
         self._listed: set[str] = set()
         self._staged_before, self._is_compared = 0, True
 
-    def prepare(self) -> Talk | None:
+    def prepare(self) -> ToolLoop | None:
         room = min(_FOR_SESSIONS * self._window, loader.load(ReflectionRule).batch_tokens)
         self.digests = digests = self.source(room)
         if not self.asker or not (digests or self.unchecked):
@@ -80,9 +80,9 @@ class Run:
             briefing.sessions_text(digests, memories),
         ]
         conditions = ["always", self.occasion] if self.occasion else briefing.conditions_of(digests)
-        return self._talk(conditions, "\n\n".join(filter(None, material)), "reflecting")
+        return self._tool_loop(conditions, "\n\n".join(filter(None, material)), "reflecting")
 
-    def talk_about_anomalies(self) -> Talk | None:
+    def ask_about_anomalies(self) -> ToolLoop | None:
         """Once. It starts afresh, since the sessions would only be paid for again."""
         if not self.asker or self.suspects is not None:
             return None
@@ -97,7 +97,9 @@ class Run:
             instructions=self.instructions if self.unchecked else None,
             room=_FOR_SESSIONS * min(self._window, 16_000) if self.unchecked else float("inf"),
         )
-        return self._talk(["anomaly"], self.suspects.text, "relating") if self.suspects else None
+        return (
+            self._tool_loop(["anomaly"], self.suspects.text, "relating") if self.suspects else None
+        )
 
     def commit_without_anomalies(self) -> bool:
         """If the model failed only over those, what it made of the sessions is still good."""
@@ -151,7 +153,7 @@ class Run:
     @cached_property
     def instructions(self) -> dict[str, str]:
         root = self.store.project.root
-        files = [] if self.store.is_on_server else instruction_files(root)
+        files = instruction_files(root) if self.store.has_checkout else []
         return {
             str(file.relative_to(root)): text
             for file in files
@@ -177,7 +179,7 @@ class Run:
             None, (find(memory.key) for memory in (*written, *checked, *drafts) if memory)
         )
 
-    def _talk(self, conditions: Sequence[Condition], material: str, purpose: str) -> Talk:
+    def _tool_loop(self, conditions: Sequence[Condition], material: str, purpose: str) -> ToolLoop:
         assert self.asker
         rules = loader.for_model(conditions)
         self._stage.read = {
@@ -186,11 +188,11 @@ class Run:
             if briefing.flat(memory).removesuffix(".") in material
         }
         self.account.rules += [name for name in rules if name not in self.account.rules]
-        find = (lambda _: None) if self.store.is_on_server else Tree(self.store.project.root).has
-        lookout = Lookout(self.digests, self.instructions, find, self.account.rules)
+        find = Tree(self.store.project.root).has if self.store.has_checkout else lambda _: None
+        looking = LookingTools(self.digests, self.instructions, find, self.account.rules)
         tools: list[BaseTool] = [
             *self._stage.tools(),
-            *lookout.tools(),
+            *looking.tools(),
             *recall_tools(self.store).values(),
         ]
         if purpose == "relating":
@@ -199,7 +201,7 @@ class Run:
                 for tool in tools
                 if tool.name in ("merge", "retire", "recall_direct", "exists")
             ]
-        return Talk(
+        return ToolLoop(
             self.asker,
             briefing.rules_text(rules, may_load=purpose != "relating"),
             material,

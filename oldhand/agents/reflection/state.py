@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from oldhand.agents.checks.staleness import Gone
+from oldhand.audit.staleness import Gone
 from oldhand.models.evidence import Relation, Saying
 from oldhand.models.memory import Memory
 from oldhand.store.store import Store

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from oldhand.models.footprint import OWN_SCRIPT, Footprint, Sighting
 from oldhand.rules.loader import load
-from oldhand.rules.schema import CommandRule, LessonRule, RecurrenceRule
+from oldhand.rules.schemas.base import CommandRule, LessonRule, RecurrenceRule
 from oldhand.text.stems import stems
 
 _MOST = 2 / 3

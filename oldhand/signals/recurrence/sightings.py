@@ -17,7 +17,7 @@ from oldhand.models.footprint import (
     words_in,
 )
 from oldhand.rules.loader import load
-from oldhand.rules.schema import LessonRule, SymptomRule
+from oldhand.rules.schemas.base import LessonRule, SymptomRule
 from oldhand.signals import areas, shell, symptoms
 from oldhand.signals.commands import parse
 from oldhand.signals.recurrence.diagnostics import Diagnostic, diagnostics

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from oldhand.models.evidence import Finding
 from oldhand.models.memory import Memory
 from oldhand.rules.loader import load
-from oldhand.rules.schema import LessonRule, SymptomRule
+from oldhand.rules.schemas.base import LessonRule, SymptomRule
 from oldhand.signals import areas, symptoms
 
 _FEWEST_WORDS_TO_BLEND = 5

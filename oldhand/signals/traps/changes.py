@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from oldhand.rules.loader import load
-from oldhand.rules.schema import CommandRule, LessonRule, SymptomRule
+from oldhand.rules.schemas.base import CommandRule, LessonRule, SymptomRule
 from oldhand.signals import areas, shell, symptoms
 from oldhand.signals.session import Act, Session
 from oldhand.signals.traps.display import EVERYTHING, is_cosmetic, own_words

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 
 from oldhand.rules.loader import load
-from oldhand.rules.schema import CommandRule
+from oldhand.rules.schemas.base import CommandRule
 from oldhand.signals import areas, shell
 from oldhand.signals.commands import Command
 from oldhand.signals.session import Act, Session

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from oldhand.models.evidence import Finding, Fix
 from oldhand.rules.loader import load
-from oldhand.rules.schema import LessonRule
+from oldhand.rules.schemas.base import LessonRule
 from oldhand.signals import areas, symptoms
 from oldhand.signals.session import Act, Session, Step
 from oldhand.signals.symptoms import Line

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from oldhand.rules.loader import load
-from oldhand.rules.schema import CitationRule, CommandRule
+from oldhand.rules.schemas.base import CitationRule, CommandRule
 from oldhand.signals.commands import Command, parse
 from oldhand.signals.session import Session
 from oldhand.text.trim import sentences

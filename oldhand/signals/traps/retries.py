@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from oldhand.rules.loader import load
-from oldhand.rules.schema import CommandRule, LessonRule, SymptomRule
+from oldhand.rules.schemas.base import CommandRule, LessonRule, SymptomRule
 from oldhand.signals import shell, symptoms
 from oldhand.signals.commands import Command, parse, program_name
 from oldhand.signals.session import Act, status_is_known

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from oldhand.models.evidence import Finding, Fix, leading_fixes
 from oldhand.models.memory import Memory, Triggers
 from oldhand.rules.loader import load
-from oldhand.rules.schema import CommandRule, LessonRule
+from oldhand.rules.schemas.base import CommandRule, LessonRule
 from oldhand.signals import areas, symptoms
 from oldhand.signals.traps.causes import blend, same_symptom
 from oldhand.text.terms import slug

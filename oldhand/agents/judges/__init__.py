@@ -1,1 +1,0 @@
-"""Each decision in either graph is a typed question to a judge."""

@@ -1,0 +1,1 @@
+"""From the memories that apply to the text that the coding agent gets."""

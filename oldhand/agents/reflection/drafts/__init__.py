@@ -1,0 +1,1 @@
+"""What plain code learns from a session. With no model, this is the result."""

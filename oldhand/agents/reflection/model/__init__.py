@@ -1,0 +1,1 @@
+"""The model's part: what it is given, the conversation, and committing what it staged."""

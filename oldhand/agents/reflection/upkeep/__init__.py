@@ -1,0 +1,1 @@
+"""Keeping the whole store sound: duplicates, conflicts, stale citations and offers."""

@@ -1,0 +1,168 @@
+"""`connect`, `push` and `pull`."""
+
+import logging
+import os
+import sys
+from contextlib import closing
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import typer
+
+from oldhand.cli.output import count, print_json
+from oldhand.cli.projects import hand_in, opened, take_in_spool
+from oldhand.engine import operations
+from oldhand.engine.core import Engine
+from oldhand.errors import OldhandError
+from oldhand.store.project import CONNECTION
+from oldhand.team.client import sync as files
+from oldhand.team.client.connection import Connection
+from oldhand.team.client.http import Client
+from oldhand.team.client.outbox import Outbox
+from oldhand.team.client.relay import Relay
+
+_log = logging.getLogger(__name__)
+
+
+def connect(directory: Path | None, url: str, allow_http: bool) -> int:
+    from oldhand.team.client import checkout
+
+    new = Connection.checked(url, _token(), allow_http=allow_http)
+    with closing(Client(new)) as client:
+        can_write = client.progress().can_write
+    take_in_spool()
+    with opened(directory) as engine:
+        store, state = engine.store, engine.store.project.state
+        if not store.project.is_connected:
+            # What happened until now was not meant for the server, and is learned here.
+            engine.reflect(engine.due(also_under_way=True))
+            with closing(Outbox(state)) as outbox:
+                outbox.mark_sent(store.journal.lengths())
+        elif old := _readable_connection(state):
+            if old.project != new.project:
+                raise OldhandError(
+                    f"this is connected to {old.project}; run `oldhand connect --remove` first"
+                )
+            new = replace(new, origin=old.origin)
+        new.save(state)
+        engine.settings = replace(engine.settings, local=False)
+        try:
+            with engine.ruled():
+                stale = checkout.check(store, _relay(engine))
+        except OldhandError as error:
+            stale = []
+            _log.warning("its memories are not yet checked against this checkout: %s", error)
+        is_sent = hand_in(engine)
+        own = [m for m in store.memories if m.type != "user" and m.key not in store.kept_elsewhere]
+        print(f"Connected {store.project.root} to {new.project} at {new.url}.")
+    if can_write:
+        print("Its sessions now go there, redacted. What is learned about you stays here.")
+    else:
+        print("The token may only read: sessions are told what applies, and teach nothing.")
+    if stale:
+        print(f"Held back in this checkout: {count(len(stale), 'stale memory', 'stale memories')}.")
+    if own and can_write:
+        print(f"To give it the {count(len(own), 'memory', 'memories')} here: oldhand push")
+    return 0 if is_sent else 1
+
+
+def status(directory: Path | None) -> int:
+    with opened(directory) as engine:
+        relay = _relay(engine)
+        connection, waiting = relay.client.connection, sum(relay.unsent().values())
+    print(
+        f"Connected to {connection.project} at {connection.url}; {count(waiting, 'event')} unsent."
+    )
+    return 0
+
+
+def disconnect(directory: Path | None) -> int:
+    take_in_spool()
+    with opened(directory) as engine:
+        store, state, unsent = engine.store, engine.store.project.state, list[str]()
+        if not store.project.is_connected:
+            print("This project is not connected.")
+            return 0
+        if _readable_connection(state) and not hand_in(engine):
+            unsent = list(_relay(engine).unsent())
+            store.journal.mark_unread(unsent)
+        (state / CONNECTION).unlink()
+        if unsent:
+            engine.reflect(unsent)
+            print(f"Learned here instead, for a later push: {count(len(unsent), 'session')}.")
+    print("Disconnected. Only the memory files on this machine are used now.")
+    return 0
+
+
+def push(directory: Path | None, everything: bool, prunes: bool, as_json: bool) -> int:
+    with opened(directory) as engine, engine.ruled():
+        client = _relay(engine).client
+        done = files.push(engine.store, client, everything=everything, prunes=prunes)
+        # Teammates' stores have often learned the same.
+        for name in client.call(operations.check_store) if done.changed else ():
+            _log.info("merged into, or replaced by, another memory on the server: %s", name)
+    return _report(done, "sent", "pull", as_json)
+
+
+def pull(directory: Path | None, everything: bool, as_json: bool) -> int:
+    with opened(directory) as engine, engine.ruled():
+        done = files.pull(engine.store, _relay(engine).client, everything=everything)
+    return _report(done, "wrote", "push", as_json)
+
+
+def _report(done: files.Synced, verb: str, other_way: str, as_json: bool) -> int:
+    for problem in done.problems:
+        _log.warning("%s", problem)
+    if as_json:
+        print_json(asdict(done))
+    else:
+        _print(done, verb, other_way)
+    return 1 if done.problems or done.in_review else 0
+
+
+def _print(done: files.Synced, verb: str, other_way: str) -> None:
+    kinds = {
+        verb: done.changed,
+        "removed": done.removed,
+        "missing here": done.missing,
+        "changed on both sides": done.in_review,
+    }
+    for label, names in kinds.items():
+        for name in names:
+            print(f"{label}: {name}")
+    print(
+        f"{verb.capitalize()} {count(len(done.changed), 'file')}; {len(done.removed):,} removed, "
+        f"{done.unchanged:,} unchanged."
+    )
+    if done.missing:
+        print("`oldhand push --prune` retires the missing ones; `oldhand pull` writes them again.")
+    if done.in_review:
+        print("Nothing was overwritten. Decide with `oldhand review`, then `oldhand pull`.")
+    if done.other_way:
+        print(
+            f"Newer on the other side: {len(done.other_way):,}. `oldhand {other_way}` takes those."
+        )
+    if done.kept_back:
+        print(f"Left out, as about a person, a machine or a past task: {len(done.kept_back):,}.")
+
+
+def _token() -> str:
+    """Not an argument, which other users of the machine could read."""
+    if token := os.environ.get("OLDHAND_TOKEN"):
+        return token
+    if sys.stdin.isatty():
+        return str(typer.prompt("Token", hide_input=True))
+    raise OldhandError("set OLDHAND_TOKEN to a token from `oldhand token create`")
+
+
+def _relay(engine: Engine) -> Relay:
+    if engine.relay is None:
+        raise OldhandError("this project is not connected; run `oldhand connect URL`")
+    return engine.relay
+
+
+def _readable_connection(state: Path) -> Connection | None:
+    try:
+        return Connection.load(state)
+    except OldhandError:
+        return None

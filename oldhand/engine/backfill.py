@@ -1,0 +1,186 @@
+"""Learn from what the clients kept: their transcripts, and their own memory folders."""
+
+import contextlib
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from oldhand.engine.core import Engine
+from oldhand.engine.screening import choices, screened
+from oldhand.errors import OldhandError
+from oldhand.harnesses import registry
+from oldhand.harnesses.base import Environment, Harness, Transcript
+from oldhand.models.event import Event
+from oldhand.models.memory import Memory
+from oldhand.store.files.folders import Folder, stamp_of
+from oldhand.store.journal.events import Journal
+from oldhand.store.project import find_checkout
+from oldhand.tools import curate
+
+_HOOK_LAG_SECONDS = 30
+"""A client may record a prompt this long before its first hook reaches us."""
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class History:
+    transcripts: dict[Path, Harness] = field(default_factory=dict)
+    memory_files: list[Path] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def oldest_first(self) -> list[Path]:
+        """So that a session is read before the resumed one that repeats it."""
+        return sorted(self.transcripts, key=lambda path: (path.stat().st_mtime, path))
+
+
+@dataclass
+class Backfill:
+    sessions: int = 0
+    events: int = 0
+    already_read: int = 0
+    """Transcripts that held nothing new."""
+    learned: list[Memory] = field(default_factory=list)
+    imported: list[Memory] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def find_history(directory: Path, environment: Environment) -> History:
+    """What was recorded in this project, its subfolders and its worktrees."""
+    root, anchor = find_checkout(directory)
+    history, belongs = History(), {"": False}
+    for harness in registry.HARNESSES.values():
+        for path, folder in harness.find_transcripts(environment):
+            if folder not in belongs:
+                # A folder that is gone, such as a finished worktree, counts if it lay inside.
+                there = Path(folder).resolve()
+                is_ours = find_checkout(there)[1] == anchor if there.is_dir() else None
+                belongs[folder] = there.is_relative_to(root) if is_ours is None else is_ours
+            if belongs[folder]:
+                history.transcripts[path] = harness
+        for memories in harness.own_memory(root, environment):
+            history.memory_files += _memory_files(memories)
+    return history
+
+
+def named_history(paths: Sequence[Path]) -> History:
+    """These files and folders, wherever they were recorded. Markdown is taken as memories."""
+    history = History()
+    for path in paths:
+        if not path.exists():
+            raise OldhandError(f"{path}: no such file")
+        files = sorted(p for p in path.rglob("*") if p.is_file()) if path.is_dir() else [path]
+        found = {
+            file.resolve(): harness
+            for file in files
+            if (file == path or file.suffix.lower() in (".jsonl", ".json"))
+            and (harness := registry.for_transcript(file))
+        }
+        # Beside transcripts lie plans and notes too, so there only a memory folder counts.
+        folders = [path] if not found else [p for p in path.rglob("memory") if p.is_dir()]
+        memories = [file for folder in folders for file in _memory_files(folder)]
+        memories += [path.resolve()] if path.is_file() and path.suffix.lower() == ".md" else []
+        if not found and not memories:
+            history.problems.append(f"{path}: no transcript of a known client, and no memories")
+        history.transcripts |= found
+        history.memory_files += memories
+    return history
+
+
+def backfill(engine: Engine, history: History, in_order: Iterable[Path]) -> Backfill:
+    """Each session is committed by itself, so a run that was cut short goes on where it was."""
+    result, journal = Backfill(problems=_warned(history.problems)), engine.store.journal
+    result.imported, problems = curate.import_files(engine.store, history.memory_files)
+    result.problems += _warned(problems)
+
+    def recorded() -> Iterator[str]:
+        for path in in_order:
+            stamp, before = stamp_of(str(path)), result.events
+            if not journal.has_read(path, stamp):
+                for transcript in read(path, history.transcripts[path], result.problems):
+                    if new := journal.append_past(_allowed(transcript, engine)):
+                        result.sessions, result.events = result.sessions + 1, result.events + new
+                    yield from sorted(set(engine.due()) & _names(transcript))
+                journal.mark_read(path, stamp)
+            result.already_read += result.events == before
+
+    # As one stream, so that a model can read several sessions at a time.
+    report = engine.reflect(recorded())
+    result.learned += report.created
+    result.problems += report.problems
+    return result
+
+
+def unread_sessions(engine: Engine, history: History) -> Iterator[Sequence[Event]]:
+    """For an estimate of the work."""
+    journal = engine.store.journal
+    for path, harness in history.transcripts.items():
+        if not journal.has_read(path, stamp_of(str(path))):
+            with contextlib.suppress(OSError, OldhandError):
+                yield from (_not_seen_live(t, journal) for t in harness.read_transcript(path))
+
+
+def read(path: Path, harness: Harness, problems: list[str]) -> list[Transcript]:
+    try:
+        transcripts = harness.read_transcript(path)
+        found = [problem for transcript in transcripts for problem in transcript.problems]
+    except (OSError, OldhandError) as error:
+        transcripts, found = [], [f"{path}: {getattr(error, 'strerror', None) or error}"]
+    problems += _warned(found)
+    return transcripts
+
+
+def unseen_events(
+    path: Path, harness: Harness, seen: set[tuple[str, str]], problems: list[str]
+) -> Iterator[Event]:
+    """For a replay: what no earlier transcript held, with an end to each session."""
+    for transcript in read(path, harness, problems):
+        new = [event for event in transcript.events if (event.kind, event.id) not in seen]
+        seen.update((event.kind, event.id) for event in new)
+        if new:
+            yield from (*new, Event(session=transcript.session, kind="session_end"))
+
+
+def _allowed(transcript: Transcript, engine: Engine) -> Iterator[Event]:
+    home, root = engine.settings.home, engine.store.project.root
+    if not choices(home).ignores_folder(transcript.directory):
+        unseen = _not_seen_live(transcript, engine.store.journal)
+        new = _after_the_known(unseen, engine.store.journal)
+        yield from filter(None, (screened(event, home, root) for event in new))
+
+
+def _after_the_known(events: Sequence[Event], journal: Journal) -> Sequence[Event]:
+    """What an earlier release passed over would now land out of order, so it is left out."""
+    known = (n for n in reversed(range(len(events))) if journal.holds(events[n]))
+    return events[next(known, -1) + 1 :]
+
+
+def _not_seen_live(transcript: Transcript, journal: Journal) -> Sequence[Event]:
+    """Of a session that hooks have seen, only what came before them, as a session of its own."""
+    since = journal.live_since(transcript.session)
+    if since is None:
+        return transcript.events
+    return [
+        event.model_copy(update={"session": _earlier(transcript)})
+        for event in transcript.events
+        if event.time and event.time.timestamp() < since - _HOOK_LAG_SECONDS
+    ]
+
+
+def _warned(problems: Sequence[str]) -> list[str]:
+    for problem in problems:
+        _log.warning("%s", problem)
+    return list(problems)
+
+
+def _earlier(transcript: Transcript) -> str:
+    return f"{transcript.session}/earlier"
+
+
+def _names(transcript: Transcript) -> set[str]:
+    return {transcript.session, _earlier(transcript)}
+
+
+def _memory_files(folder: Path) -> list[Path]:
+    return sorted(Path(path) for path, _ in Folder(folder).walk())

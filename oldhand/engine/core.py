@@ -1,0 +1,316 @@
+"""One project's store and agents, put together. Every surface goes through this."""
+
+import functools
+import logging
+import random
+import sqlite3
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import copy_context
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from oldhand.agents.recall.background import LaterPasses
+from oldhand.agents.reflection.drafts.fingerprints import marks_of
+from oldhand.engine.screening import is_off, screened
+from oldhand.engine.upgrade.runner import take_slow_steps, take_urgent_steps
+from oldhand.errors import OldhandError
+from oldhand.models.event import Event
+from oldhand.models.injection import BROKEN, UNSUMMED, Injection, as_refusal, delimit
+from oldhand.models.memory import Memory
+from oldhand.models.reflection import Reflection
+from oldhand.models.trace import Trace
+from oldhand.rules import loader
+from oldhand.rules.schemas.reflection import ReflectionRule
+from oldhand.settings import Settings
+from oldhand.store.disk import explain
+from oldhand.store.embedded import EmbeddedStore
+from oldhand.store.files.folders import stamp_of
+from oldhand.store.project import CONNECTION, locate
+from oldhand.store.store import Store
+from oldhand.tools.ageing import retire_oldest_tasks
+from oldhand.tools.forget import Forgotten, forget
+from oldhand.tools.review import diff
+from oldhand.tools.update import editing
+
+if TYPE_CHECKING:
+    from oldhand.agents.asking import Asker
+    from oldhand.agents.recall.agent import LaterPass, RecallAgent
+    from oldhand.agents.recall.state import Loaded
+    from oldhand.agents.reflection.agent import Edit, Progress, ReflectionAgent
+    from oldhand.agents.reflection.upkeep.audit import Problem
+    from oldhand.team.client.relay import Relay
+
+_RESCAN_SECONDS = 1.0
+
+_log = logging.getLogger(__name__)
+
+
+class Engine:
+    """Threads that share it hold `turn`. A model's pass lets go of it while the model thinks.
+
+    A `hurried` engine puts off all that is slow. One that `waits` runs the model's pass before it
+    answers; otherwise that runs in the background, and its result rides on a later event.
+    """
+
+    def __init__(
+        self,
+        directory: Path,
+        settings: Settings,
+        *,
+        hurried: bool = False,
+        waits: bool = False,
+        rules: loader.RuleBook | None = None,
+        store: Store | None = None,
+    ) -> None:
+        self.settings = settings
+        self.turn = threading.Lock()
+        self.store = store or EmbeddedStore(locate(directory, settings), settings, hurried=hurried)
+        self._hurried, self._waits = hurried, waits
+        self._relay: tuple[str, Relay | None] = ("", None)
+        self._fixed_rules = rules
+        self._rules: tuple[float, loader.RuleBook] | None = None
+        self._later = LaterPasses(self.turn)
+        self._may_tell = False
+        try:
+            self.upgrade(slowly=not (hurried or self.store.is_shared))
+        except (OldhandError, OSError, sqlite3.Error) as error:  # it can still be looked at
+            _log.warning("cannot finish upgrading %s: %s", self.store.project.state, explain(error))
+
+    def upgrade(self, *, slowly: bool) -> None:
+        """Mend what an earlier release stored: see `upgrade.steps`."""
+        if not self._may_tell:
+            take_urgent_steps(self.store, self.ruled)
+            self._may_tell = True
+        if slowly:
+            take_slow_steps(self.store, self.ruled)
+
+    @property
+    def relay(self) -> "Relay | None":
+        """The way to the team's server, while the project is connected to one."""
+        is_wanted = not (self.settings.local or self.store.is_shared)
+        stamp = stamp_of(f"{self.store.project.state}/{CONNECTION}") if is_wanted else ""
+        if stamp != self._relay[0]:
+            from oldhand.team.client import connection, link, relay
+
+            if self._relay[1]:
+                self._relay[1].close()
+            self._relay = ("", None)
+            found = connection.Connection.load(self.store.project.state) if stamp else None
+            self._relay = (stamp, relay.Relay(found, self.store) if found else None)
+            self.store.kept_elsewhere = link.Copies(self.store) if found else ()
+        return self._relay[1]
+
+    def observe(self, event: Event) -> Injection:
+        self.take_in(event, can_hold=True)
+        return self.deliver(event.session)
+
+    def take_in(self, event: Event, loaded: "Loaded" = tuple, *, can_hold: bool = False) -> None:
+        """Record the event, and let the recall agent see it. Its notes wait for `deliver`."""
+        home, root = self.settings.home, self.store.project.root
+        kept = None if is_off(home, root) else screened(event, home, root)
+        number = self.record(kept) if kept else None
+        if kept is None or number is None:
+            return
+        relay, copies = self.relay, self.store.kept_elsewhere
+        notes = relay and relay.exchange(kept.session, number, can_hold=can_hold, waits=self._waits)
+        # While the server is away, the copies that were pushed or pulled stand in for it.
+        self.store.kept_elsewhere = () if notes is None else copies
+        try:
+            later = self.recall(kept, number, loaded, can_hold=can_hold, hurried=self._hurried)
+        finally:
+            self.store.kept_elsewhere = copies
+        if relay and notes:
+            from oldhand.team.client.checkout import admit
+
+            with self.ruled():
+                admit(notes, kept, loaded, self.store, relay)
+        self.go_on(kept.session, later, waits=self._waits)
+
+    def record(self, event: Event, withheld: bool | None = None) -> int | None:
+        """Returns its number, if it is new. `withheld` is a draw that was made elsewhere."""
+        journal = self.store.journal
+        number = journal.append(event)
+        if number == 1 and withheld is None and self.settings.holdout:
+            drawn = random.random() < self.settings.holdout
+            withheld = bool(journal.is_withheld(event.parent)) if event.parent else drawn
+        if number == 1 and withheld is not None:
+            journal.enrol(event.session, withheld=withheld)
+        return number
+
+    def recall(
+        self, event: Event, number: int, loaded: "Loaded", *, can_hold: bool, hurried: bool
+    ) -> "LaterPass | None":
+        """The recall agent's first pass over a recorded event. Give the result to `go_on`."""
+        self.upgrade(slowly=False)
+        settings, asker = self.settings, self._asker(steps_aside=not self._waits)
+        if self.store.journal.is_withheld(event.session):  # a guard takes no tokens, and holds
+            settings, asker = replace(settings, session_tokens=0), None
+        is_opening = event.kind in ("task", "session_start")
+        self.store.glance(max_age=0 if is_opening else _RESCAN_SECONDS)
+        with self.ruled():
+            later = self._recall_agent.observe(
+                event, number, settings, loaded, asker, can_hold=can_hold, hurried=hurried
+            )
+            return later and functools.partial(copy_context().run, later)
+
+    def go_on(self, session: str, later: "LaterPass | None", *, waits: bool) -> None:
+        if later and waits:
+            later()
+        elif later:
+            self._later.add(session, later)
+
+    def deliver(self, session: str) -> Injection:
+        if is_off(self.settings.home, self.store.project.root):
+            return Injection(session)
+        hold = self.store.injections.is_holding(session)
+        waiting = {key: told for key, *told in self.store.injections.deliver(session)}
+        notes = {memory: waiting[key] for key in waiting if (memory := self.memory_of(key))}
+        unsummed = waiting.get(UNSUMMED, [])[1:]
+        context = delimit([*unsummed, *(note for _, note in notes.values())])
+        checks = tuple(memory.name for memory, (why, _) in notes.items() if why == BROKEN)
+        if hold:
+            context = as_refusal(context, by_check=bool(checks))
+        return Injection(session, tuple(notes), context, hold, checks)
+
+    def memory_of(self, key: str) -> Memory | None:
+        """One of this store's, or one that the team's server has told us."""
+        relay = self.relay
+        return self.store.index.catalog.by_key.get(key) or (
+            relay.outbox.told(key) if relay else None
+        )
+
+    def keep_up(self) -> float | None:
+        """Do a little of what was put off. Returns the seconds until there is more, if any."""
+        wait = relay.catch_up() if (relay := self.relay) else None
+        return 0 if self.store.index.upkeep() else wait
+
+    def explain(self, request: str) -> list[Trace]:
+        with self.ruled():
+            return self._recall_agent.explain(
+                request, self.settings, self._asker(steps_aside=False)
+            )
+
+    def due(self, *, also_under_way: bool = False) -> list[str]:
+        """Finished sessions with events that reflection has not read, oldest first."""
+        idle_since = time.time() - self.settings.idle_seconds
+        unread = self.store.journal.unread(by_model=self.settings.model is not None)
+        return [s.name for s in unread if also_under_way or s.has_ended or s.last_seen < idle_since]
+
+    def reflect(
+        self,
+        sessions: Iterable[str],
+        *,
+        check_store: bool = False,
+        may_go_on: bool = False,
+        awaits_server: bool = False,
+        progress: "Progress" = iter,
+    ) -> Reflection:
+        """Plain code commits each session by itself, and a model several at once. One that fails
+        stays due, and the rest go on."""
+        with self.ruled():
+            # A worker's jobs share the engine, and take turns while the model thinks.
+            edit = functools.partial(editing, self.store)
+            agent = self._reflection_agent(edit, steps_aside=self.store.is_shared)
+            agent.reflect(sessions, may_go_on=may_go_on)
+            if check_store:
+                agent.check_store(progress)
+                if self.settings.max_tasks:
+                    retire_oldest_tasks(self.store, self.settings.max_tasks)
+                self.store.update_contents()
+                agent.write_cues()
+            elif agent.account.rules:  # the model has read something
+                agent.write_cues(loader.load(ReflectionRule).cue_requests)
+        report = agent.account.report()
+        if relay := self.relay:
+            from oldhand.team.client.link import hand_over
+
+            with self.ruled():
+                report = hand_over(
+                    self.store, relay, report, waits=awaits_server, thorough=check_store
+                )
+        if check_store or not self.store.is_shared:
+            self.store.eraser.expire(self.settings.retention_days)
+        return report
+
+    def rehearse(self, sessions: Iterable[str], *, again: bool = False) -> Reflection:
+        """A dry run. All sessions share one editor, so later ones see what earlier ones taught."""
+        with self.ruled(), editing(self.store, "dry run", dry=True) as editor:
+            agent = self._reflection_agent(lambda _: nullcontext(editor))
+            agent.reflect(sessions, again=again, is_dry=True)
+            agent.check_store(iter)
+        return replace(agent.account.report(), diff=diff(editor.changes))
+
+    def audit(
+        self, instructions: Sequence[Path], *, fix: bool, progress: "Progress" = iter
+    ) -> tuple[list["Problem"], Reflection]:
+        """The problems, or with `fix` those that remain; and what was done."""
+        from oldhand.agents.reflection.upkeep import audit
+
+        with self.ruled():
+            agent = self._reflection_agent(functools.partial(editing, self.store))
+            agent.compare(only_reports=not fix)
+            if fix:
+                with agent.opened("audit --fix") as context:
+                    audit.mend(agent.survey(context, progress), instructions, context)
+                self.store.update_contents()
+            with agent.opened("audit") as context:
+                found = agent.survey(context, progress)
+                problems = list(audit.problems(found, instructions, context))
+        return problems, agent.account.report()
+
+    def seed(self, instructions: Sequence[Path]) -> list[Memory]:
+        """Learn from the repository's own files and history."""
+        with self.ruled():
+            agent = self._reflection_agent(functools.partial(editing, self.store))
+            agent.seed(instructions)
+        return list(agent.account.report().created)
+
+    def forget(
+        self, names: Sequence[str], *, everywhere: bool = False, sessions: Sequence[str] = ()
+    ) -> Forgotten:
+        return forget(self.store, names, marks_of, everywhere, sessions)
+
+    @property
+    def rules(self) -> loader.RuleBook:
+        if self._fixed_rules:
+            return self._fixed_rules
+        if self._rules is None or time.monotonic() - self._rules[0] > _RESCAN_SECONDS:
+            folders = self.store.project.rule_folders
+            self._rules = (time.monotonic(), loader.from_folders(dict(folders.items())))
+        return self._rules[1]
+
+    def ruled(self) -> AbstractContextManager[None]:
+        """Puts this project's rules in force."""
+        return loader.using(self.rules)
+
+    def close(self) -> None:
+        self._later.cancel()
+        if self._relay[1]:
+            self._relay[1].close()
+        self.store.close()
+
+    def _asker(self, *, steps_aside: bool) -> "Asker | None":
+        if self.settings.model is None:
+            return None
+        from oldhand.agents.asking import Asker
+        from oldhand.llm.model import connect
+
+        model = connect(self.settings)
+        assert model
+        return Asker(model, self._later.stepping_aside if steps_aside else nullcontext)
+
+    # The graphs take over a second to import, which `list` and `show` should not pay.
+    @functools.cached_property
+    def _recall_agent(self) -> "RecallAgent":
+        from oldhand.agents.recall.agent import RecallAgent
+
+        return RecallAgent(self.store)
+
+    def _reflection_agent(self, edit: "Edit", steps_aside: bool = False) -> "ReflectionAgent":
+        from oldhand.agents.reflection.agent import ReflectionAgent
+
+        return ReflectionAgent(self.store, self._asker(steps_aside=steps_aside), edit)

@@ -1,0 +1,72 @@
+"""Read and write a file that belongs to the user."""
+
+import os
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from oldhand.errors import OldhandError
+from oldhand.harnesses.installer.record import Record
+
+Action = Literal["created", "updated", "deleted", "unchanged", "skipped"]
+
+
+@dataclass(frozen=True)
+class Change:
+    file: Path
+    action: Action
+    detail: str = ""
+
+
+def read(file: Path) -> str | None:
+    """Line endings, a byte order mark and stray bytes all survive `write`."""
+    try:
+        content = file.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise OldhandError(f"{file}: {error.strerror}") from None
+    if b"\0" in content:
+        raise OldhandError(f"{file}:1: not UTF-8 text (is it UTF-16?); save it as UTF-8")
+    return content.decode(errors="surrogateescape")
+
+
+def write(file: Path, text: str, record: Record) -> None:
+    """Atomically, through any link, and with the mode and the owner that the file has."""
+    target = file.resolve()
+    exists = target.exists()
+    if exists and not os.access(target, os.W_OK):
+        raise OldhandError(f"{target} is read-only; make it writable, and run this again")
+    missing = [str(folder) for folder in target.parents if not folder.exists()]
+    record.made_folders = sorted({*record.made_folders, *missing})
+    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch(0o600 if exists else 0o666, exist_ok=False)
+        with draft.open("wb") as opened:
+            opened.write(text.encode(errors="surrogateescape"))
+            opened.flush()
+            os.fsync(opened.fileno())
+        if exists:
+            with suppress(PermissionError):
+                os.chown(draft, target.stat().st_uid, target.stat().st_gid)
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise OldhandError(f"cannot write {target}: {error.strerror}") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def delete(file: Path, record: Record) -> None:
+    """Also the folders that `write` made for it, once they are empty."""
+    target = file.resolve()
+    target.unlink()
+    for folder in target.parents:
+        if str(folder) not in record.made_folders or any(folder.iterdir()):
+            break
+        folder.rmdir()
+        record.made_folders.remove(str(folder))

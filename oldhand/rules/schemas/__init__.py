@@ -1,0 +1,1 @@
+"""The settings that each file in `thresholds/` must carry. Those files say what they mean."""

@@ -1,0 +1,103 @@
+"""One project's thread. Its work is done in order, and transcripts and the index in the gaps."""
+
+import contextlib
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any, TypeVar
+
+from oldhand.engine.core import Engine
+from oldhand.settings import Settings
+from oldhand.sidecar.transcripts import Transcripts
+
+_PAUSE_BEFORE_UPKEEP = 0.005
+_CLOSE_AFTER_SECONDS = 600
+
+_log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+class ProjectThread:
+    def __init__(self, root: Path, settings: Settings) -> None:
+        self.root = root
+        self.settings = settings
+        self.transcripts = Transcripts()
+        self._engine: Engine | None = None
+        self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
+        self._busy_since: float | None = None
+        threading.Thread(target=self._run, name=f"project {root.name}", daemon=True).start()
+
+    @property
+    def seconds_on_job(self) -> float:
+        since = self._busy_since
+        return 0 if since is None else time.monotonic() - since
+
+    def submit(self, work: Callable[[Engine], T]) -> Future[T]:
+        def job() -> T:
+            engine = self._open()
+            with engine.turn:
+                return work(engine)
+
+        return self._queue(job)
+
+    def close(self) -> Future[None]:
+        """After the work already given. More work opens it again."""
+
+        def finish() -> None:
+            if self._engine:
+                with self._engine.turn:
+                    self.transcripts.catch_up(self._engine)
+            self._close()
+
+        return self._queue(finish)
+
+    def _queue(self, job: Callable[[], T]) -> Future[T]:
+        future: Future[T] = Future()
+        future.set_running_or_notify_cancel()  # a caller who gives up cannot take the job back
+        self._jobs.put((job, future))
+        return future
+
+    def _run(self) -> None:
+        wait: float | None = None
+        while True:
+            try:
+                job, future = self._jobs.get(timeout=wait)
+            except queue.Empty:
+                wait = self._use_gap(is_long=wait == _CLOSE_AFTER_SECONDS)
+                continue
+            self._busy_since = time.monotonic()
+            try:
+                future.set_result(job())
+            except Exception as error:
+                future.set_exception(error)
+            self._busy_since, wait = None, _PAUSE_BEFORE_UPKEEP
+
+    def _use_gap(self, is_long: bool) -> float | None:
+        """Returns how long to wait for the next job."""
+        try:
+            if self._engine and not is_long:
+                with self._engine.turn:
+                    waits = self.transcripts.keep_up(self._engine), self._engine.keep_up()
+                return min((w for w in waits if w is not None), default=_CLOSE_AFTER_SECONDS)
+        except Exception as error:
+            _log.warning("cannot keep up the index of %s: %r", self.root, error)
+        with contextlib.suppress(Exception):
+            self._close()
+        return None
+
+    def _open(self) -> Engine:
+        if self._engine and not self._engine.store.project.state.is_dir():
+            self._close()
+        self._engine = self._engine or Engine(self.root, self.settings, hurried=True)
+        self._engine.settings = self.settings
+        return self._engine
+
+    def _close(self) -> None:
+        engine, self._engine = self._engine, None
+        if engine:
+            with engine.turn:
+                engine.close()

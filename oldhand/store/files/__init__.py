@@ -1,0 +1,1 @@
+"""The memory files, which are the truth."""

@@ -1,0 +1,1 @@
+"""Search over the memories. All of it can be rebuilt from the files."""

@@ -1,0 +1,1 @@
+"""A connected machine's side. It needs no extra packages."""
