@@ -51,7 +51,7 @@ def test_every_command_is_in_the_manual(cli):
 
 def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for target in re.findall(r"\]\(([^)]+)\)", page.read_text("utf-8")):
+        for target in re.findall(r"\]\((?!https:)([^)]+)\)", page.read_text("utf-8")):
             path, _, anchor = target.partition("#")
             assert (linked := page.parent / path if path else page).exists(), f"{page}: {target}"
             if anchor:
