@@ -21,7 +21,6 @@ from oldhand.harnesses.shared.fields import decoded, integer, mapping, mappings,
 from oldhand.harnesses.shared.limits import seconds_to_reset
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.results import claude_failure, claude_success
-from oldhand.harnesses.shared.tools import arguments_of, tool_events
 from oldhand.harnesses.shared.words import without_command
 from oldhand.harnesses.transcripts import claude_code as transcripts
 from oldhand.harnesses.transcripts.story import Reader
@@ -49,40 +48,29 @@ class ClaudeCode(hooks.StandardHarness):
     after_setup = "Start a new Claude Code session to load the hooks."
     login_check = ("auth", "status")
     injecting = _INJECTING
+    notifying = (*_INJECTING, "Stop")
 
     def hook_events(self, name: str, payload: Json, origin: Origin) -> list[Event] | None:
-        tool, arguments = string(payload, "tool_name"), arguments_of(payload.get("tool_input"))
-        answer = string(payload, "last_assistant_message")
         match name:
-            case "SessionStart":
-                return hooks.session_events(origin, string(payload, "source"))
             case "UserPromptSubmit":
                 return origin.prompt(without_command(string(payload, "prompt")))
-            case "PreToolUse":
-                return hooks.before_tool(origin, tool, arguments)
-            case "PostToolUse":
-                response = payload.get("tool_response")
-                if plan := string(mapping(response), "plan"):
-                    arguments = {**arguments, "plan": plan}
-                return tool_events(origin, tool, arguments, claude_success(tool, response))
             case "PostToolUseFailure":
                 stopped = payload.get("is_interrupt")
                 outcome = None if stopped else claude_failure(string(payload, "error"))
-                return tool_events(origin, tool, arguments, outcome)
-            case "SubagentStart" if origin.parent:
-                return origin.start()
+                return self.tool_call(payload, origin).events(outcome)
             # The call that writes a compaction's summary ends as a subagent without a type.
-            case "SubagentStop" if origin.parent and payload.get("agent_type") != "":
-                return origin.ending(answer)
-            case "Stop":
-                return origin.ending(answer)
+            case "SubagentStop" if payload.get("agent_type") == "":
+                return None
             case "StopFailure":
-                return origin.ending(
-                    answer or string(payload, "error_details", "error"), failed=True
-                )
-            case "SessionEnd":
-                return [origin.event("session_end")]
-        return None
+                cause = string(payload, "last_assistant_message", "error_details", "error")
+                return origin.ending(cause, failed=True)
+        return super().hook_events(name, payload, origin)
+
+    def after_tool(self, call: hooks.ToolCall, payload: Json) -> list[Event]:
+        response = payload.get("tool_response")
+        if plan := string(mapping(response), "plan"):
+            call = replace(call, arguments={**call.arguments, "plan": plan})
+        return call.events(claude_success(call.tool, response))
 
     def hook_settings(self, command: Callable[..., str], environment: Environment) -> HookSettings:
         groups = {hook: hooks.hook_group(command(self.name)) for hook in _INSTALLED}
@@ -138,7 +126,9 @@ class ClaudeCode(hooks.StandardHarness):
     def recognises(self, path: Path) -> bool:
         return transcripts.recognises(path)
 
-    def recording(self, payload: Json, origin: Origin) -> Recording | None:
+    def recording(
+        self, payload: Json, origin: Origin, environment: Environment
+    ) -> Recording | None:
         found = hooks.recording_of(payload, origin)
         if not (found and found.agent):
             return found

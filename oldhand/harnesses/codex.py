@@ -33,7 +33,7 @@ from oldhand.harnesses.shared.limits import seconds_to_reset
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.records import first_text, last_records
 from oldhand.harnesses.shared.results import codex_declined, codex_outcome, folder_of
-from oldhand.harnesses.shared.tools import Outcome, arguments_of, role_of, tool_events
+from oldhand.harnesses.shared.tools import Outcome, role_of
 from oldhand.harnesses.transcripts import codex as transcripts
 from oldhand.harnesses.transcripts.story import Reader
 from oldhand.models.event import Event
@@ -55,27 +55,23 @@ class Codex(hooks.StandardHarness):
     after_setup = "Codex skips hooks until you trust them: start it and approve them in /hooks."
     login_check = ("login", "status")
     injecting = _INJECTING
+    notifying = (*_INJECTING, "Stop")
 
     def hook_events(self, name: str, payload: Json, origin: Origin) -> list[Event] | None:
-        match name:
-            case "SessionStart":
-                return hooks.session_events(origin, string(payload, "source"))
-            case "UserPromptSubmit":
-                return origin.prompt(string(payload, "prompt"))
-            case "PreToolUse":
-                arguments = arguments_of(payload.get("tool_input"))
-                return hooks.before_tool(origin, string(payload, "tool_name"), arguments)
-            case "PostToolUse":
-                return _after_tool(payload, origin)
-            case "SubagentStart" if origin.parent:
-                return origin.start()
-            case "Stop" | "SubagentStop" if origin.parent or name == "Stop":
-                return origin.ending(string(payload, "last_assistant_message"))
-            case "Interrupt":
-                return origin.ending("", failed=True)
-            case "SessionEnd":
-                return [origin.event("session_end")]
-        return None
+        if name == "Interrupt":
+            return origin.ending("", failed=True)
+        return super().hook_events(name, payload, origin)
+
+    def after_tool(self, call: hooks.ToolCall, payload: Json) -> list[Event]:
+        response = payload.get("tool_response")
+        outcome = codex_outcome(response)
+        if role_of(call.tool) != "shell" or not (run := _recorded_run(payload)):
+            return call.events(outcome)
+        call = replace(call, origin=replace(call.origin, cwd=folder_of(run) or call.origin.cwd))
+        output = outcome.output if outcome else text_of(response)
+        if run.get("status") == "declined":
+            return call.events(codex_declined(output))
+        return call.events(Outcome(output, integer(run.get("exit_code"))))
 
     def hook_settings(self, command: Callable[..., str], environment: Environment) -> HookSettings:
         timeouts = dict.fromkeys(_INSTALLED, hooks.TIMEOUT_SECONDS) | _SHORT_TIMEOUTS
@@ -135,7 +131,9 @@ class Codex(hooks.StandardHarness):
     def recognises(self, path: Path) -> bool:
         return transcripts.recognises(path)
 
-    def recording(self, payload: Json, origin: Origin) -> Recording | None:
+    def recording(
+        self, payload: Json, origin: Origin, environment: Environment
+    ) -> Recording | None:
         found = hooks.recording_of(payload, origin)
         if found and found.is_new and '"forked_from_id":"' in first_text(found.path):
             found = replace(found, is_new=False)
@@ -214,19 +212,6 @@ def _fingerprint(label: str, handler: Json) -> str:
     identity = {"event_name": label, "hooks": [{"async": False, **handler}]}
     text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return "sha256:" + hashlib.sha256(text.encode(errors="replace")).hexdigest()
-
-
-def _after_tool(payload: Json, origin: Origin) -> list[Event]:
-    tool, response = string(payload, "tool_name"), payload.get("tool_response")
-    outcome = codex_outcome(response)
-    if role_of(tool) == "shell" and (run := _recorded_run(payload)):
-        origin = replace(origin, cwd=folder_of(run) or origin.cwd)
-        output = outcome.output if outcome else text_of(response)
-        declined = run.get("status") == "declined"
-        outcome = (
-            codex_declined(output) if declined else Outcome(output, integer(run.get("exit_code")))
-        )
-    return tool_events(origin, tool, arguments_of(payload.get("tool_input")), outcome)
 
 
 def _recorded_run(payload: Json) -> Json:

@@ -7,12 +7,12 @@ from oldhand.harnesses.base import Environment, HookCall, HookSettings, Json, Re
 from oldhand.harnesses.shared import config
 from oldhand.harnesses.shared.copilot import Copilot, copilot_folder, instructions_for_all_files
 from oldhand.harnesses.shared.fields import mapping, string
-from oldhand.harnesses.shared.hooks import TIMEOUT_SECONDS
+from oldhand.harnesses.shared.hooks import TIMEOUT_SECONDS, ToolCall, recording_of
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.results import copilot_error, copilot_outcome, error_outcome
-from oldhand.harnesses.shared.tools import Outcome
 from oldhand.harnesses.transcripts import copilot as transcripts
 from oldhand.harnesses.transcripts.story import Reader
+from oldhand.models.event import Event
 
 # If the preToolUse hook fails, the client denies the tool. Our line exits 0 whatever happens.
 _INSTALLED = (
@@ -34,15 +34,15 @@ class CopilotCli(Copilot):
     after_setup = "Start a new Copilot CLI session to load the hooks."
     subagents_send_stop = True
 
-    def outcome(self, tool: str, payload: Json) -> Outcome | None:
+    def after_tool(self, call: ToolCall, payload: Json) -> list[Event]:
         if error := string(payload, "error"):
-            return error_outcome(error)
+            return call.events(error_outcome(error))
         result = mapping(payload.get("tool_result", payload.get("toolResult")))
         text = string(result, "text_result_for_llm", "textResultForLlm")
         kind = string(result, "result_type", "resultType")
         if kind in ("rejected", "denied", "failure", "timeout"):
-            return copilot_error(kind, text)
-        return copilot_outcome(text)
+            return call.events(copilot_error(kind, text))
+        return call.events(copilot_outcome(text))
 
     def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
         codes = [event.exit_code for event in call.events if event.exit_code]
@@ -82,9 +82,13 @@ class CopilotCli(Copilot):
     def recognises(self, path: Path) -> bool:
         return bool(start := transcripts.header(path)) and "vscodeVersion" not in start
 
-    def usual_transcript(self, origin: Origin, environment: Environment) -> Path:
+    def recording(
+        self, payload: Json, origin: Origin, environment: Environment
+    ) -> Recording | None:
+        """Some hooks do not name the transcript."""
         session = Path(origin.parent or origin.session).name
-        return copilot_folder(environment) / "session-state" / session / "events.jsonl"
+        usual = copilot_folder(environment) / "session-state" / session / "events.jsonl"
+        return recording_of(payload, origin, usual)
 
     def reader(self, recording: Recording, directory: str) -> Reader:
         return transcripts.CopilotReader(recording.path, recording.session, directory)

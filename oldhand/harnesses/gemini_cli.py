@@ -1,11 +1,11 @@
 """Gemini CLI."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from oldhand.harnesses.base import (
     Environment,
-    Harness,
     HookCall,
     HookSettings,
     Json,
@@ -16,7 +16,6 @@ from oldhand.harnesses.shared import config, hooks
 from oldhand.harnesses.shared.fields import mapping, string, strings, text_of
 from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.results import gemini_outcome
-from oldhand.harnesses.shared.tools import arguments_of, tool_events
 from oldhand.harnesses.transcripts import gemini_cli as transcripts
 from oldhand.harnesses.transcripts.story import Reader
 from oldhand.models.event import Event
@@ -24,28 +23,50 @@ from oldhand.models.event import Event
 # Text given at SessionStart joins the user's first prompt, and a resume then deletes both.
 _INJECTING = ("BeforeAgent", "AfterTool")
 _NOTIFYING = ("SessionStart", *_INJECTING, "AfterAgent")
+_STANDARD_NAMES = {
+    "SessionStart": "SessionStart",
+    "BeforeAgent": "UserPromptSubmit",
+    "BeforeTool": "PreToolUse",
+    "AfterTool": "PostToolUse",
+    "SessionEnd": "SessionEnd",
+}
 
 
-class GeminiCli(Harness):
+class GeminiCli(hooks.StandardHarness):
     name = "gemini-cli"
     title = "Gemini CLI"
     program = "gemini"
     after_setup = "Start a new Gemini CLI session, in a folder that it trusts, to load the hooks."
+    injecting = _INJECTING
+    notifying = _NOTIFYING
+    holding = ("BeforeTool", "AfterAgent")
 
-    def read_hook(self, payload: Json, name: str, environment: Environment) -> HookCall | None:
-        name = string(mapping(payload), "hook_event_name") or name
-        origin = hooks.origin_of(payload)
-        if origin is None or (events := _events(name, payload, origin)) is None:
-            return None
-        inject, notify = name in _INJECTING, name in _NOTIFYING
-        recording = hooks.recording_of(payload, origin)
-        hold = name in ("BeforeTool", "AfterAgent")
-        return hooks.call_of(
-            name, origin, events, recording, inject=inject, notify=notify, hold=hold
-        )
+    def hook_events(self, name: str, payload: Json, origin: Origin) -> list[Event] | None:
+        match name:
+            # A subagent's last call: no model reads its result.
+            case "AfterTool" if payload.get("tool_name") == "complete_task":
+                return None
+            # With the trigger `auto` it fires before every model call, compressing or not.
+            case "PreCompress" if payload.get("trigger") == "manual":
+                return [origin.event("compact")]
+            case "AfterAgent":
+                return origin.ending(string(payload, "prompt_response"))
+        return super().hook_events(_STANDARD_NAMES.get(name, ""), payload, origin)
 
-    def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
-        return hooks.standard_reply(call, context, notice) or None
+    def tool_call(self, payload: Json, origin: Origin) -> hooks.ToolCall:
+        """Its calls have no ids, so they are told apart by what they say."""
+        call = super().tool_call(payload, origin)
+        return replace(call, origin=origin.keyed(call.tool, call.arguments))
+
+    def after_tool(self, call: hooks.ToolCall, payload: Json) -> list[Event]:
+        response = mapping(payload.get("tool_response"))
+        error = string(mapping(response.get("error")), "message", "type")
+        return call.events(gemini_outcome(call.tool, text_of(response.get("llmContent")), error))
+
+    def recording(
+        self, payload: Json, origin: Origin, environment: Environment
+    ) -> Recording | None:
+        return hooks.recording_of(payload, origin)
 
     def refusal(self, call: HookCall, reason: str, notice: str) -> Json | None:
         return {**hooks.standard_reply(call, "", notice), "decision": "deny", "reason": reason}
@@ -93,28 +114,3 @@ class GeminiCli(Harness):
 def _folder(environment: Environment) -> Path:
     # The variable stands in for the home folder, not for `.gemini` itself.
     return config.client_folder(environment, "GEMINI_CLI_HOME", "") / ".gemini"
-
-
-def _events(name: str, payload: Json, origin: Origin) -> list[Event] | None:
-    tool, arguments = string(payload, "tool_name"), arguments_of(payload.get("tool_input"))
-    match name:
-        case "SessionStart":
-            return hooks.session_events(origin, string(payload, "source"))
-        case "BeforeAgent":
-            return origin.prompt(string(payload, "prompt"))
-        case "BeforeTool":
-            return hooks.before_tool(origin.keyed(tool, arguments), tool, arguments)
-        # A subagent's last call: no model reads its result.
-        case "AfterTool" if tool != "complete_task":
-            response = mapping(payload.get("tool_response"))
-            error = string(mapping(response.get("error")), "message", "type")
-            outcome = gemini_outcome(tool, text_of(response.get("llmContent")), error)
-            return tool_events(origin.keyed(tool, arguments), tool, arguments, outcome)
-        # With the trigger `auto` it fires before every model call, compressing or not.
-        case "PreCompress" if payload.get("trigger") == "manual":
-            return [origin.event("compact")]
-        case "AfterAgent":
-            return origin.ending(string(payload, "prompt_response"))
-        case "SessionEnd":
-            return [origin.event("session_end")]
-    return None

@@ -6,11 +6,11 @@ from pathlib import Path
 from oldhand.harnesses.base import Environment, HookSettings, Json, Recording, Transcript
 from oldhand.harnesses.shared import config
 from oldhand.harnesses.shared.copilot import Copilot, instructions_for_all_files
-from oldhand.harnesses.shared.hooks import TIMEOUT_SECONDS
+from oldhand.harnesses.shared.hooks import TIMEOUT_SECONDS, ToolCall
 from oldhand.harnesses.shared.results import vscode_outcome
-from oldhand.harnesses.shared.tools import Outcome
 from oldhand.harnesses.transcripts import copilot as transcripts
 from oldhand.harnesses.transcripts.story import Reader
+from oldhand.models.event import Event
 
 _INSTALLED = (
     "UserPromptSubmit",
@@ -32,10 +32,10 @@ class VsCodeCopilot(Copilot):
         "Reload the VS Code window. This support is written from VS Code's documents and has not"
         " been tried in the editor. Its hooks are a preview that an organisation can switch off."
     )
-    shows_notices = True
+    notifying = (*Copilot.injecting, "Stop")
 
-    def outcome(self, tool: str, payload: Json) -> Outcome | None:
-        return vscode_outcome(tool, payload.get("tool_response"))
+    def after_tool(self, call: ToolCall, payload: Json) -> list[Event]:
+        return call.events(vscode_outcome(call.tool, payload.get("tool_response")))
 
     def hook_settings(self, command: Callable[..., str], environment: Environment) -> HookSettings:
         entry = {"type": "command", "timeout": TIMEOUT_SECONDS}

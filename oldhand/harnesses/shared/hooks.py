@@ -2,45 +2,95 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
 from oldhand.harnesses.base import Environment, Harness, HookCall, Json, Recording
 from oldhand.harnesses.shared.fields import mapping, moment, string
 from oldhand.harnesses.shared.origin import Origin
-from oldhand.harnesses.shared.tools import role_of, tool_events
+from oldhand.harnesses.shared.tools import Outcome, arguments_of, role_of, tool_events
 from oldhand.models.event import Event
 from oldhand.text.secrets import redact_name
 from oldhand.text.trim import clean
 
 TIMEOUT_SECONDS = 5
 HOLDABLE = ("shell", "edit")
-HOLDING = ("PreToolUse", "Stop")
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    origin: Origin
+    tool: str
+    arguments: Json
+
+    def events(self, outcome: Outcome | None) -> list[Event]:
+        return tool_events(self.origin, self.tool, self.arguments, outcome)
 
 
 class StandardHarness(Harness):
-    """A client that follows the protocol to the letter."""
+    """Reads the standard hooks and answers them. A client overrides only where it differs."""
 
     injecting: ClassVar[Sequence[str]]
     """The hooks whose reply can add to the context."""
+    notifying: ClassVar[Sequence[str]] = ()
+    """Those whose reply can show the user a line."""
+    holding: ClassVar[Sequence[str]] = ("PreToolUse", "Stop")
+    """Those whose reply can stop the tool, or send the agent back."""
 
     @abstractmethod
-    def hook_events(self, name: str, payload: Json, origin: Origin) -> list[Event] | None:
-        """None for a hook that we do not follow."""
-
-    def recording(self, payload: Json, origin: Origin) -> Recording | None:
-        """None if the client keeps no transcript that can be followed."""
-        return None
+    def after_tool(self, call: ToolCall, payload: Json) -> list[Event]:
+        """`call.events(outcome)`, with the outcome read from the client's own kind of result."""
 
     def read_hook(self, payload: Json, name: str, environment: Environment) -> HookCall | None:
-        name = string(mapping(payload), "hook_event_name") or name
-        origin = origin_of(payload)
+        name, origin = self.hook_name(mapping(payload), name), _origin_of(mapping(payload))
         if origin is None or (events := self.hook_events(name, payload, origin)) is None:
             return None
-        inject = name in self.injecting
-        notify, hold = inject or name == "Stop", name in HOLDING
-        recording = self.recording(payload, origin)
-        return call_of(name, origin, events, recording, inject=inject, notify=notify, hold=hold)
+        return HookCall(
+            name,
+            origin.session,
+            origin.cwd,
+            events,
+            can_inject=name in self.injecting,
+            # The user does not watch a subagent's screen.
+            can_notify=name in self.notifying and not origin.parent,
+            can_hold=name in self.holding,
+            recording=self.recording(payload, origin, environment),
+        )
+
+    def hook_name(self, payload: Json, from_command_line: str) -> str:
+        return string(payload, "hook_event_name") or from_command_line
+
+    def hook_events(self, name: str, payload: Json, origin: Origin) -> list[Event] | None:
+        """None for a hook that we do not follow."""
+        match name:
+            case "SessionStart":
+                return _session_events(origin, string(payload, "source"))
+            case "UserPromptSubmit":
+                return origin.prompt(string(payload, "prompt"))
+            case "PreToolUse":
+                call = self.tool_call(payload, origin)
+                # Only what may be held is followed: a command or an edit.
+                return call.events(None) if role_of(call.tool) in HOLDABLE else None
+            case "PostToolUse":
+                return self.after_tool(self.tool_call(payload, origin), payload)
+            case "SubagentStart" if origin.parent:
+                return origin.start()
+            case "Stop" | "SubagentStop" if origin.parent or name == "Stop":
+                return origin.ending(string(payload, "last_assistant_message"))
+            case "SessionEnd":
+                return [origin.event("session_end")]
+        return None
+
+    def tool_call(self, payload: Json, origin: Origin) -> ToolCall:
+        arguments = arguments_of(payload.get("tool_input"))
+        return ToolCall(origin, string(payload, "tool_name"), arguments)
+
+    def recording(
+        self, payload: Json, origin: Origin, environment: Environment
+    ) -> Recording | None:
+        """None if the client keeps no transcript that can be followed."""
+        return None
 
     def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
         return standard_reply(call, context, notice) or None
@@ -52,9 +102,8 @@ class StandardHarness(Harness):
         return {**standard_reply(call, "", notice), "hookSpecificOutput": output}
 
 
-def origin_of(payload: Json) -> Origin | None:
+def _origin_of(payload: Json) -> Origin | None:
     """Keyed by the call, the turn and the time, as far as the client gives them."""
-    payload = mapping(payload)
     # Inside a subagent, Copilot CLI's session id is the subagent's own.
     session = string(payload, "parent_agent_id", "parentAgentId", "session_id", "sessionId")
     session = redact_name(clean(session))
@@ -77,32 +126,12 @@ def recording_of(payload: Json, origin: Origin, default: Path | None = None) -> 
     return Recording(path, origin.parent or origin.session, agent, is_new)
 
 
-def session_events(origin: Origin, source: str) -> list[Event]:
+def _session_events(origin: Origin, source: str) -> list[Event]:
     """Injected text survives a resume, so a resume is no event."""
     if source in ("compact", "clear"):
         # One long turn can be compacted twice, so the turn's id does not tell them apart.
         return [origin.event("compact", **({} if origin.time else {"id": ""}))]
     return [] if source == "resume" else origin.start()
-
-
-def before_tool(origin: Origin, tool: str, arguments: Json) -> list[Event] | None:
-    """Only what may be held is followed: a command or an edit."""
-    return tool_events(origin, tool, arguments, None) if role_of(tool) in HOLDABLE else None
-
-
-def call_of(
-    name: str,
-    origin: Origin,
-    events: Sequence[Event],
-    recording: Recording | None,
-    *,
-    inject: bool,
-    notify: bool,
-    hold: bool = False,
-) -> HookCall:
-    # The user does not watch a subagent's screen.
-    notify = notify and not origin.parent
-    return HookCall(name, origin.session, origin.cwd, events, inject, notify, hold, recording)
 
 
 def standard_reply(call: HookCall, context: str, notice: str) -> dict[str, object]:
