@@ -1,10 +1,17 @@
 # Telling a rule one step before its act
 #
-# A model says which act a rule is about. Without one, a rule is about each act whose `words` are in its
-# description. It is told at a command of `after`, once the session has edited something or the request
-# has used those words; and at the latest with the act, which is one of `commands`, or a program or task
-# named with one of `verbs`. The words alone bring nothing: "how many commits?" is no act. A request for
-# the act finds its rules by search, like any other.
+# "Run `cargo fmt` before you push" is no use after the push. So it is told at `git add` or `git commit`.
+#
+# A model says which act a rule is about. Without a model, each act's `words` decide. An act has:
+#
+# - `words`: a rule whose description has these is about this act.
+# - `after`: commands that usually come just before the act. The rule is told at one of them, if the
+#   session has edited something or the request used the act's `words`.
+# - `commands`: the act itself. The rule is told here at the latest.
+# - `verbs`: running a program or task named with one of these also counts as the act.
+#
+# The words alone bring up nothing: "how many commits?" is not a commit. A request to do the act finds
+# its rules by search, as any other request does.
 
 acts:
   commit:

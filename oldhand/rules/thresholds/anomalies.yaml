@@ -1,18 +1,20 @@
-# Repairing anomalies
+# Repairing memories that repeat, contradict or are out of date
 #
-# Each new or changed memory is compared with its nearest `neighbours`, once. A model is asked
-# about those whose fit reaches `near`.
+# One memory says "use tabs", and a newer one says "do not use tabs". Only one can be right.
 #
-# - Duplicates are merged into the fuller one, which takes the other's exceptions and evidence. With
-#   `merge_same_fix`, so are two learned lessons that have come to recommend one fix in one place.
-# - In a conflict the newer memory stands, unless the older has the backing of `evidence_lead` more
-#   sessions. Of two rules that the user stated outright, the older is held back until they review the pair.
-# - A memory that cites something that is gone is held back. One that cites something renamed
-#   follows the rename.
+# Each new or changed memory is compared once with the `neighbours` memories most like it. A model is
+# asked about those whose fit (see `recall`) is at least `near`.
 #
-# Do this unasked only when it is certain and oldhand wrote the file, which nobody has since edited
-# or shared. Otherwise propose it for review. A run that would retire more than `most_retired_at_once`
-# proposes the rest. Whatever is retired stays in the change log.
+# - Duplicates are merged into the fuller one, which takes over the other's exceptions and evidence. If
+#   `merge_same_fix` is true, so are two learned lessons that advise the same fix in the same place.
+# - In a conflict the newer memory wins, unless `evidence_lead` more sessions support the older. If the
+#   user stated both outright, the older is held back until the user reviews the pair.
+# - A memory that mentions something that is gone is held back. If the thing was only renamed, the
+#   memory is updated.
+#
+# oldhand makes such a change by itself only if it is certain, it wrote the file, and nobody has since
+# edited or shared it. Otherwise it proposes the change for review. One run retires at most
+# `most_retired_at_once` memories, and proposes the rest. A retired memory stays in the change log.
 
 merge_same_fix: true
 neighbours: 4

@@ -1,23 +1,28 @@
 # Auditing a memory
 #
-# Raise only what its owner would agree is a flaw. Words in quotation marks or backticks are never a cue.
+# A memory says "the freeze ends next week". A month later that misleads, so `oldhand audit` reports it.
+# It reports only what the memory's owner would agree is a flaw. The patterns below are never matched
+# against words in quotation marks or backticks.
 #
 # - frontmatter: `name`, `description` or `type` is missing.
-# - vague: the description has no word outside `empty_words`, or has fewer than `fewest_terms` words
-#   in all, so recall has nothing to go by.
-# - relative-date: "yesterday", "by Friday", "next week". It is made absolute only when the memory's
-#   own date is known, and never if it is `undatable`.
-# - passed-date: every date that follows a `deadline` cue, or comes before a `deadline_after` cue, is
-#   in the past. A sentence that tells `history` sets no deadline.
-# - one-conversation: the description or the opening sentence is about one `conversation`, or a
-#   `share` of all sentences is, and nothing in it is `lasting`.
-# - belongs-elsewhere: an instructions file already says it; or a `share` of its sentences is
-#   `derivable` from the code or git history (code reads as `X`) and nothing in it is `lasting`.
-# - orphan, broken-link: `MEMORY.md` omits a memory, or links to a file that is not there. A link
-#   is repointed when exactly one unlisted memory has its title, or a file name that is `renamed` alike.
+# - vague: a description such as "misc notes" gives recall nothing to go by. It has only `empty_words`,
+#   or fewer than `fewest_terms` words in all.
+# - relative-date: "yesterday", "by Friday", "next week". This is turned into a date only if the memory's
+#   own date is known, and never if the phrase is `undatable`, such as "the other day".
+# - passed-date: all of the memory's deadlines are in the past. A deadline is a date that follows a
+#   `deadline` phrase, or comes before a `deadline_after` phrase. A sentence with a `history` word is
+#   about the past, and sets no deadline.
+# - one-conversation: "I am currently debugging the cart". A `conversation` phrase is in the description,
+#   the opening sentence or a `share` of all sentences, and the memory has no `lasting` word.
+# - belongs-elsewhere: an instruction file already says it. Or a `share` of its sentences is `derivable`
+#   from the code or git's history, and it has no `lasting` word. In these patterns, X stands for any
+#   piece of code.
+# - orphan: `MEMORY.md` leaves out a memory.
+# - broken-link: `MEMORY.md` links to a file that is not there. The link is mended if exactly one
+#   unlisted memory has its title, or has a file name whose likeness (0 to 1) is at least `renamed`.
 #
-# A learned task summary is a record of one conversation, and a learned lesson quotes tools. Their
-# wording is not audited.
+# The wording of learned task summaries and lessons is not audited. A summary is meant to be about one
+# conversation, and a lesson quotes the output of tools.
 
 empty_words: >-
   about additional all context detail details feedback few general good important info information

@@ -1,16 +1,25 @@
-# Memories without triggers, at a tool call
+# Matching a tool call to memories that have no triggers
 #
-# A tool call earns no search. It is matched against the commands and paths that memories cite.
+# A memory says "Never run `git push --force`". It comes up at that command, without a trigger. A tool
+# call starts no search; it is only matched against the commands and paths that memories mention.
 #
-# - The words before a code span say how it is meant: as something to `avoid`, as the `moment` for
-#   something else, or as what to `do`. A command that has all the words of one of the first two brings
-#   the memory up, unless it also fits a fuller span of the third kind, or gives a `NAME=value`
-#   that the memory asks for. A span that is the `subject` of a need or a failure is a moment too.
-# - So does a command with two of its words in the memory's title, if at most `most_citers` titles have
-#   each.
-# - An edit brings up a memory that cites the file, or a folder or glob above it. A path that more than
-#   `most_citers` memories cite tells nothing, and a memory that cites more than `most_paths` is a map of
-#   the project, not a rule about each file.
+# The words around a quoted command say how it is meant:
+#
+# - `avoid`, before it: "never `git push --force`".
+# - `moment`, before it: "before `git push`, format the code".
+# - `subject`, after it: "`make firmware` needs a board". This counts as a moment too.
+# - `do`, before it: "use `pnpm install`".
+#
+# A memory comes up when the agent:
+#
+# - runs a command that has all the words of one to avoid, or of a moment. It does not come up if the
+#   command already follows it: by fitting a fuller `do` command, or by giving a NAME=value that the
+#   memory asks for.
+# - runs a command with two words that are in the memory's title, if each of those words is in at most
+#   `most_citers` titles.
+# - edits a file that the memory mentions, by name, folder or glob. A path is ignored if more than
+#   `most_citers` memories mention it. A memory is ignored if it mentions more than `most_paths` paths,
+#   since it is then a map of the project, not a rule about each file.
 
 avoid:
   - '\b(never|not|no|avoid|instead of|rather than|raw|bare|plain)\b'

@@ -1,23 +1,37 @@
 # Reading a command
 #
-# Sort each command by what it does, whatever program it uses.
+# `cat setup.py` only looks, `sed -i` edits, and `uv run pytest` runs tests. oldhand sorts each command
+# like this, to see what changed between a failure and a pass. In the lists, `git:diff` means `git diff`.
 #
-# - It looks (`look`, or any command with one of the `asking_verbs` or `asking_flags`), edits (`edit`, a
-#   redirection to a file, editing in place), moves files about (`files`), changes the shell's
-#   environment, or runs something. Any program not listed runs. `git:diff` means the `diff`
-#   subcommand of `git`.
-# - A command's opening words say what is run: the program, the script or module behind one of the
-#   `interpreters`, the program behind one of the `launchers`, and the subcommand. `transparent` words
-#   stand before a command without changing it.
-# - Two commands with a word from the same list of `purposes` try to do the same job. One with a word
-#   from `setup_verbs` prepares for a job; one with a `rewriting` word changes the source.
-# - A `destructive` step is never advised. One with `installing_verbs` and a package's name may be needed
-#   only once, and one with `starting_verbs` may take effect later. `everyday_programs` set nothing up, a task of one of the
-#   `task_runners` may,
-#   and `delegating_tools` may change anything unseen.
-# - Files, test names and the values of `selecting_flags` belong to the task. Leave them out of a lesson.
-# - `cosmetic_flags` (and `cosmetic_in_tests`, for a test runner) change only what is printed. `selecting_flags` run less. `bypassing_flags` switch
-#   a check off. None of these is a fix. `switches` take no value.
+# What a command does:
+#
+# - It looks: it is in `look`, or has one of the `asking_verbs` or `asking_flags`.
+# - It edits: it is in `edit`, redirects to a file, or edits in place.
+# - It moves files about (`files`), or changes the shell's `environment`.
+# - Any other program runs something.
+#
+# What it runs is read from its opening words: the program and its subcommand. For one of the
+# `interpreters` (python x.py) that is the script or module, and for one of the `launchers` (npx jest) the
+# program behind it. `transparent` words, such as "time", are skipped.
+#
+# What it is for:
+#
+# - `npm test` and `npm run spec` try to do the same job, since their words are in one list of `purposes`.
+# - One of the `setup_verbs` prepares for a job. One of the `rewriting` words changes the source.
+# - A `destructive` step is never advised.
+# - A step with one of the `installing_verbs` and a package's name may be needed only once. A step with
+#   one of the `starting_verbs` may take effect later.
+# - `everyday_programs` set nothing up. A task of one of the `task_runners` may.
+# - `delegating_tools` start another agent, which may change anything unseen.
+#
+# Flags that are never a fix:
+#
+# - `cosmetic_flags`, and `cosmetic_in_tests` for a test runner, change only what is printed.
+# - `selecting_flags` run less. Their values belong to one task, as file and test names do, so a lesson
+#   leaves them out.
+# - `bypassing_flags` switch a check off.
+#
+# `switches` are flags that take no value.
 
 look: >
   [ [[ : ack ag awk basename bat cat cd cmp column comm command cut date df diff dir dirname du

@@ -1,8 +1,10 @@
 # Making dates absolute
 #
-# `days` (by their distance from the day of speaking) and `weekdays` become dates. A weekday that names
-# a habit ("on Fridays", "every Friday", "never deploy on Friday") is left alone, and so is a sentence
-# about any case at all ("A job due tomorrow waits").
+# "No merges until Friday" would soon mislead, so the memory gets Friday's date instead.
+#
+# `days` lists words by their distance from the day when they were said: -1 is yesterday. `weekdays` has
+# one line for each day of the week. A weekday that names a habit is left alone: "on Fridays", "every
+# Friday", "never deploy on Friday". So is a general statement: "A job due tomorrow waits".
 
 days:
   -1: ['\b(yesterday|gestern|ayer|ontem|вчера)\b|昨天|昨日']

@@ -1,11 +1,12 @@
-# Changing a project's rules
+# Proposing changes to a project's rules
 #
-# Only ever as a proposal, shown with what it does to a replay of the last `replayed_sessions`.
+# If most notes go unused, oldhand is telling too much, and proposes to tell less. It never changes a rule
+# by itself. A proposal shows what it would have done in the last `replayed_sessions` sessions.
 #
-# - Once the user has rejected, approved or reworded `fewest_reactions` memories, show those to a model
-#   judge.
-# - If `fewest_verdicts` verdicts have come in on memories other than lessons, and a `lopsided` share was
-#   unused or hurt, raise the `bar` in `recall` by `bar_step`.
+# - Once the user has rejected, approved or reworded `fewest_reactions` memories, it proposes showing
+#   those to the model as examples.
+# - Once there are `fewest_verdicts` verdicts on memories other than lessons, and a `lopsided` share of
+#   them are "unused" or "hurt", it proposes raising the `bar` in `recall` by `bar_step`.
 
 fewest_reactions: 3
 lopsided: 0.7

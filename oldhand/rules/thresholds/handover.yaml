@@ -1,12 +1,19 @@
 # Handing over unfinished work
 #
-# A session's work is unfinished if it changed files and then broke off, or its last test run failed; or if
-# its last words say what is `left`. It is handed over to a request that names the same `ticket`, or that
-# opens a session on the same branch, unless that is one of the `shared_branches`. Only the latest such
-# session counts, of the last `sessions`.
+# Yesterday's session stopped half-way through SHOP-41. Today's asks for SHOP-41, and is told where the
+# work stood, in a note of at most `characters` characters.
 #
-# A request that `asks` where the work stood gets the latest session, unless that ended by committing with
-# nothing left. The note has at most `characters`.
+# A session's work is unfinished if it changed files, and either:
+#
+# - its last words say what is `left`; or
+# - it did not commit, and it broke off or its last test run failed.
+#
+# The work is handed over when a request names the same `ticket`, or when a new session starts on the same
+# branch, unless that is one of the `shared_branches`. oldhand looks at the last `sessions` sessions, and
+# takes only the latest that matches.
+#
+# A first request that `asks` where the work stood gets the latest session, unless that committed with
+# nothing left to do.
 
 sessions: 30
 characters: 690

@@ -1,20 +1,22 @@
 # Extracting lessons
 #
-# A lesson is a failure that another task would hit again, with a fix that was proven.
+# `pytest` fails, and then `uv run pytest` passes. That makes a lesson: a failure that another task would
+# hit again, with a fix that was proven.
 #
-# 1. Proof is that a check fails, something changes, and the same check passes within `look_ahead`
-#    steps. Another command is the fix only if the first does not exist here.
-# 2. The fix is what differs from the last try that showed the symptom: a wrapper, a flag, a variable,
-#    the directory, or up to `setup_steps` steps in between (not those that report `nothing_done`).
-# 3. If something else changed too, such as a file, it waits until `recurrences` sessions have cured
-#    the same symptom in the same way.
-# 4. These are no fixes: a narrower run, a look at the problem, a corrected typo, a check switched off,
-#    an edit to the code, and a way round of over `longest_fix` characters. The agent's `own_mistake`
-#    is no trap.
-# 5. Never advise a destructive step or one that the user refused. Never advise against a command that
-#    usually works here, or that the instruction files prescribe.
-# 6. One cause is one lesson, with up to `symptoms_kept` symptoms and the fix seen most often. If it
-#    showed in several commands, say only what they share.
+# 1. It is proof when a command fails, something changes, and the same job passes within `look_ahead`
+#    steps. A different command counts as the fix only if the first does not exist in this project.
+# 2. The fix is whatever differs from the last try that showed the error: a wrapper, a flag, a variable,
+#    the directory, or up to `setup_steps` steps in between. A step whose output says `nothing_done` does
+#    not count.
+# 3. If something else changed too, such as a file, the lesson waits until `recurrences` sessions have
+#    cured the same error in the same way.
+# 4. These are not fixes: running fewer tests, looking at the problem, correcting a typo, switching a
+#    check off, editing the code, or anything over `longest_fix` characters. An error that looks like the
+#    agent's `own_mistake` is not a trap.
+# 5. A lesson never advises a destructive step, or one that the user refused. It never advises against a
+#    command that usually works here, or that the instruction files prescribe.
+# 6. Each cause gets one lesson, with up to `symptoms_kept` error messages and the fix that was seen most
+#    often. If the cause showed in several commands, the lesson names only what they have in common.
 
 look_ahead: 12
 recurrences: 2

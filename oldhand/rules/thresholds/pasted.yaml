@@ -1,12 +1,15 @@
 # Telling the user's words from what they pasted
 #
-# Only the user's own words make a preference, whether plain code or a model finds it.
+# The user pastes an issue that says "always use tabs". That is not their rule. Only their own words make
+# a preference, with or without a model. So these parts of a message are left out:
 #
-# - Code blocks, tagged blocks and each `machine_line` (quotes, logs, diffs, code) are left out.
-# - So is everything from the first mark of a `document`, with the title above it (a title over a long
-#   text is itself a mark), and everything after a `lead_in` such as "she wrote:". Of a turn over
-#   `document_characters`, only the first line counts.
-# - Words inside quotation marks or backticks are kept in a memory, but never open one.
+# - code blocks, tagged blocks, and each `machine_line`: quotes, logs, diffs and code;
+# - everything from the first sign of a `document`, and the title above it. A title over a long text is
+#   such a sign by itself;
+# - everything after a `lead_in`, such as "she wrote:";
+# - all but the first line, if the message is longer than `document_characters`.
+#
+# Words inside quotation marks or backticks may be part of a memory, but an "always" there never starts one.
 
 document_characters: 2500
 document:

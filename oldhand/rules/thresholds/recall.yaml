@@ -1,58 +1,92 @@
 # Deciding what to inject
 #
-# Silence is the default: injected text stays in every later request.
+# A note stays in every later request of the session, so when in doubt oldhand says nothing.
+# docs/recall.md has more examples.
 #
-# Priming. A context opens with the memories marked `always` and those about the user, and then with
-# standing rules until there are `standing_rules` in all. With the common traps below, these have
-# `tokens_priming`; up to half of that is kept for the traps.
+# At the start of a context
+# -------------------------
+# "Write commit messages in English" matters in almost any task, so it is told at the start: it "stands".
+# First come the memories marked `always` and those about the user. Standing rules then fill the list up
+# to `standing_rules` notes. All these share `tokens_priming` tokens with the common traps below, for
+# which up to half is kept.
 #
-# A rule stands if the project has no more rules than that, if a model found that most sessions need it,
-# or if its *need* is over `recurring_weight`. Its need is the number of sessions that said it, broke it or
-# were helped by it, each counting half as much as one `standing_half_life` sessions later. The model's
-# word adds `recurring_weight`. Without a brief, the rule must be stated in `standing_characters`.
+# A rule's "need" is the number of sessions that said it, broke it or were helped by it. A session's
+# weight halves with every `standing_half_life` sessions after it. The most needed come first.
 #
-# Lessons come at one of three moments.
+# - A rule that is not tied to a command, path or act stands if the project has at most `standing_rules`
+#   rules, or if its need is over `recurring_weight`.
+# - A memory stands if a model found that most sessions need it. That adds `recurring_weight` to its need.
+# - Any other memory with cues stands if they keep coming too late. Only the sessions that said it again
+#   or broke it count here, and their weight must be over `recurring_weight`.
+# - Without a model's brief, the rule must fit in `standing_characters`.
 #
-# - *Ahead*, if the trap is common: in at least `common_share` of the last `window` sessions in its
-#   scope, the agent hit it, or was told and used the fix. A new lesson starts out common. It stops
-#   being told once `patience` sessions, and `patience_per_hit` more for each that met it, have come
-#   near it unharmed. It comes with the request, the first reading of code or the first edit: the
-#   earliest after which a `likely` share of sessions took its step, or else the likeliest, if that
-#   reaches `least_likely`. That moment must precede the step in `in_time_share` of the sessions, each
-#   of which counts half as much as one `half_life` sessions later. These notes share `tokens_ahead`
-#   a context. If the request does not say which part of the project it is about,
-#   go by where `usual_share` of the work happens, then by past tasks at least as similar as
-#   `neighbour`; failing that, wait until a file or a command shows it.
-# - *With an edit*, for a linter's rule that `rule_sessions` sessions broke: the first edit that adds
-#   the words which the offending lines shared. If they shared none, the first edit in that language,
-#   but only for the `rules_for_any_edit` that were broken most, by `rule_share` of such sessions or more.
-# - *When a plan, a file or a command comes near*, unless that command usually does no harm, or
-#   already follows the advice.
-# - *With the failure*, when its symptom shows.
+# Lessons
+# -------
+# A note that comes with `go test` is read only after the command has run. So a lesson may come earlier.
 #
-# Other memories are searched for when an event's `attention` reaches the task's high mark with
-# something new. The local judge fetches a memory that the request names (direct), then searches once
-# (shallow). It walks the tree if the request `asks_for_topic`. It searches deep if the request
-# `looks_back`, or if nothing applied and the text is longer than one search reads.
+# 1. Ahead of time, if the trap is common.
+#    - Common means that `common_share` of the last `window` sessions in its scope hit the trap, or were
+#      told the fix and used it. A new lesson starts out as common.
+#    - It comes with the request, the first reading of code or the first edit. oldhand picks the earliest
+#      after which a `likely` share of sessions took the risky step. Failing that it picks the likeliest,
+#      if that reaches `least_likely`. In `in_time_share` of the sessions that took the step, the moment
+#      must have come before it. A session's weight halves with every `half_life` sessions after it.
+#    - It stops when `patience` sessions have taken the step unharmed, plus `patience_per_hit` more for
+#      each session that hit the trap or used the fix.
+#    - These notes share `tokens_ahead` tokens in a context.
+#    - A request may not say which part of the project it is about. oldhand then assumes the part where
+#      `usual_share` of the work happens. Failing that, it goes by past tasks whose similarity is at least
+#      `neighbour`. Failing that too, it waits until a file or a command shows the part.
+# 2. With an edit, for a linter's rule that `rule_sessions` sessions broke. If the offending lines had
+#    words in common, it comes with the first edit that adds them. Otherwise it comes with the first edit
+#    in that language. For that it must be one of the `rules_for_any_edit` rules broken most, and
+#    `rule_share` of the sessions that edit the language must have broken it.
+# 3. With a plan, a file or a command that matches it, unless that command usually does no harm or already
+#    follows the advice.
+# 4. With the failure, when its error shows.
 #
-# A memory's *fit* is the cosine of its best passage plus 0.1 for each rare word in common. The best one
-# is injected if it reaches the `bar` (or `bar_without_embeddings`), and others if they pass it by
-# `runner_up` and are no further than that behind the best. The bar is higher by `question` for a question, and by `age` for each of a project fact's
-# first two years. It moves by up to `effect` with how often the memory has helped. A plan that already
-# follows a memory does not get it. Cues give a memory more ways to look near, so its bar is higher by `cued`,
-# and by `cued_step` more when the search is for a to-do or a failure and not for a request or a plan.
+# When to search
+# --------------
+# Each kind of event has an `attention` score. An event starts a search only if it brings something new,
+# and scores at least as high as anything searched for since the last request.
 #
-# A past task must be as similar as `similar_task`: all but the same request, and no routine one. If the user looks back,
-# `similar_task_asked_for` will do.
+# oldhand first fetches any memory that the request names (direct), then searches once (shallow). It goes
+# through the topic tree if the request `asks_for_topic`. It searches deep if the request `looks_back`, or
+# if nothing applied and the text is too long for one search.
 #
-# A pass makes at most `rounds` searches. Inside a hook it has `local_seconds`, and leaves deep and topics
-# for afterwards. A model is asked if the best fit is under the bar by less than the share `near_miss`
-# of it, or over it by less than `sure_hit`. Its pass has `model_seconds` and `model_tokens`, and drops attention under
-# `least_attention`.
+# It makes at most `rounds` searches for an event. While the hook waits it has `local_seconds`, and leaves
+# deep and topic searches for afterwards.
 #
-# A memory with a brief is told by that, unless a search or its error brought it up and it has no more than
-# `whole_characters`. Without one, a memory longer than `note_characters` is cut to the passage that fits;
-# for a learned one the limit is `learned_characters`.
+# What is close enough
+# --------------------
+# A memory's "fit" is the cosine similarity of its best passage, plus 0.1 for each rare word in common. The
+# best memory is told if its fit reaches the `bar`, or `bar_without_embeddings` when searching by words
+# only. Another is told too if it passes the bar by `runner_up`, and is at most that far behind the best.
+#
+# The bar is:
+#
+# - higher by `question` if the request is a question;
+# - higher by `age` for each of a project fact's first two years;
+# - higher or lower by up to `effect`, by how often the memory has helped;
+# - higher by `cued` for a memory with cues, since they give it more ways to match by chance. It is higher
+#   by a further `cued_step` if the search is for a to-do or a failure, not a request or a plan.
+#
+# A plan that already follows a memory does not get it.
+#
+# A past task needs a similarity of `similar_task`, which means nearly the same request. A routine request
+# brings none. If the user looks back ("like last time"), `similar_task_asked_for` is enough.
+#
+# When to ask a model
+# -------------------
+# With a bar of 0.6, a fit of 0.55 is a close call. A model is asked if the best fit is under the bar by
+# less than the share `near_miss` of it, or over it by less than the share `sure_hit`. The model has
+# `model_seconds` and `model_tokens`. Anything with an attention score under `least_attention` is dropped.
+#
+# How much is told
+# ----------------
+# A memory with a brief is told as that brief. But a fact that a search found is told whole, if it has at
+# most `whole_characters`. A memory without a brief is cut to the passage that matches, if it is longer
+# than `note_characters`. For a learned rule, fact or skill, that limit is `learned_characters`.
 
 window: 40
 common_share: 0.05

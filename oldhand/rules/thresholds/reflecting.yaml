@@ -1,14 +1,17 @@
 # What a model's reflection may cost
 #
-# One run reads digests of up to `batch_tokens`, or as much as the model's window allows. If the model
-# has not finished after `rounds` replies or `run_tokens`, nothing of the run is kept and its sessions
-# stay due. Calls that are still wrong after `corrections` further replies are dropped.
+# A model that keeps calling tools and never finishes must not spend the day's tokens. So:
 #
-# A check is tried on the last `sessions_tried`. After a session, cues are written for as many memories as
-# `cue_requests` hold; `oldhand reflect` writes them all.
+# - One run reads up to `batch_tokens` of session digests, or less if the model's window is small.
+# - If the model has not finished after `rounds` replies or `run_tokens`, none of its changes is kept. The
+#   sessions are tried again later.
+# - The model gets `corrections` further replies to mend a wrong tool call. After that the call is dropped.
+# - A new check is tried on the last `sessions_tried` sessions, to show the model what it would catch.
+# - After a session, at most `cue_requests` conversations are spent on writing cues. `oldhand reflect` goes
+#   on until every memory has them.
 #
-# A rule that `instruct_share` of the last `instruct_sessions` said, broke or were helped by is offered as a
-# line for the instruction file.
+# A rule that keeps coming up belongs in the instruction file. It is offered as a line for that file if
+# `instruct_share` of the last `instruct_sessions` sessions said it, broke it or were helped by it.
 
 batch_tokens: 14000
 rounds: 6

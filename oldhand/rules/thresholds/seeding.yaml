@@ -1,15 +1,21 @@
-# Seeding memory from a repository
+# Making the first memories from a repository
 #
-# Seed only from evidence, and name it. An empty store is better than a guessed one.
+# The README links to the team's issue tracker, so `oldhand init` saves where the tracker is. Each such
+# memory names the file that it came from. An empty store is better than a guessed one.
 #
-# Outside systems. Read up to `most_files` of the project's own `files`. A link points to one of the
-# `systems` if it matches its `address` (the matching part is kept), or if the words before it match its
-# `label`. Keep the first of each kind, with what it `holds` and `when` to look there. Queries and
-# fragments are dropped. Badges, licences, single tickets and addresses with credentials are
-# `not_a_system`.
+# oldhand reads up to `most_files` of the project's own `files`, and looks for links to outside `systems`.
+# Each system has:
 #
-# An address that an instructions file holds is skipped. A model also reads these files, and those of
-# the last `commits` that explain something and were not reverted.
+# - `address`: a link that matches this points to the system. The matching part is kept.
+# - `label`: so does a link that follows these words.
+# - `holds` and `when`: what is there, and when to look. The memory says both.
+#
+# Only the first link to each kind of system is kept, without its query or fragment. Badges, licences,
+# single tickets and addresses with credentials are `not_a_system`. An address that is already in an
+# instruction file is skipped.
+#
+# A model also reads these files. Of the last `commits` commits, it reads those that explain something and
+# were not reverted.
 
 files:
   - '^(\.github/|docs?/)?(readme|contributing|developing|development|hacking|support|operations|runbook|oncall)(\.(md|rst|txt|adoc))?$'

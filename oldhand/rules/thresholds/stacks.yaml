@@ -1,10 +1,13 @@
 # Telling stacks apart
 #
-# A lesson belongs to the stack whose `programs` it runs, or else to the stack of the `files` that its
-# session worked on. It is not offered for work in another stack.
+# A lesson about `npm test` is no use while the agent works on the Go server. A "stack" is a language with
+# its tools, and a lesson is not offered for work in another stack.
 #
-# A request is in a stack if it gives a path with one of these endings or uses one of the `names`.
-# `hints` are weaker: they count only in a project known to have several stacks.
+# A lesson belongs to the stack whose `programs` it runs. Failing that, it belongs to the stack of the
+# `files` that its session worked on.
+#
+# A request is in a stack if it gives a path that ends like one of those `files`, or uses one of the
+# `names`. `hints` are weaker words. They count only in a project that is known to have several stacks.
 
 stacks:
   python:

@@ -1,23 +1,33 @@
-# Checking what a memory cites
+# Checking what a memory mentions
 #
-# A citation is stale only if it once existed here, in the last `commits` of this branch or at an
-# earlier check, and is now gone from the working tree.
+# A memory says to run `scripts/build.sh`, and that file has been deleted. The memory is now stale.
 #
-# - Paths count when git tracks them. Ignored and untracked files come and go; outside git, so do
-#   those in `generated` folders.
-# - Symbols are names in backticks that look like code. One is the project's own if a line matches
-#   `definition`, whose group is the name. It is gone when no code mentions it any more: a `comment`, a
-#   `not_code` file or one over `file_bytes` is no mention.
-# - Commands are scripts, by their path, and the targets of `runners`: `call` finds the target in a
-#   command, and `definition` finds it in one of the runner's `files`.
-# - Switching branches retires nothing. What this branch never had is gone only if no other branch has
-#   it either. With more than `branches` of them, or when a step takes over `seconds`, nobody can tell,
-#   and the memory stays.
-# - Renames are followed: files and folders as git sees them, and symbols and targets whose defining
-#   line changed in nothing but the name, up to `renames` times over.
-# - What the memory says is gone (`removed_before` or `removed_after` the citation, in its clause, other
-#   code reading as `X`) is not checked. What it warns against (`warned_before`, `warned_after`), its
-#   triggers, a lesson's symptom and a past task's files follow renames, but never make it stale.
+# That holds only if the thing once existed here, and is now gone from the working tree. It must have been
+# seen in the last `commits` commits of this branch, or at an earlier check.
+#
+# What is checked:
+#
+# - Paths that git tracks. Ignored and untracked files come and go, so they do not count. Outside git,
+#   neither do files in `generated` folders.
+# - Symbols: names in backticks that look like code. A symbol is the project's own if a line matches
+#   `definition`, whose group captures the name. It is gone when no code mentions it any more. A mention
+#   does not count in a `comment`, a `not_code` file, or a file over `file_bytes`.
+# - Commands: scripts, by their path, and the targets of `runners` such as make. A runner's `call` finds the
+#   target in a command, and its `definition` finds it in one of the runner's `files`.
+#
+# Switching branches retires nothing. Something that this branch never had is gone only if no other branch
+# has it either. If there are more than `branches` branches, or a step takes over `seconds`, oldhand cannot
+# tell, and the memory stays.
+#
+# Renames are followed, through up to `renames` in a row. For files and folders, git finds them. A symbol
+# or a target was renamed if its defining line changed in nothing but the name.
+#
+# Some mentions never make a memory stale:
+#
+# - "`old.py` was removed". What the memory itself says is gone is not checked. `removed_before` and
+#   `removed_after` match the words before and after it in its clause, where X stands for any other code.
+# - "Never run `old.sh`". What the memory warns against (`warned_before`, `warned_after`) only follows
+#   renames. So do its triggers, a lesson's error message and a past task's files.
 
 seconds: 20
 commits: 5000

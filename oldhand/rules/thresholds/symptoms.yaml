@@ -1,22 +1,32 @@
 # Reading a command's output
 #
-# The symptom is the one line that says why a command failed. It can be anywhere in the output.
+# A command prints 200 lines, and one of them is "No module named 'shop'". That line is the "symptom": it
+# says why the command failed. It can be anywhere in the output.
 #
-# - Stack frames and quoted source (`scaffolding`) are never the symptom. Nor is a `verdict`, which says
-#   that something failed and not why; but a verdict gives away a failure whose exit status was lost.
-# - A runner's `sign_off` gives only an exit status or the name of a task.
-# - A line that a good run also printed is noise, however alarming.
-# - Of the rest, prefer a line that is labelled as an error, names an `obstacle` or raises an `alarm`,
-#   and the `deeper` of nested causes. A line with none of these words can still be the symptom.
-#   Warnings and advice (`aside`) come last.
-# - Drop the `prefix` that a shell or a logger adds, since it differs between machines.
-# - `unavailable` says that a program could not start, and `absent` that what it names is not there.
-#   `assertion` says that a test ran and disagreed,
-#   which is ordinary work unless a variable, a flag or a set-up step alone cures it. One made
-#   only of `comparing` words (written without a final s) could come from any test, and triggers nothing.
-# - `progress` shows that the work really began; `ran_nothing` shows that a success was empty.
+# Lines that are never the symptom:
 #
-# These are the words that tools in general use. Do not add one tool's error messages here.
+# - `scaffolding`: stack frames and quoted source.
+# - A `verdict`, such as "3 failed", which does not say why. It does reveal a failure whose exit status
+#   was lost.
+# - A runner's `sign_off`, which gives only an exit status or the name of a task.
+# - Any line that a successful run also printed, however alarming.
+#
+# Of the rest, oldhand prefers a line that is labelled as an error, names an `obstacle` or raises an `alarm`.
+# Among nested causes it prefers the `deeper` one. A line with none of these words can still be the symptom.
+# Warnings and advice (`aside`) come last. The `prefix` that a shell or a logger adds is removed, since it
+# differs between machines.
+#
+# What the output shows:
+#
+# - `unavailable`: a program could not start.
+# - `absent`: the thing that it names is not there.
+# - `assertion`: a test ran and failed. That is ordinary work, unless a variable, a flag or a set-up step
+#   alone cures it. An assertion made only of `comparing` words could come from any test, so it triggers
+#   nothing. Those words are listed without a final s.
+# - `progress`: the work really began.
+# - `ran_nothing`: the command succeeded, but did nothing.
+#
+# These are words that many tools use. Do not add one tool's error messages here.
 
 prefix:
   - '^(\S*/)?(ba|z|da)?sh(: line \d+|: ?\d+)?: ?'

@@ -1,8 +1,12 @@
 # Noticing a workflow
 #
-# When `sessions` sessions each run the same `fewest_steps` to `most_steps` commands with success and in
-# one order, that may be a skill, and it waits for the user or a model. At least two of the steps must be more than everyday work: tests, builds,
-# linters, installs and the `everyday_programs` of `commands` recur in any project without being a procedure.
+# Three sessions each bump the version, tag it and upload it, in that order. That may be a skill worth
+# keeping. It waits until the user or a model accepts it.
+#
+# For this, `sessions` sessions must each run the same commands successfully, in the same order. There must
+# be from `fewest_steps` to `most_steps` of them, and at least two must be more than everyday work. Tests,
+# builds, linters, installs and the `everyday_programs` in `commands` are everyday work: they recur in any
+# project without being a procedure.
 
 sessions: 3
 fewest_steps: 3
