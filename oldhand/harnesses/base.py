@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from oldhand.models.event import Event
+from oldhand.text.json_fields import Json
 
 if TYPE_CHECKING:
-    from oldhand.harnesses.transcripts.story import Reader
+    from oldhand.harnesses.transcripts.timeline import Reader
 
-Json = Mapping[str, Any]
 Environment = Mapping[str, str]
 """The client's own `HOME`, and its variables that end in `_HOME` or `_DIR`."""
 

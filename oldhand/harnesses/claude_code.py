@@ -11,20 +11,19 @@ from oldhand.harnesses.base import (
     Environment,
     HeadlessRun,
     HookSettings,
-    Json,
     Question,
     Recording,
     Transcript,
 )
 from oldhand.harnesses.shared import config, hooks
-from oldhand.harnesses.shared.fields import decoded, integer, mapping, mappings, string
-from oldhand.harnesses.shared.limits import seconds_to_reset
-from oldhand.harnesses.shared.origin import Origin
+from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.results import claude_failure, claude_success
-from oldhand.harnesses.shared.words import without_command
+from oldhand.harnesses.shared.usage_limits import seconds_to_reset
+from oldhand.harnesses.shared.user_text import without_command
 from oldhand.harnesses.transcripts import claude_code as transcripts
-from oldhand.harnesses.transcripts.story import Reader
+from oldhand.harnesses.transcripts.timeline import Reader
 from oldhand.models.event import Event
+from oldhand.text.json_fields import Json, decoded, integer, mapping, mappings, string
 
 _INJECTING = (
     "SessionStart",
@@ -50,7 +49,7 @@ class ClaudeCode(hooks.StandardHarness):
     injecting = _INJECTING
     notifying = (*_INJECTING, "Stop")
 
-    def hook_events(self, name: str, payload: Json, origin: Origin) -> list[Event] | None:
+    def hook_events(self, name: str, payload: Json, origin: EventOrigin) -> list[Event] | None:
         match name:
             case "UserPromptSubmit":
                 return origin.prompt(without_command(string(payload, "prompt")))
@@ -127,7 +126,7 @@ class ClaudeCode(hooks.StandardHarness):
         return transcripts.recognises(path)
 
     def recording(
-        self, payload: Json, origin: Origin, environment: Environment
+        self, payload: Json, origin: EventOrigin, environment: Environment
     ) -> Recording | None:
         found = hooks.recording_of(payload, origin)
         if not (found and found.agent):

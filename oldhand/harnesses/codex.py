@@ -14,13 +14,21 @@ from oldhand.harnesses.base import (
     Environment,
     HeadlessRun,
     HookSettings,
-    Json,
     Question,
     Recording,
     Transcript,
 )
 from oldhand.harnesses.shared import config, hooks
-from oldhand.harnesses.shared.fields import (
+from oldhand.harnesses.shared.event_origin import EventOrigin
+from oldhand.harnesses.shared.records import first_text, last_records
+from oldhand.harnesses.shared.results import codex_declined, codex_outcome, folder_of
+from oldhand.harnesses.shared.tools import Outcome, role_of
+from oldhand.harnesses.shared.usage_limits import seconds_to_reset
+from oldhand.harnesses.transcripts import codex as transcripts
+from oldhand.harnesses.transcripts.timeline import Reader
+from oldhand.models.event import Event
+from oldhand.text.json_fields import (
+    Json,
     decoded,
     integer,
     mapping,
@@ -29,14 +37,6 @@ from oldhand.harnesses.shared.fields import (
     strings,
     text_of,
 )
-from oldhand.harnesses.shared.limits import seconds_to_reset
-from oldhand.harnesses.shared.origin import Origin
-from oldhand.harnesses.shared.records import first_text, last_records
-from oldhand.harnesses.shared.results import codex_declined, codex_outcome, folder_of
-from oldhand.harnesses.shared.tools import Outcome, role_of
-from oldhand.harnesses.transcripts import codex as transcripts
-from oldhand.harnesses.transcripts.story import Reader
-from oldhand.models.event import Event
 
 _INJECTING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStart")
 _SHORT_TIMEOUTS = {"Interrupt": 3, "SessionEnd": 3}
@@ -57,7 +57,7 @@ class Codex(hooks.StandardHarness):
     injecting = _INJECTING
     notifying = (*_INJECTING, "Stop")
 
-    def hook_events(self, name: str, payload: Json, origin: Origin) -> list[Event] | None:
+    def hook_events(self, name: str, payload: Json, origin: EventOrigin) -> list[Event] | None:
         if name == "Interrupt":
             return origin.ending("", failed=True)
         return super().hook_events(name, payload, origin)
@@ -132,7 +132,7 @@ class Codex(hooks.StandardHarness):
         return transcripts.recognises(path)
 
     def recording(
-        self, payload: Json, origin: Origin, environment: Environment
+        self, payload: Json, origin: EventOrigin, environment: Environment
     ) -> Recording | None:
         found = hooks.recording_of(payload, origin)
         if found and found.is_new and '"forked_from_id":"' in first_text(found.path):

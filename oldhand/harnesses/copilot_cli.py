@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, HookCall, HookSettings, Json, Recording, Transcript
+from oldhand.harnesses.base import Environment, HookCall, HookSettings, Recording, Transcript
 from oldhand.harnesses.shared import config
 from oldhand.harnesses.shared.copilot import Copilot, copilot_folder, instructions_for_all_files
-from oldhand.harnesses.shared.fields import mapping, string
+from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.hooks import TIMEOUT_SECONDS, ToolCall, recording_of
-from oldhand.harnesses.shared.origin import Origin
 from oldhand.harnesses.shared.results import copilot_error, copilot_outcome, error_outcome
 from oldhand.harnesses.transcripts import copilot as transcripts
-from oldhand.harnesses.transcripts.story import Reader
+from oldhand.harnesses.transcripts.timeline import Reader
 from oldhand.models.event import Event
+from oldhand.text.json_fields import Json, mapping, string
 
 # If the preToolUse hook fails, the client denies the tool. Our line exits 0 whatever happens.
 _INSTALLED = (
@@ -83,7 +83,7 @@ class CopilotCli(Copilot):
         return bool(start := transcripts.header(path)) and "vscodeVersion" not in start
 
     def recording(
-        self, payload: Json, origin: Origin, environment: Environment
+        self, payload: Json, origin: EventOrigin, environment: Environment
     ) -> Recording | None:
         """Some hooks do not name the transcript."""
         session = Path(origin.parent or origin.session).name

@@ -4,21 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from oldhand.harnesses.base import (
-    Environment,
-    HookCall,
-    HookSettings,
-    Json,
-    Recording,
-    Transcript,
-)
+from oldhand.harnesses.base import Environment, HookCall, HookSettings, Recording, Transcript
 from oldhand.harnesses.shared import config, hooks
-from oldhand.harnesses.shared.fields import mapping, string, strings, text_of
-from oldhand.harnesses.shared.origin import Origin
+from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.results import gemini_outcome
 from oldhand.harnesses.transcripts import gemini_cli as transcripts
-from oldhand.harnesses.transcripts.story import Reader
+from oldhand.harnesses.transcripts.timeline import Reader
 from oldhand.models.event import Event
+from oldhand.text.json_fields import Json, mapping, string, strings, text_of
 
 # Text given at SessionStart joins the user's first prompt, and a resume then deletes both.
 _INJECTING = ("BeforeAgent", "AfterTool")
@@ -41,7 +34,7 @@ class GeminiCli(hooks.StandardHarness):
     notifying = _NOTIFYING
     holding = ("BeforeTool", "AfterAgent")
 
-    def hook_events(self, name: str, payload: Json, origin: Origin) -> list[Event] | None:
+    def hook_events(self, name: str, payload: Json, origin: EventOrigin) -> list[Event] | None:
         match name:
             # A subagent's last call: no model reads its result.
             case "AfterTool" if payload.get("tool_name") == "complete_task":
@@ -53,7 +46,7 @@ class GeminiCli(hooks.StandardHarness):
                 return origin.ending(string(payload, "prompt_response"))
         return super().hook_events(_STANDARD_NAMES.get(name, ""), payload, origin)
 
-    def tool_call(self, payload: Json, origin: Origin) -> hooks.ToolCall:
+    def tool_call(self, payload: Json, origin: EventOrigin) -> hooks.ToolCall:
         """Its calls have no ids, so they are told apart by what they say."""
         call = super().tool_call(payload, origin)
         return replace(call, origin=origin.keyed(call.tool, call.arguments))
@@ -64,7 +57,7 @@ class GeminiCli(hooks.StandardHarness):
         return call.events(gemini_outcome(call.tool, text_of(response.get("llmContent")), error))
 
     def recording(
-        self, payload: Json, origin: Origin, environment: Environment
+        self, payload: Json, origin: EventOrigin, environment: Environment
     ) -> Recording | None:
         return hooks.recording_of(payload, origin)
 

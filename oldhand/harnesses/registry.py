@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 
 from oldhand.errors import OldhandError
-from oldhand.harnesses.base import Harness, Json
+from oldhand.harnesses.base import Harness
 from oldhand.harnesses.claude_code import ClaudeCode
 from oldhand.harnesses.codex import Codex
 from oldhand.harnesses.copilot_cli import CopilotCli
 from oldhand.harnesses.gemini_cli import GeminiCli
-from oldhand.harnesses.shared.fields import mapping, string
 from oldhand.harnesses.vscode_copilot import VsCodeCopilot
+from oldhand.text.json_fields import Json, mapping, string
 
 HARNESSES: dict[str, Harness] = {
     harness.name: harness

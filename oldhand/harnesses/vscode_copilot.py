@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, HookSettings, Json, Recording, Transcript
+from oldhand.harnesses.base import Environment, HookSettings, Recording, Transcript
 from oldhand.harnesses.shared import config
 from oldhand.harnesses.shared.copilot import Copilot, instructions_for_all_files
 from oldhand.harnesses.shared.hooks import TIMEOUT_SECONDS, ToolCall
 from oldhand.harnesses.shared.results import vscode_outcome
 from oldhand.harnesses.transcripts import copilot as transcripts
-from oldhand.harnesses.transcripts.story import Reader
+from oldhand.harnesses.transcripts.timeline import Reader
 from oldhand.models.event import Event
+from oldhand.text.json_fields import Json
 
 _INSTALLED = (
     "UserPromptSubmit",

@@ -1,6 +1,5 @@
 """The user's model as a langchain-core chat model."""
 
-import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -18,6 +17,7 @@ from oldhand.llm.fence import FENCE_RULE
 from oldhand.llm.model import Model
 from oldhand.llm.prompt import compact
 from oldhand.llm.schemas import brief_schema
+from oldhand.text.json_fields import json_object
 
 _ECHO, _CALL_ECHOES = "echo", "call_echoes"
 
@@ -102,11 +102,8 @@ def _received(reply: Reply, turn: int) -> AIMessage:
         # Nine letters and digits, which the strictest servers ask for; the same in every run.
         key = call.id if call.id and call.id not in echoes else f"c{turn:04}{number:04}"
         echoes[key] = dict(call.echo)
-        try:
-            arguments = json.loads(call.arguments.strip() or "{}", strict=False)
-        except (ValueError, RecursionError):
-            arguments = None
-        if call.name and isinstance(arguments, dict):
+        arguments = json_object(call.arguments.strip() or "{}", strict=False)
+        if call.name and arguments is not None:
             valid.append(tool_call(name=call.name, args=arguments, id=key))
         else:
             error = "a call needs a tool's name, and its arguments as one JSON object"

@@ -2,11 +2,10 @@
 
 import re
 
-from oldhand.harnesses.base import Json
-from oldhand.harnesses.shared.fields import integer, mapping, mappings, string, text_of
 from oldhand.llm.backend import Reply
 from oldhand.llm.conversation import Call, as_json
 from oldhand.llm.errors import BadReply, TooLong
+from oldhand.text.json_fields import Json, integer, mapping, mappings, string, text_of
 from oldhand.text.trim import count_tokens, one_line
 
 _ECHOED = ("reasoning_content", "reasoning_details", "extra_content")

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from oldhand.llm.errors import BadReply
 from oldhand.llm.fence import fenced
+from oldhand.llm.json_reply import parse
 from oldhand.llm.prompt import Prompt, compact
-from oldhand.llm.reply import parse
 
 _HOW_TO_CALL = """\
 You act only by calling the tools below. Answer with one JSON object and nothing else:

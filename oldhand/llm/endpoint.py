@@ -15,7 +15,6 @@ from tenacity import (
     wait_random,
 )
 
-from oldhand.harnesses.base import Json
 from oldhand.llm import completion
 from oldhand.llm.backend import Allowance, Reply
 from oldhand.llm.conversation import Conversation
@@ -23,6 +22,7 @@ from oldhand.llm.errors import BadReply, ModelError, TooLong, Unreachable
 from oldhand.llm.prompt import Prompt, most_tokens
 from oldhand.settings import ModelSettings
 from oldhand.store.endpoint import RequestFailed, Server
+from oldhand.text.json_fields import Json
 
 _DEFAULT_URL = "https://api.openai.com/v1"
 _ATTEMPTS = 3

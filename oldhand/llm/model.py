@@ -11,10 +11,10 @@ from oldhand.harnesses.registry import HARNESSES
 from oldhand.llm.backend import Allowance, Backend, Reply
 from oldhand.llm.client import Client
 from oldhand.llm.conversation import Conversation, read_calls
+from oldhand.llm.cooldown import Cooldown
 from oldhand.llm.endpoint import Endpoint
 from oldhand.llm.errors import BadReply, ModelError, TooLong, Unreachable
 from oldhand.llm.prompt import Prompt
-from oldhand.llm.rest import Rest
 from oldhand.llm.spend import Spend
 from oldhand.settings import ModelSettings, Settings
 from oldhand.store.endpoint import without_secrets
@@ -37,7 +37,7 @@ class Model:
         self.reply_tokens = min(settings.context_tokens // 4, _MOST_REPLY_TOKENS)
         """The part of `context_tokens` to leave for the reply."""
         self._settings, self._backend, self._spend = settings, backend, spend
-        self._rest = Rest(settings, spend)
+        self._cooldown = Cooldown(settings, spend)
 
     def converse(
         self, conversation: Conversation, *, purpose: str, seconds: float | None = None
@@ -48,7 +48,7 @@ class Model:
             if (reply := self._backend.converse(conversation, allowance)) is None:
                 read = _with_calls if conversation.tools else _not_empty
                 return self._repaired(conversation.as_prompt(), read, allowance)
-            self._rest.note_reply()
+            self._cooldown.note_reply()
             return _not_empty(_whole(reply))
 
     def safe(self, text: str) -> str:
@@ -57,7 +57,7 @@ class Model:
     @contextmanager
     def _allowance(self, purpose: str, seconds: float | None) -> Iterator[Allowance]:
         """Keeps the record of what failed."""
-        self._rest.check()
+        self._cooldown.check()
         seconds = self._settings.seconds if seconds is None else seconds
         reserve = functools.partial(self._spend.reserved, purpose, self._settings.daily_tokens)
         try:
@@ -65,7 +65,7 @@ class Model:
         except ModelError as error:
             error.args = (self.safe(f"model {self.name}: {error}"),)
             if isinstance(error, Unreachable):
-                self._rest.note_failure(error)
+                self._cooldown.note_failure(error)
             with suppress(ModelError):
                 self._spend.note_failure(purpose, str(error))
             raise
@@ -80,7 +80,7 @@ class Model:
         self, prompt: Prompt, read: Callable[[Reply], Reply], allowance: Allowance
     ) -> Reply:
         first = self._backend.send(prompt, allowance)
-        self._rest.note_reply()
+        self._cooldown.note_reply()
         try:
             return read(_whole(first))
         except BadReply as problem:

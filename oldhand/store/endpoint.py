@@ -13,6 +13,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from oldhand.errors import OldhandError
+from oldhand.text.json_fields import json_object
 from oldhand.text.secrets import REDACTED, redact
 from oldhand.text.trim import clean, one_line
 
@@ -68,11 +69,7 @@ class Server:
     def _post(self, route: Any, request: Mapping[str, Any], seconds: float) -> dict[str, Any]:
         """The body is read raw: the package's own parsing trips on replies that servers do send."""
         content = self._receive(route, request, seconds)
-        try:
-            body = json.loads(content)
-        except (ValueError, RecursionError):
-            body = None
-        if not isinstance(body, dict):
+        if (body := json_object(content)) is None:
             opening = self._safe(content[:300].decode(errors="replace"))
             raise RequestFailed(f"{self.host} sent no JSON object; check the URL: {opening}", 200)
         if error := body.get("error"):

@@ -6,7 +6,7 @@ import pytest
 
 from oldhand.errors import OldhandError
 from oldhand.harnesses.registry import HARNESSES, for_payload, named
-from oldhand.harnesses.shared.words import typed
+from oldhand.harnesses.shared.user_text import typed
 from oldhand.models.injection import as_refusal, delimit
 from tests.harnesses.samples import (
     ANSWER,

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from oldhand.errors import OldhandError
 from oldhand.harnesses.registry import HARNESSES, for_payload, for_transcript
 from oldhand.harnesses.shared import results
-from oldhand.harnesses.shared.origin import Origin
+from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.tools import tool_events
-from oldhand.harnesses.shared.words import typed
+from oldhand.harnesses.shared.user_text import typed
 from tests.harnesses.samples import CAPTURES, lines, write
 
 PIECES = [
@@ -99,5 +99,5 @@ def test_long_text_is_read_in_linear_time(piece):
     results.copilot_outcome(text)
     results.gemini_outcome("run_shell_command", text, "")
     results.vscode_outcome("run_in_terminal", text)
-    tool_events(Origin("s"), "sql", {"query": "insert into todos " + text}, None)
+    tool_events(EventOrigin("s"), "sql", {"query": "insert into todos " + text}, None)
     assert time.process_time() - start < 2

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from oldhand.harnesses import copilot_convention as convention
-from oldhand.harnesses.shared.words import typed
+from oldhand.harnesses.shared.user_text import typed
 from oldhand.models.injection import without_injections
 from oldhand.store.files import contents
 

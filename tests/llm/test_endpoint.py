@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from oldhand.llm import model, rest
+from oldhand.llm import cooldown, model
 from oldhand.llm.errors import BadReply, TooLong, Unreachable
 from oldhand.llm.fence import fenced
 from oldhand.llm.spend import Spend
@@ -139,7 +139,7 @@ def test_a_refused_connection_costs_nothing(server, home, monkeypatch):
 
 
 def test_it_rests_after_repeated_failures_and_then_recovers(server, home, monkeypatch):
-    monkeypatch.setattr(rest, "REST_SECONDS", 0.5)
+    monkeypatch.setattr(cooldown, "COOLDOWN_SECONDS", 0.5)
     server.script = in_turn(*[failure(403)] * 3, GOOD)
     for cause in ("403", "403", "403", "403.*resting"):
         with pytest.raises(Unreachable, match=cause):

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from oldhand.harnesses.shared.limits import seconds_to_reset
+from oldhand.harnesses.shared.usage_limits import seconds_to_reset
 from oldhand.hook.fallback import sidecar_environment
 from oldhand.llm import model
 from oldhand.llm.errors import BadReply, TooLong, Unreachable

@@ -9,12 +9,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from oldhand.text.json_fields import STRING_OR_COMMENT, without_comments
+
 Route = tuple[str | int, ...]
 """The keys and positions that lead from the top to a value."""
 
-_STRING_OR_COMMENT = re.compile(
-    r'"(?:[^"\\\n]|\\.)*"?|(//[^\r\n]*|/\*(?s:.*?)\*/|\A\ufeff)|/\*(?s:.*)'
-)
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 _LINE_OPENING = re.compile(r"(\r?\n)?[ \t]*\Z")
 _DECODER = json.JSONDecoder()
@@ -89,7 +88,7 @@ class Document:
         start = self._line_opening(before, entry.start)
         # The line break that ends a comment has to stay, unless another takes its place.
         ends_line = re.match(r",?[ \t]*\r?\n", self.text[entry.end :])
-        comments = _STRING_OR_COMMENT.findall(self.text, before, entry.start)
+        comments = STRING_OR_COMMENT.findall(self.text, before, entry.start)
         if comments and comments[-1].startswith("//") and not ends_line:
             start = entry.start
         cuts = [(start, entry.end, "")]
@@ -102,7 +101,7 @@ class Document:
 
     def _read(self, text: str) -> None:
         self.text = text
-        self._bare = _STRING_OR_COMMENT.sub(lambda m: " " * len(m[0]) if m[1] else m[0], text)
+        self._bare = without_comments(text)
         try:
             self.value: Any = json.loads(self._bare)
         except json.JSONDecodeError as error:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from oldhand.harnesses.base import HookSettings, Json
+from oldhand.harnesses.base import HookSettings
 from oldhand.harnesses.installer.jsonc import Document, Route, Unreadable
 from oldhand.harnesses.installer.record import Original
 from oldhand.hook.install import is_ours
+from oldhand.text.json_fields import Json
 
 _COMMAND_KEYS = ("command", "bash")
 _EVERY_TOOL = ("", "*", ".*")

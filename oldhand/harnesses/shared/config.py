@@ -6,11 +6,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, Json
-from oldhand.harnesses.shared.fields import decoded
+from oldhand.harnesses.base import Environment
+from oldhand.text.json_fields import Json, decoded, without_comments
 
 _STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[]}}])")
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.S)
 _IMPORT = re.compile(r"(?<!\S)@([\w.~/][^\s,;)]*)")
@@ -39,13 +38,13 @@ def contents(path: Path) -> str:
 
 def settings(path: Path) -> Json:
     """JSON that may have comments and trailing commas; empty if it is missing or broken."""
-    return decoded(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", contents(path))))
+    return decoded(_LAST_COMMA.sub(r"\1", without_comments(contents(path))))
 
 
 def strictness_problems(path: Path, *, comments: bool, bom: bool) -> list[str]:
     """A client may ignore, without a word, a file with what it does not take."""
     text = contents(path)
-    if not comments and _COMMENT.sub(r"\1", text) != text:
+    if not comments and without_comments(text) != text:
         return [f"the client does not read {path} while it has comments: remove them"]
     if not bom and text and path.read_bytes().startswith(b"\xef\xbb\xbf"):
         return [f"the client does not read {path}: save it without a byte order mark"]

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, HookCall, Json, Recording
+from oldhand.harnesses.base import Environment, HookCall, Recording
 from oldhand.harnesses.shared import config, hooks
-from oldhand.harnesses.shared.fields import mapping, string
-from oldhand.harnesses.shared.origin import Origin
+from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.records import last_records
 from oldhand.harnesses.shared.tools import arguments_of
 from oldhand.models.event import Event
+from oldhand.text.json_fields import Json, mapping, string
 
 _RENAMED = {"userPromptSubmitted": "UserPromptSubmit", "agentStop": "Stop"}
 
@@ -28,7 +28,7 @@ class Copilot(hooks.StandardHarness):
         name = string(payload, "hook_event_name", "hookEventName") or from_command_line
         return _RENAMED.get(name, name[:1].upper() + name[1:])
 
-    def hook_events(self, name: str, payload: Json, origin: Origin) -> list[Event] | None:
+    def hook_events(self, name: str, payload: Json, origin: EventOrigin) -> list[Event] | None:
         match name:
             # It comes with the first prompt, in some versions after it, and would then wipe what
             # that prompt was told. A new session knows nothing anyway.
@@ -49,13 +49,13 @@ class Copilot(hooks.StandardHarness):
                 return [*origin.ending("", failed=True), origin.event("session_end")]
         return super().hook_events(name, payload, origin)
 
-    def tool_call(self, payload: Json, origin: Origin) -> hooks.ToolCall:
+    def tool_call(self, payload: Json, origin: EventOrigin) -> hooks.ToolCall:
         tool = string(payload, "tool_name", "toolName")
         arguments = arguments_of(payload.get("tool_input", payload.get("toolArgs")))
         return hooks.ToolCall(origin.keyed(arguments), tool, arguments)
 
     def recording(
-        self, payload: Json, origin: Origin, environment: Environment
+        self, payload: Json, origin: EventOrigin, environment: Environment
     ) -> Recording | None:
         return hooks.recording_of(payload, origin)
 

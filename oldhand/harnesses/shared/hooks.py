@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from oldhand.harnesses.base import Environment, Harness, HookCall, Json, Recording
-from oldhand.harnesses.shared.fields import mapping, moment, string
-from oldhand.harnesses.shared.origin import Origin
+from oldhand.harnesses.base import Environment, Harness, HookCall, Recording
+from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.tools import Outcome, arguments_of, role_of, tool_events
 from oldhand.models.event import Event
+from oldhand.text.json_fields import Json, mapping, moment, string
 from oldhand.text.secrets import redact_name
 from oldhand.text.trim import clean
 
@@ -20,7 +20,7 @@ HOLDABLE = ("shell", "edit")
 
 @dataclass(frozen=True)
 class ToolCall:
-    origin: Origin
+    origin: EventOrigin
     tool: str
     arguments: Json
 
@@ -61,7 +61,7 @@ class StandardHarness(Harness):
     def hook_name(self, payload: Json, from_command_line: str) -> str:
         return string(payload, "hook_event_name") or from_command_line
 
-    def hook_events(self, name: str, payload: Json, origin: Origin) -> list[Event] | None:
+    def hook_events(self, name: str, payload: Json, origin: EventOrigin) -> list[Event] | None:
         """None for a hook that we do not follow."""
         match name:
             case "SessionStart":
@@ -82,12 +82,12 @@ class StandardHarness(Harness):
                 return [origin.event("session_end")]
         return None
 
-    def tool_call(self, payload: Json, origin: Origin) -> ToolCall:
+    def tool_call(self, payload: Json, origin: EventOrigin) -> ToolCall:
         arguments = arguments_of(payload.get("tool_input"))
         return ToolCall(origin, string(payload, "tool_name"), arguments)
 
     def recording(
-        self, payload: Json, origin: Origin, environment: Environment
+        self, payload: Json, origin: EventOrigin, environment: Environment
     ) -> Recording | None:
         """None if the client keeps no transcript that can be followed."""
         return None
@@ -102,7 +102,7 @@ class StandardHarness(Harness):
         return {**standard_reply(call, "", notice), "hookSpecificOutput": output}
 
 
-def _origin_of(payload: Json) -> Origin | None:
+def _origin_of(payload: Json) -> EventOrigin | None:
     """Keyed by the call, the turn and the time, as far as the client gives them."""
     # Inside a subagent, Copilot CLI's session id is the subagent's own.
     session = string(payload, "parent_agent_id", "parentAgentId", "session_id", "sessionId")
@@ -112,12 +112,14 @@ def _origin_of(payload: Json) -> Origin | None:
     time = moment(payload.get("timestamp"))
     marks = string(payload, "tool_use_id"), string(payload, "prompt_id", "turn_id"), time
     key = " ".join(str(mark) for mark in marks if mark)
-    origin = Origin(session, string(payload, "cwd"), time, key)
+    origin = EventOrigin(session, string(payload, "cwd"), time, key)
     agent = redact_name(clean(string(payload, "agent_id", "agentId")))
     return origin if agent == session else origin.subagent(agent)
 
 
-def recording_of(payload: Json, origin: Origin, default: Path | None = None) -> Recording | None:
+def recording_of(
+    payload: Json, origin: EventOrigin, default: Path | None = None
+) -> Recording | None:
     path = Path(string(payload, "transcript_path", "transcriptPath") or default or "")
     if not path.is_absolute():
         return None
@@ -126,7 +128,7 @@ def recording_of(payload: Json, origin: Origin, default: Path | None = None) -> 
     return Recording(path, origin.parent or origin.session, agent, is_new)
 
 
-def _session_events(origin: Origin, source: str) -> list[Event]:
+def _session_events(origin: EventOrigin, source: str) -> list[Event]:
     """Injected text survives a resume, so a resume is no event."""
     if source in ("compact", "clear"):
         # One long turn can be compacted twice, so the turn's id does not tell them apart.

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from oldhand.harnesses.base import Json
-from oldhand.harnesses.shared.fields import mappings, string
 from oldhand.models.event import MAX_TEXT_CHARACTERS
+from oldhand.text.json_fields import Json, mappings, string
 
 PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path")
 _WHOLE = ("content", "file_text")

@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from oldhand.harnesses.base import Json
-from oldhand.harnesses.shared.fields import decoded, mapping, mappings, string, strings
-from oldhand.harnesses.shared.origin import Origin
+from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.models.event import Event
+from oldhand.text.json_fields import Json, decoded, mapping, mappings, string, strings
 
 _ONE_ANSWER = re.compile(r"User (?:selected|responded): ")
 _NUMBERED = "User responses:"
 
 
-def question_events(origin: Origin, arguments: Json, result: Json, shown: str) -> list[Event]:
+def question_events(origin: EventOrigin, arguments: Json, result: Json, shown: str) -> list[Event]:
     """Each question with its options as a `message`, then its answer as a `task`."""
     questions = mappings(arguments.get("questions")) or [arguments]
     result = result if "answers" in result else decoded(shown)

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from oldhand.errors import OldhandError
-from oldhand.harnesses.base import Json
-from oldhand.harnesses.shared.fields import decoded
+from oldhand.text.json_fields import Json, decoded
 
 MAX_LINE_BYTES = 64 * 1024 * 1024
 """A line may hold pictures."""

@@ -4,8 +4,13 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from oldhand.harnesses.base import Json
-from oldhand.harnesses.shared.fields import (
+from oldhand.harnesses.shared.patches import Change, added_in
+from oldhand.harnesses.shared.records import with_saved_ending
+from oldhand.harnesses.shared.tools import Outcome, role_of
+from oldhand.harnesses.shared.user_text import without_wrappers
+from oldhand.models.injection import is_our_refusal
+from oldhand.text.json_fields import (
+    Json,
     decoded,
     integer,
     mapping,
@@ -14,11 +19,6 @@ from oldhand.harnesses.shared.fields import (
     strings,
     text_of,
 )
-from oldhand.harnesses.shared.patches import Change, added_in
-from oldhand.harnesses.shared.records import with_saved_ending
-from oldhand.harnesses.shared.tools import Outcome, role_of
-from oldhand.harnesses.shared.words import without_wrappers
-from oldhand.models.injection import is_our_refusal
 
 _REFUSED = re.compile(
     r"(?:Error: )?(?:The user (?:doesn't want to proceed|rejected|chose to skip|denied)"

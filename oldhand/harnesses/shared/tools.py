@@ -6,13 +6,12 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from oldhand.harnesses.base import Json
-from oldhand.harnesses.shared.fields import decoded, mappings, string, strings
-from oldhand.harnesses.shared.origin import Origin
+from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.patches import PATH_KEYS, Change, added_text, as_patch, changes_in
 from oldhand.harnesses.shared.questions import question_events
-from oldhand.harnesses.shared.words import without_wrappers
+from oldhand.harnesses.shared.user_text import without_wrappers
 from oldhand.models.event import Event
+from oldhand.text.json_fields import Json, decoded, mappings, string, strings
 
 _NAMES = {
     "shell": "bash powershell shell shell_command local_shell exec_command container.exec"
@@ -63,7 +62,9 @@ def arguments_of(value: object) -> Json:
     return decoded(value) or ({"input": value} if isinstance(value, str) else {})
 
 
-def tool_events(origin: Origin, tool: str, arguments: Json, outcome: Outcome | None) -> list[Event]:
+def tool_events(
+    origin: EventOrigin, tool: str, arguments: Json, outcome: Outcome | None
+) -> list[Event]:
     role = role_of(tool)
     if role == "plan":
         return origin.says("plan", _outline(arguments)) + _refusal(origin, outcome, tool=role)
@@ -115,13 +116,13 @@ def command_line(command: object) -> str:
     return shlex.join(words)
 
 
-def _refusal(origin: Origin, outcome: Outcome | None, **call: object) -> list[Event]:
+def _refusal(origin: EventOrigin, outcome: Outcome | None, **call: object) -> list[Event]:
     if not (outcome and outcome.refused):
         return []
     return [origin.event("task_failed", **call), *origin.answer(outcome.output)]
 
 
-def _asked(origin: Origin, arguments: Json, outcome: Outcome) -> list[Event]:
+def _asked(origin: EventOrigin, arguments: Json, outcome: Outcome) -> list[Event]:
     """To close the dialog and type something else is no refusal of any work."""
     if outcome.refused:
         return question_events(origin, arguments, {}, "") + origin.answer(outcome.output)

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from oldhand.harnesses.base import Json, Transcript
-from oldhand.harnesses.shared.fields import mapping, mappings, string, text_of, texts
-from oldhand.harnesses.shared.origin import Origin
+from oldhand.harnesses.base import Transcript
+from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.records import opening, records
 from oldhand.harnesses.shared.results import claude_failure, claude_success, refusal
 from oldhand.harnesses.shared.tools import Outcome, arguments_of, role_of, tool_events
-from oldhand.harnesses.shared.words import typed
-from oldhand.harnesses.transcripts.story import Reader, Story
+from oldhand.harnesses.shared.user_text import typed
+from oldhand.harnesses.transcripts.timeline import Reader, Timeline
+from oldhand.text.json_fields import Json, mapping, mappings, string, text_of, texts
 
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "sourceToolUseID")
 _TURN_ENDS = ("turn_duration", "stop_hook_summary")
@@ -57,19 +57,19 @@ class ClaudeReader(Reader):
             chain = self._agents.get(string(record, "parentUuid")) or uuid or "sidechain"
             agent = self._agents[uuid] = string(record, "agentId") or chain
         elif uuid:
-            self._turns.follow(record, self.story())
+            self._turns.follow(record, self.timeline())
         if not _is_talk(record):
             return
-        story, time = self.story(agent), record.get("timestamp")
+        timeline, time = self.timeline(agent), record.get("timestamp")
         cwd, branch = string(record, "cwd"), string(record, "gitBranch")
-        origin = story.at(time, uuid or record, time, cwd=cwd, branch=branch)
+        origin = timeline.at(time, uuid or record, time, cwd=cwd, branch=branch)
         content = _content(record)
         for block in mappings(content):
             if block.get("type") == "tool_use":
                 self._calls[agent, string(block, "id")] = block
             elif call := self._calls.pop((agent, string(block, "tool_use_id")), None):
-                _result(story, origin.keyed(call.get("id")), call, block, record)
-        _words(story, origin, record, content)
+                _result(timeline, origin.keyed(call.get("id")), call, block, record)
+        _words(timeline, origin, record, content)
 
 
 class _Turns:
@@ -77,12 +77,12 @@ class _Turns:
 
     def __init__(self) -> None:
         self._starts: list[int] = []
-        """Each standing turn's place in the story."""
+        """Each standing turn's place in the timeline."""
         self._depths: dict[str, int] = {}
         """How many turns had begun on the way to each record."""
         self._root_has_child = False
 
-    def follow(self, record: Json, story: Story) -> None:
+    def follow(self, record: Json, timeline: Timeline) -> None:
         uuid, parent = string(record, "uuid"), string(record, "parentUuid")
         if uuid in self._depths:
             return
@@ -93,10 +93,10 @@ class _Turns:
             if is_prompt and not parent and self._root_has_child:
                 depth = 0
             if depth < len(self._starts):
-                story.rewind(self._starts[depth])
+                timeline.rewind(self._starts[depth])
                 del self._starts[depth:]
             if is_prompt:
-                self._starts.append(story.place)
+                self._starts.append(timeline.place)
                 depth += 1
         is_cleared = text_of(_content(record)).startswith("<command-name>/clear<")
         if is_cleared or record.get("subtype") == "compact_boundary":  # a new tree begins
@@ -104,36 +104,36 @@ class _Turns:
         self._depths[uuid] = depth
 
 
-def _words(story: Story, origin: Origin, record: Json, content: object) -> None:
+def _words(timeline: Timeline, origin: EventOrigin, record: Json, content: object) -> None:
     if record.get("subtype") == "compact_boundary":
-        story.end_turn()
-        story.add([origin.event("compact")])
+        timeline.end_turn()
+        timeline.add([origin.event("compact")])
     elif record.get("subtype") in _TURN_ENDS:
-        story.end_turn()
+        timeline.end_turn()
     elif record.get("isApiErrorMessage"):
-        story.add(origin.ending(text_of(content), failed=True))
+        timeline.add(origin.ending(text_of(content), failed=True))
     elif record["type"] == "assistant":
         if mapping(record.get("message")).get("model") != "<synthetic>":
-            story.add(origin.says("message", text_of(content)))
+            timeline.add(origin.says("message", text_of(content)))
     elif text_of(content).startswith("[Request interrupted by user"):
-        story.interrupt(origin)
+        timeline.interrupt(origin)
     elif queued := _queued_prompt(record):
-        story.prompt(origin, queued)
+        timeline.prompt(origin, queued)
     elif record["type"] == "user" and not _holds_results(content):
         if not record.get("isMeta"):
-            story.end_turn()  # a notification opens a turn too
-        story.prompt(origin, _prompt(record))
+            timeline.end_turn()  # a notification opens a turn too
+        timeline.prompt(origin, _prompt(record))
 
 
-def _result(story: Story, origin: Origin, call: Json, block: Json, record: Json) -> None:
+def _result(timeline: Timeline, origin: EventOrigin, call: Json, block: Json, record: Json) -> None:
     tool, shown = string(call, "name"), text_of(block.get("content"))
     if block.get("is_error"):
         outcome = _error(tool, shown, record)
     else:
         outcome = claude_success(tool, record.get("toolUseResult"), shown)
-    story.add(tool_events(origin, tool, arguments_of(call.get("input")), outcome))
+    timeline.add(tool_events(origin, tool, arguments_of(call.get("input")), outcome))
     if role_of(tool) in _NEED_PERMISSION and not block.get("is_error"):
-        story.add(origin.answer(_prompt(record)))  # typed with the approval
+        timeline.add(origin.answer(_prompt(record)))  # typed with the approval
 
 
 def _error(tool: str, shown: str, record: Json) -> Outcome | None:

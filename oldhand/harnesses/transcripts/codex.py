@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from oldhand.harnesses.base import Json, Transcript
-from oldhand.harnesses.shared.fields import integer, mapping, string, text_of, texts
-from oldhand.harnesses.shared.origin import Origin
+from oldhand.harnesses.base import Transcript
+from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.records import opening, records
-from oldhand.harnesses.shared.words import typed
+from oldhand.harnesses.shared.user_text import typed
 from oldhand.harnesses.transcripts.codex_tools import ToolLog
-from oldhand.harnesses.transcripts.story import Reader
+from oldhand.harnesses.transcripts.timeline import Reader
+from oldhand.text.json_fields import Json, integer, mapping, string, text_of, texts
 
 _PROMPTS = ("user_message", "UserMessage")
 _SHORTEST_UNIQUE_ID = 16
@@ -49,7 +49,7 @@ class CodexReader(Reader):
         self, path: Path, session: str, cwd: str = "", agent: str = "", lists_prompts: bool = True
     ) -> None:
         super().__init__(path, session, cwd)
-        self._story = self.story(agent)
+        self._timeline = self.timeline(agent)
         self._turns: list[int] = []
         self._lists_prompts = lists_prompts
         self._tools = ToolLog()
@@ -67,7 +67,7 @@ class CodexReader(Reader):
         cwd = _folder(item) if kind in ("session_meta", "turn_context", "message") else ""
         time = record.get("timestamp")
         branch = string(mapping(item.get("git")), "branch")
-        origin = self._story.at(time, self._scope or time, cwd=cwd, branch=branch)
+        origin = self._timeline.at(time, self._scope or time, cwd=cwd, branch=branch)
         match kind, item.get("role"):
             case (("user_message" | "UserMessage"), _):
                 if item.get("kind", "plain") == "plain":
@@ -76,31 +76,31 @@ class CodexReader(Reader):
                 self._prompt(origin, kind, item.get("content"))
             case "message", "assistant":
                 text = text_of(item.get("content"))
-                self._story.add(self._nth(origin, kind, text).says("message", text))
+                self._timeline.add(self._nth(origin, kind, text).says("message", text))
             case "compacted", _:
                 if item.get("message"):
-                    self._story.drop_last_words()  # they were the summary
-                self._story.add([self._nth(origin, kind, "").event("compact")])
+                    self._timeline.drop_last_words()  # they were the summary
+                self._timeline.add([self._nth(origin, kind, "").event("compact")])
             case "task_complete", _ if not item.get("error"):
-                self._tools.end_turn(self._story)
-                self._story.end_turn()
+                self._tools.end_turn(self._timeline)
+                self._timeline.end_turn()
             case (("turn_aborted" | "task_complete"), _):
-                self._tools.end_turn(self._story)
+                self._tools.end_turn(self._timeline)
                 reason = string(mapping(item.get("error")), "message")
-                self._story.add(self._nth(origin, kind, "").ending(reason, failed=True))
+                self._timeline.add(self._nth(origin, kind, "").ending(reason, failed=True))
             case "thread_rolled_back", _ if (count := integer(item.get("num_turns")) or 0) > 0:
-                self._story.rewind(min(self._turns[-count:], default=self._story.place))
+                self._timeline.rewind(min(self._turns[-count:], default=self._timeline.place))
                 del self._turns[-count:]
             case _:
-                self._story.add(self._tools.read(origin, kind, item))
+                self._timeline.add(self._tools.read(origin, kind, item))
 
-    def _prompt(self, origin: Origin, kind: str, content: object) -> None:
+    def _prompt(self, origin: EventOrigin, kind: str, content: object) -> None:
         text = "\n".join(filter(None, map(typed, texts(content))))
         if text or kind in _PROMPTS:
-            self._turns.append(self._story.place)
-        self._story.prompt(self._nth(origin, kind, text), text)
+            self._turns.append(self._timeline.place)
+        self._timeline.prompt(self._nth(origin, kind, text), text)
 
-    def _nth(self, origin: Origin, kind: str, text: str) -> Origin:
+    def _nth(self, origin: EventOrigin, kind: str, text: str) -> EventOrigin:
         """Counted by kind of record, so that a prompt written in two forms gets one id."""
         self._said[self._scope, kind, text] += 1
         return origin.keyed(self._said[self._scope, kind, text])

@@ -4,14 +4,13 @@ import json
 import re
 from dataclasses import dataclass, replace
 
-from oldhand.harnesses.base import Json
-from oldhand.harnesses.shared.fields import decoded, integer, mapping, string, text_of, texts
-from oldhand.harnesses.shared.origin import Origin
+from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.patches import Change, added_in
 from oldhand.harnesses.shared.results import codex_declined, codex_outcome, folder_of
 from oldhand.harnesses.shared.tools import Outcome, arguments_of, tool_events
-from oldhand.harnesses.transcripts.story import Story
+from oldhand.harnesses.transcripts.timeline import Timeline
 from oldhand.models.event import Event
+from oldhand.text.json_fields import Json, decoded, integer, mapping, string, text_of, texts
 
 _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.M)
 _LITERAL = r'("(?:[^"\\\n]|\\.)*+")'
@@ -23,7 +22,7 @@ _PATCH = re.compile(rf'(?="\*\*\* Begin Patch){_LITERAL}')
 @dataclass
 class _Call:
     id: str
-    origin: Origin
+    origin: EventOrigin
     tool: str
     arguments: Json
     finished_before: int
@@ -36,7 +35,7 @@ class ToolLog:
         self._running: dict[str, _Call] = {}
         self._finished = 0
 
-    def read(self, origin: Origin, kind: str, item: Json) -> list[Event]:
+    def read(self, origin: EventOrigin, kind: str, item: Json) -> list[Event]:
         name = string(item, "call_id", "id")
         match kind:
             case "function_call" | "custom_tool_call" | "local_shell_call":
@@ -62,13 +61,15 @@ class ToolLog:
                 return origin.keyed(name).says("plan", string(item, "text"))
         return []
 
-    def end_turn(self, story: Story) -> None:
+    def end_turn(self, timeline: Timeline) -> None:
         """Commands that still run have no exit code, but what they printed counts."""
         for call in self._running.values():
-            story.add(self._finish(call, Outcome(call.output)))
+            timeline.add(self._finish(call, Outcome(call.output)))
         self._running.clear()
 
-    def _completed(self, origin: Origin, tool: str, item: Json, outcome: Outcome) -> list[Event]:
+    def _completed(
+        self, origin: EventOrigin, tool: str, item: Json, outcome: Outcome
+    ) -> list[Event]:
         name = string(item, "call_id", "id")
         self._calls.pop(name, None)
         self._finished += 1
@@ -77,7 +78,7 @@ class ToolLog:
         arguments = {"command": item.get("command")}
         return tool_events(origin.keyed(name), tool, arguments, ended)
 
-    def _output(self, call: _Call, origin: Origin, response: object) -> list[Event]:
+    def _output(self, call: _Call, origin: EventOrigin, response: object) -> list[Event]:
         if call.tool == "exec":
             del self._calls[call.id]
             return _script(call, response, recorded=self._finished > call.finished_before)

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from oldhand.harnesses.base import Json, Transcript
+from oldhand.harnesses.base import Transcript
 from oldhand.harnesses.shared import config
-from oldhand.harnesses.shared.fields import integer, mapping, string, text_of
 from oldhand.harnesses.shared.records import opening, records
 from oldhand.harnesses.shared.results import copilot_error, copilot_outcome
 from oldhand.harnesses.shared.tools import Outcome, arguments_of, tool_events
-from oldhand.harnesses.transcripts.story import Reader
+from oldhand.harnesses.transcripts.timeline import Reader
+from oldhand.text.json_fields import Json, integer, mapping, string, text_of
 
 _WORKSPACE_FILE = "workspace.yaml"
 
@@ -43,32 +43,34 @@ class CopilotReader(Reader):
         data, time = mapping(record.get("data")), record.get("timestamp")
         # Older versions mark a subagent's records only with the call that started it.
         agent = string(record, "agentId") or string(data, "parentToolCallId")
-        story = self.story(agent)
+        timeline = self.timeline(agent)
         is_move = record.get("type") == "session.context_changed"
         context = data if is_move else mapping(data.get("context"))
         self._branch = string(context, "branch") or self._branch
         key, cwd = record.get("id") or record, string(context, "cwd")
-        origin = story.at(time, key, time, cwd=cwd, branch=self._branch)
+        origin = timeline.at(time, key, time, cwd=cwd, branch=self._branch)
         match record.get("type"):
             # A `source` is a skill, a hook, an agent or the autopilot.
             case "user.message" if agent or data.get("source", "user") == "user":
                 if not data.get("isAutopilotContinuation"):
-                    story.prompt(origin, text_of(data.get("content")))
+                    timeline.prompt(origin, text_of(data.get("content")))
             case "assistant.message":
-                story.add(origin.says("message", text_of(data.get("content"))))
+                timeline.add(origin.says("message", text_of(data.get("content"))))
             case "tool.execution_start":
                 self._calls[agent, string(data, "toolCallId")] = data
             case "tool.execution_complete":
                 call = self._calls.pop((agent, string(data, "toolCallId")), {})
                 arguments = arguments_of(call.get("arguments"))
-                story.add(tool_events(origin, string(call, "toolName"), arguments, _outcome(data)))
+                timeline.add(
+                    tool_events(origin, string(call, "toolName"), arguments, _outcome(data))
+                )
             case "session.compaction_complete" if data.get("success"):
-                story.end_turn()
-                story.add([origin.event("compact")])
+                timeline.end_turn()
+                timeline.add([origin.event("compact")])
             case "abort":
-                story.interrupt(origin)
+                timeline.interrupt(origin)
             case "session.error":
-                story.add(origin.ending(string(data, "message"), failed=True))
+                timeline.add(origin.ending(string(data, "message"), failed=True))
 
 
 def _outcome(data: Json) -> Outcome | None:

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from oldhand.harnesses.base import Json, Transcript
+from oldhand.harnesses.base import Transcript
 from oldhand.harnesses.shared import config
-from oldhand.harnesses.shared.fields import decoded, mapping, mappings, string, text_of, texts
 from oldhand.harnesses.shared.records import ending, first_text, records
 from oldhand.harnesses.shared.results import error_outcome, gemini_outcome
 from oldhand.harnesses.shared.tools import arguments_of, tool_events
-from oldhand.harnesses.transcripts.story import Reader, Story
+from oldhand.harnesses.transcripts.timeline import Reader, Timeline
+from oldhand.text.json_fields import Json, decoded, mapping, mappings, string, text_of, texts
 
 _HEADER = re.compile(r'\s*\{\s*"sessionId":\s*"[^"]*",\s*"projectHash"')
 _ABSOLUTE_PATH = re.compile(r'(?<=[" ])/[^"\\\s]{1,300}')
@@ -53,13 +53,13 @@ class GeminiReader(Reader):
 
     def __init__(self, path: Path, session: str, cwd: str = "", agent: str = "") -> None:
         super().__init__(path, session, cwd)
-        self._story = self.story(agent)
+        self._timeline = self.timeline(agent)
         self._open: Json = {}
         self._places: dict[str, int] = {}
 
     def read(self, record: Json) -> None:
         if "sessionId" in record and not self._places:
-            self._story.at(record.get("startTime"))
+            self._timeline.at(record.get("startTime"))
         for message in [record, *mappings(record.get("messages"))]:
             self._update(message)
         # A resume may put a summary or a stub in place of the words, or remove them. They stand.
@@ -68,7 +68,7 @@ class GeminiReader(Reader):
                 self._update(message)
         if (name := string(record, "$rewindTo")) in self._places:
             self._tell_open()
-            self._story.rewind(self._places[name])
+            self._timeline.rewind(self._places[name])
 
     def finish(self) -> None:
         self._tell_open()
@@ -80,46 +80,46 @@ class GeminiReader(Reader):
         if name == self._open.get("id"):
             self._open = {**self._open, **message}
         elif name in self._places:
-            _tools(self._story, message)
+            _tools(self._timeline, message)
         else:
             self._tell_open()
-            self._open, self._places[name] = message, self._story.place
+            self._open, self._places[name] = message, self._timeline.place
 
     def _tell_open(self) -> None:
         message, self._open = self._open, {}
-        _tell(self._story, message)
+        _tell(self._timeline, message)
 
 
-def _tell(story: Story, message: Json) -> None:
+def _tell(timeline: Timeline, message: Json) -> None:
     time, content = message.get("timestamp"), message.get("content")
-    origin = story.at(time, message.get("id"), time)
+    origin = timeline.at(time, message.get("id"), time)
     match message.get("type"):
         case "user" if not any("functionResponse" in part for part in mappings(content)):
             # `displayContent` is the prompt before commands and `@files` were expanded.
             text = text_of(message.get("displayContent") or content)
             if not _BARE_COMMAND.fullmatch(text.strip()):
-                story.prompt(origin, text)
+                timeline.prompt(origin, text)
         case "gemini":
             spoken = [part for part in mappings(content) if not part.get("thought")]
-            story.add(origin.says("message", text_of(spoken if mappings(content) else content)))
-            _tools(story, message)
+            timeline.add(origin.says("message", text_of(spoken if mappings(content) else content)))
+            _tools(timeline, message)
         case "error":
-            story.add(origin.ending(text_of(content), failed=True))
+            timeline.add(origin.ending(text_of(content), failed=True))
         case "info" if texts(content)[:1] == ["Request cancelled."]:
-            story.interrupt(origin)
+            timeline.interrupt(origin)
 
 
-def _tools(story: Story, message: Json) -> None:
+def _tools(timeline: Timeline, message: Json) -> None:
     for number, call in enumerate(mappings(message.get("toolCalls"))):
-        _tool(story, call, (message.get("id"), message.get("timestamp"), number))
+        _tool(timeline, call, (message.get("id"), message.get("timestamp"), number))
 
 
-def _tool(story: Story, call: Json, key: object) -> None:
+def _tool(timeline: Timeline, call: Json, key: object) -> None:
     tool, status, outcome = string(call, "name"), call.get("status"), None
-    origin, arguments = story.at(call.get("timestamp"), key), arguments_of(call.get("args"))
+    origin, arguments = timeline.at(call.get("timestamp"), key), arguments_of(call.get("args"))
     if tool == "complete_task":
         answer = arguments.get("result")
-        story.add(origin.ending(string(mapping(answer), "response") or text_of(answer)))
+        timeline.add(origin.ending(string(mapping(answer), "response") or text_of(answer)))
         return
     parts = (mapping(part.get("functionResponse")) for part in mappings(call.get("result")))
     response = next((mapping(part.get("response")) for part in parts if part), {})
@@ -130,7 +130,7 @@ def _tool(story: Story, call: Json, key: object) -> None:
         if status == "error":
             error = error or string(call, "resultDisplay") or "The tool failed."
         outcome = gemini_outcome(tool, string(response, "output") or error, error)
-    story.add(tool_events(origin, tool, arguments, outcome))
+    timeline.add(tool_events(origin, tool, arguments, outcome))
 
 
 def _project(chats: Path) -> str:

@@ -7,10 +7,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 
-from oldhand.harnesses.shared.fields import moment
 from oldhand.harnesses.shared.records import MAX_LINE_BYTES, record_in
-from oldhand.harnesses.transcripts.story import Reader
+from oldhand.harnesses.transcripts.timeline import Reader
 from oldhand.models.event import Event
+from oldhand.text.json_fields import moment
 
 _STEP_BYTES = 64 * 1024
 _MARK_BYTES = 256
@@ -38,7 +38,7 @@ class Tail:
     @property
     def rewound(self) -> Collection[str]:
         """The ids of the events that the user has taken back."""
-        return self._reader.story(self._agent).rewound if self._reader else ()
+        return self._reader.timeline(self._agent).rewound if self._reader else ()
 
     def read(self) -> bool:
         """Read a little. False if there was nothing new, or no file."""
@@ -50,7 +50,7 @@ class Tail:
                 if self._reader is None:
                     self._skip_the_past(file, status.st_size)
                     self._reader = self._make_reader()
-                    self._reader.story(self._agent)
+                    self._reader.timeline(self._agent)
                 return self._read_lines(file, self._reader)
         except (OSError, ValueError):
             return False
@@ -61,7 +61,7 @@ class Tail:
             return []
         if has_ended:
             self._reader.finish()
-        taken = {agent: story.take() for agent, story in self._reader.stories.items()}
+        taken = {agent: timeline.take() for agent, timeline in self._reader.timelines.items()}
         # A client may write old records again, or still be copying them into a fork.
         since = self._since
         return [e for e in taken[self._agent] if not (since and e.time and e.time < since)]

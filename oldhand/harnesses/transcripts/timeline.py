@@ -1,4 +1,4 @@
-"""Gathers one recorded session's events, and the subagents' that share its file."""
+"""Build the events of a recorded session: one timeline for it, and one for each subagent."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -6,21 +6,21 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from oldhand.harnesses.base import Json, Transcript
-from oldhand.harnesses.shared.fields import digest, moment
-from oldhand.harnesses.shared.origin import Origin
+from oldhand.harnesses.base import Transcript
+from oldhand.harnesses.shared.event_origin import EventOrigin, digest
 from oldhand.models.event import Event
+from oldhand.text.json_fields import Json, moment
 
 _MAX_NAME_LENGTH = 400
 
 
-class Story:
+class Timeline:
     def __init__(self, path: Path, session: str, agent: str = "", cwd: str = "") -> None:
         session = session if is_name(session) else path.stem[:_MAX_NAME_LENGTH]
         if agent and not is_name(agent):
             agent = digest(agent)
         written = datetime.fromtimestamp(path.stat().st_mtime, UTC)
-        self._origin = Origin(session, cwd, written).subagent(agent)
+        self._origin = EventOrigin(session, cwd, written).subagent(agent)
         self._events: dict[str, Event] = {}
         self._ids: set[str] = set()
         self._last: Event | None = None
@@ -32,7 +32,7 @@ class Story:
         """A point in the talk, for `rewind`."""
         return len(self._spoken)
 
-    def at(self, time: object, *key: object, cwd: str = "", branch: str = "") -> Origin:
+    def at(self, time: object, *key: object, cwd: str = "", branch: str = "") -> EventOrigin:
         """A record without a time, a folder or a branch has those of the one before."""
         last = self._origin
         branch = "" if branch == "HEAD" else branch or last.branch
@@ -49,12 +49,12 @@ class Story:
             if event.id not in self._ids:
                 self._keep(event)
 
-    def prompt(self, origin: Origin, text: str) -> None:
+    def prompt(self, origin: EventOrigin, text: str) -> None:
         if events := origin.prompt(text):
             self.end_turn()
             self.add(events)
 
-    def interrupt(self, origin: Origin) -> None:
+    def interrupt(self, origin: EventOrigin) -> None:
         """A refusal stops the turn too, which would come between it and its reason."""
         if not (self._last and self._last.is_refusal):
             self.add(origin.ending("", failed=True))
@@ -103,29 +103,29 @@ class Reader(ABC):
 
     def __init__(self, path: Path, session: str, cwd: str = "") -> None:
         self._path, self._session, self._cwd = path, session, cwd
-        self.stories: dict[str, Story] = {}
+        self.timelines: dict[str, Timeline] = {}
         """By subagent; the session's own is under the empty name."""
 
     @abstractmethod
     def read(self, record: Json) -> None: ...
 
-    def story(self, agent: str = "") -> Story:
-        if agent not in self.stories:
-            self.stories[agent] = Story(self._path, self._session, agent, self._cwd)
-        return self.stories[agent]
+    def timeline(self, agent: str = "") -> Timeline:
+        if agent not in self.timelines:
+            self.timelines[agent] = Timeline(self._path, self._session, agent, self._cwd)
+        return self.timelines[agent]
 
     def finish(self) -> None:
         """No more records are to come."""
-        for story in self.stories.values():
-            story.end_turn()
+        for timeline in self.timelines.values():
+            timeline.end_turn()
 
     def transcripts(self, records: Iterable[Json], problems: Sequence[str]) -> list[Transcript]:
         """Those in which something happened. The first one reports the damage."""
         for record in records:
             self.read(record)
         self.finish()
-        stories = (self.stories[agent] for agent in sorted(self.stories, key=bool))
-        told = [t for story in stories if (t := story.transcript(())).events]
+        timelines = (self.timelines[agent] for agent in sorted(self.timelines, key=bool))
+        told = [t for timeline in timelines if (t := timeline.transcript(())).events]
         if not problems:
             return told
         first = told[0] if told else Transcript(self._path.stem, "", ())

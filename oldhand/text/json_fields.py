@@ -1,11 +1,17 @@
-"""Read a client's JSON without trusting its shape: a value of the wrong type is an empty one."""
+"""Read JSON that others wrote without trusting it: a value of the wrong type is an empty one."""
 
-import hashlib
 import json
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import Any
 
-from oldhand.harnesses.base import Json
+Json = Mapping[str, Any]
+
+STRING_OR_COMMENT = re.compile(
+    r'"(?:[^"\\\n]|\\.)*"?|(//[^\r\n]*|/\*(?s:.*?)\*/|\A\ufeff)|/\*(?s:.*)'
+)
+"""Its group holds a comment. A string is matched only so that its slashes are passed over."""
 
 
 def string(fields: Json, *keys: str) -> str:
@@ -30,14 +36,23 @@ def strings(value: object) -> list[str]:
     return [item for item in items if isinstance(item, str) and item]
 
 
+def json_object(text: str | bytes, *, strict: bool = True) -> dict[str, Any] | None:
+    """None if the text is anything else. Without `strict`, strings may hold raw line breaks."""
+    try:
+        value = json.loads(text) if strict else json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
 def decoded(value: object) -> Json:
     """An object, also when it was sent as JSON text."""
-    if not isinstance(value, str | bytes):
-        return mapping(value)
-    try:
-        return mapping(json.loads(value))
-    except (ValueError, RecursionError):
-        return {}
+    return mapping(json_object(value) if isinstance(value, str | bytes) else value)
+
+
+def without_comments(text: str) -> str:
+    """Spaces take their place, so that every offset still holds."""
+    return STRING_OR_COMMENT.sub(lambda m: " " * len(m[0]) if m[1] else m[0], text)
 
 
 def texts(content: object) -> list[str]:
@@ -63,7 +78,3 @@ def moment(value: object) -> datetime | None:
     except (ValueError, OverflowError, OSError):
         pass
     return None
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:24]

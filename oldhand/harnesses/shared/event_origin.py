@@ -1,16 +1,17 @@
 """Where and when something happened: the part that all its events share."""
 
+import hashlib
+import json
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
 
-from oldhand.harnesses.shared.fields import digest
-from oldhand.harnesses.shared.words import is_brief, typed, without_wrappers
+from oldhand.harnesses.shared.user_text import is_brief, typed, without_wrappers
 from oldhand.models.event import Event, Kind
 
 
 @dataclass(frozen=True)
-class Origin:
+class EventOrigin:
     session: str
     cwd: str = ""
     time: datetime | None = None
@@ -54,3 +55,7 @@ class Origin:
     def ending(self, text: str, failed: bool = False) -> list[Event]:
         kind: Kind = "task_failed" if failed else "task_done"
         return [self.keyed(text).event(kind, text=without_wrappers(text).strip())]
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:24]
