@@ -1,9 +1,7 @@
 """What the user can set: `OLDHAND_NAME` in the environment, or else `name` in `settings.toml`."""
 
-import json
 import os
 import re
-import tempfile
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -18,18 +16,13 @@ FORMAT = 1
 MAX_BYTES = 100_000
 LOCAL = "OLDHAND_LOCAL"
 _PREFIX = "OLDHAND_"
-_NAMES = frozenset(
+NAMES = frozenset(
     {"embeddings", "embeddings_key", "memory_dir", "idle_seconds", "depth", "session_tokens"}
     | {"retention_days", "max_tasks", "holdout"}
     | {"model", "base_url", "api_key", "model_mode"}
     | {"daily_tokens", "context_tokens", "model_seconds", "recall_tokens"}
 )
 _URL = re.compile(r"https?://[^\s/?#]+[^\s?#]*")
-_ASSIGNMENT = re.compile(
-    r"""^([ \t]*["']?([\w-]+)["']?[ \t]*=[ \t]*)"""
-    r"""("{3}.*?"{3}|'{3}.*?'{3}|"(?:[^"\\]|\\.)*"|'[^']*'|[^\s#]+)""",
-    re.M | re.S,
-)
 _AROUND_NAME = re.compile(r"^[^\S\n]*+[\w-]++[^\S\n]*+=[^\S\n]*+", re.M)
 
 ModelMode = Literal["auto", "schema", "tool", "json"]
@@ -112,27 +105,6 @@ def find_home(variables: Mapping[str, str] = os.environ) -> Path:
     return Path(named).expanduser().resolve()
 
 
-def save_settings(home: Path, **values: str | int | float) -> Path:
-    """Sets these in `settings.toml`, and keeps its other lines and its comments."""
-    if unknown := sorted(values.keys() - _NAMES):
-        raise OldhandError(f"unknown setting `{unknown[0]}`")
-    file = home / "settings.toml"
-    _read(file)  # a file that is broken, or newer than we are, is left alone
-    text = _text(file)
-    newline = "\r\n" if "\r\n" in text else "\n"
-    written = {name: json.dumps(value, ensure_ascii=False) for name, value in values.items()}
-    present = {_plain(line[2]) for line in _ASSIGNMENT.finditer(text)}
-    text = _ASSIGNMENT.sub(lambda line: line[1] + written.get(_plain(line[2]), line[3]), text)
-    lines = [f"format = {FORMAT}"] * ("format" not in present) + text.splitlines()
-    lines += [f"{name} = {value}" for name, value in written.items() if name not in present]
-    try:
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_privately(file.resolve(), newline.join([*lines, ""]).encode())
-    except OSError as error:
-        raise OldhandError(f"cannot write {file}: {error.strerror}") from None
-    return file
-
-
 def require_posix() -> None:
     if os.name != "posix":
         raise OldhandError(
@@ -143,7 +115,7 @@ def require_posix() -> None:
 
 class _Given:
     def __init__(self, file: Path, variables: Mapping[str, str]) -> None:
-        self._file, self._variables, self._saved = file, variables, _read(file)
+        self._file, self._variables, self._saved = file, variables, read_saved(file)
 
     def text(self, name: str) -> str:
         return str(self._variables.get(_PREFIX + name.upper(), self._saved.get(name, ""))).strip()
@@ -219,24 +191,24 @@ def _embeddings(given: _Given) -> str:
     return f"{url} {model[0]} {given.key('embeddings_key') or shared}".strip()
 
 
-def _read(file: Path) -> dict[str, object]:
+def read_saved(file: Path) -> dict[str, object]:
     try:
-        saved = tomllib.loads("\n".join(_text(file).splitlines()))
+        saved = tomllib.loads("\n".join(text_of_file(file).splitlines()))
     except (ValueError, RecursionError) as error:
         raise OldhandError(f"{file}: {error}") from None
-    saved = {_plain(name): value for name, value in saved.items()}
+    saved = {plain_name(name): value for name, value in saved.items()}
     if nested := [name for name, value in saved.items() if isinstance(value, dict | list)]:
         raise OldhandError(f"{file}: `{nested[0]}` must be one value, not a table or a list")
     if str(saved.pop("format", FORMAT)) != str(FORMAT):
         raise OldhandError(f"{file} has a format that needs a newer oldhand")
-    if unknown := sorted(saved.keys() - _NAMES):
+    if unknown := sorted(saved.keys() - NAMES):
         raise OldhandError(
-            f"{file}: unknown setting `{unknown[0]}`; the settings are {', '.join(sorted(_NAMES))}"
+            f"{file}: unknown setting `{unknown[0]}`; the settings are {', '.join(sorted(NAMES))}"
         )
     return saved
 
 
-def _text(file: Path) -> str:
+def text_of_file(file: Path) -> str:
     try:
         with file.open("rb") as opened:
             content = opened.read(MAX_BYTES + 1)
@@ -250,18 +222,5 @@ def _text(file: Path) -> str:
     return _AROUND_NAME.sub(lambda opening: opening[0].replace("\xa0", " "), text)
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return name.lower().replace("-", "_").removeprefix("oldhand_")
-
-
-def write_privately(file: Path, content: bytes) -> None:
-    """The draft has mode 0600 from its first byte, since it may hold a key."""
-    descriptor, draft = tempfile.mkstemp(prefix=f".{file.name}.", dir=file.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as opened:
-            opened.write(content)
-            opened.flush()
-            os.fsync(descriptor)
-        Path(draft).replace(file)
-    finally:
-        Path(draft).unlink(missing_ok=True)

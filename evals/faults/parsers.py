@@ -18,7 +18,7 @@ from oldhand.models import injection
 from oldhand.models.event import MAX_TEXT_CHARACTERS
 from oldhand.rules import files, loader
 from oldhand.rules.schemas.statements import DateRule, PastedRule
-from oldhand.settings import Settings, save_settings
+from oldhand.settings import Settings
 from oldhand.sidecar import calls
 from oldhand.signals import (
     areas,
@@ -32,6 +32,7 @@ from oldhand.signals import (
 )
 from oldhand.store.files import memory_file
 from oldhand.store.index import pieces
+from oldhand.store.settings_file import save_settings
 from oldhand.text import dates, passages, secrets, terms, trim
 
 _ROOT = Path(__file__).parents[2]

@@ -13,7 +13,8 @@ from oldhand.harnesses.registry import HARNESSES
 from oldhand.llm.client import Client
 from oldhand.llm.spend import Spend
 from oldhand.models.event import Event
-from oldhand.settings import ModelSettings, Settings, save_settings
+from oldhand.settings import ModelSettings, Settings
+from oldhand.store.settings_file import save_settings
 from oldhand.text.secrets import redact
 
 _TOKENS_PER_REQUEST = 5_000

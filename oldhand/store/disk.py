@@ -5,8 +5,10 @@ import os
 import re
 import sqlite3
 import stat
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_random
 
@@ -33,19 +35,31 @@ def read_plain(path: Path, limit: int, *, follow: bool = False) -> bytes:
         return file.read(limit + 1)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """A reader sees the old file or the new one, never half of either."""
+@contextmanager
+def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """A draft that takes the file's place at the end, so that no reader sees half of either."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         draft.unlink(missing_ok=True)  # a cloned repository may have put a link in its place
-        with draft.open("xb") as file:
-            file.write(content)
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write(content)
+
+
+def write_privately(path: Path, content: bytes) -> None:
+    """The draft has mode 0600 from its first byte, since it may hold a key."""
+    with replacing(path, 0o600) as draft:
+        draft.write(content)
 
 
 def remove_drafts(folder: Path) -> None:

@@ -1,7 +1,8 @@
 import pytest
 
 from oldhand.errors import OldhandError
-from oldhand.settings import ModelSettings, Settings, save_settings
+from oldhand.settings import ModelSettings, Settings
+from oldhand.store.settings_file import save_settings
 
 
 def read(home, **variables):

@@ -7,8 +7,9 @@ import pytest
 
 from oldhand.errors import OldhandError
 from oldhand.rules import files
-from oldhand.settings import Settings, save_settings
+from oldhand.settings import Settings
 from oldhand.store.files import memory_file
+from oldhand.store.settings_file import save_settings
 
 MEMORY = "---\nname: board\ntype: lesson\nupdated: 2026-03-14\n---\nUse rev2.\n"
 RULE = "---\nsettings:\n  bar: 0.7\n---\nBe brief.\n"

@@ -9,6 +9,7 @@ from typing import Literal
 
 from oldhand.errors import OldhandError
 from oldhand.harnesses.installer.record import Record
+from oldhand.store.disk import replacing
 
 Action = Literal["created", "updated", "deleted", "unchanged", "skipped"]
 
@@ -41,24 +42,15 @@ def write(file: Path, text: str, record: Record) -> None:
         raise OldhandError(f"{target} is read-only; make it writable, and run this again")
     missing = [str(folder) for folder in target.parents if not folder.exists()]
     record.made_folders = sorted({*record.made_folders, *missing})
-    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft.touch(0o600 if exists else 0o666, exist_ok=False)
-        with draft.open("wb") as opened:
-            opened.write(text.encode(errors="surrogateescape"))
-            opened.flush()
-            os.fsync(opened.fileno())
-        if exists:
-            with suppress(PermissionError):
-                os.chown(draft, target.stat().st_uid, target.stat().st_gid)
-            shutil.copymode(target, draft)
-        draft.replace(target)
+        with replacing(target, 0o600 if exists else 0o666) as draft:
+            draft.write(text.encode(errors="surrogateescape"))
+            if exists:
+                with suppress(PermissionError):
+                    os.chown(draft.name, target.stat().st_uid, target.stat().st_gid)
+                shutil.copymode(target, draft.name)
     except OSError as error:
         raise OldhandError(f"cannot write {target}: {error.strerror}") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def delete(file: Path, record: Record) -> None:

@@ -9,7 +9,7 @@ from typing import Self
 from urllib.parse import urlsplit
 
 from oldhand.errors import OldhandError
-from oldhand.settings import write_privately
+from oldhand.store.disk import write_privately
 from oldhand.store.project import CONNECTION
 from oldhand.team.wire import TOKEN
 

@@ -18,7 +18,7 @@ import httpx
 from filelock import FileLock, Timeout
 
 from oldhand.errors import OldhandError
-from oldhand.settings import write_privately
+from oldhand.store.disk import write_privately
 from oldhand.team.server import vectors
 from oldhand.team.server.addresses import CHROMA_URL, DATABASE_URL
 from oldhand.team.server.postgres import Postgres
