@@ -18,10 +18,20 @@ if TYPE_CHECKING:
 __all__ = ["BadEvent", "Event", "Injection", "Memory", "Oldhand", "OldhandError", "Reflection"]
 
 
+_HOMES = {
+    "BadEvent": "errors",
+    "Event": "models.event",
+    "Injection": "models.injection",
+    "Memory": "models.memory",
+    "Oldhand": "integrations.python",
+    "OldhandError": "errors",
+    "OldhandMiddleware": "integrations.langchain",  # not in `__all__`: it needs an extra
+    "Reflection": "models.reflection",
+}
+
+
 def __getattr__(name: str) -> object:
     # Loaded on first use, so that `oldhand --help` does not wait for pydantic.
-    if name == "OldhandMiddleware":  # not in `__all__`, since it needs the `langchain` extra
-        return importlib.import_module("oldhand.integrations.langchain").OldhandMiddleware
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module 'oldhand' has no attribute {name!r}")
-    return getattr(importlib.import_module("oldhand.integrations.python"), name)
+    return getattr(importlib.import_module(f"oldhand.{_HOMES[name]}"), name)

@@ -17,7 +17,7 @@ _forking.set_forkserver_preload(
         "oldhand.cli.commands.history",
         "oldhand.cli.commands.sessions",
         "oldhand.cli.commands.team",
-        "oldhand.library",
+        "oldhand.service",
     ]
 )
 

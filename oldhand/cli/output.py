@@ -27,10 +27,6 @@ def fields(memory: Memory) -> dict[str, object]:
     return {**shown, "file": str(memory.file) if memory.file else None}
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def comparing(memories: list[Memory]) -> Iterator[Memory]:
     return with_progress(memories, "memories compared", len(memories))
 

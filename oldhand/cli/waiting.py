@@ -1,7 +1,7 @@
 """How `doctor` and `stats` say that learning goes without a model."""
 
-from oldhand.cli.output import count
 from oldhand.engine.stats.waiting import Waiting
+from oldhand.text.counting import count
 
 
 def notice(found: Waiting, *, on_server: bool = False) -> list[str]:

@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from oldhand.harnesses import registry
 from oldhand.harnesses.base import Environment, Harness, Transcript
 from oldhand.models.event import Event
 from oldhand.models.memory import Memory
+from oldhand.models.reflection import Reflection
 from oldhand.store.files.folders import Folder, stamp_of
 from oldhand.store.journal.events import Journal
 from oldhand.store.project import find_checkout
@@ -88,7 +89,12 @@ def named_history(paths: Sequence[Path]) -> History:
     return history
 
 
-def backfill(engine: Engine, history: History, in_order: Iterable[Path]) -> Backfill:
+def backfill(
+    engine: Engine,
+    history: History,
+    in_order: Iterable[Path],
+    reflect: Callable[[Iterable[str]], Reflection],
+) -> Backfill:
     """Each session is committed by itself, so a run that was cut short goes on where it was."""
     result, journal = Backfill(problems=_warned(history.problems)), engine.store.journal
     result.imported, problems = curate.import_files(engine.store, history.memory_files)
@@ -106,7 +112,7 @@ def backfill(engine: Engine, history: History, in_order: Iterable[Path]) -> Back
             result.already_read += result.events == before
 
     # As one stream, so that a model can read several sessions at a time.
-    report = engine.reflect(recorded())
+    report = reflect(recorded())
     result.learned += report.created
     result.problems += report.problems
     return result

@@ -1,4 +1,4 @@
-"""One project's store and agents, put together. Every surface goes through this."""
+"""One project's store and agents, put together. Surfaces reach it through `service`."""
 
 import functools
 import logging
@@ -6,7 +6,7 @@ import random
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import copy_context
 from dataclasses import replace
@@ -28,8 +28,7 @@ from oldhand.rules.schemas.reflection import ReflectionRule
 from oldhand.settings import Settings
 from oldhand.store.disk import explain
 from oldhand.store.embedded import EmbeddedStore
-from oldhand.store.files.folders import stamp_of
-from oldhand.store.project import CONNECTION, locate
+from oldhand.store.project import locate
 from oldhand.store.store import Store
 from oldhand.tools.ageing import retire_oldest_tasks
 from oldhand.tools.forget import Forgotten, forget
@@ -42,7 +41,6 @@ if TYPE_CHECKING:
     from oldhand.agents.recall.state import Loaded
     from oldhand.agents.reflection.agent import Edit, Progress, ReflectionAgent
     from oldhand.agents.reflection.upkeep.audit import Problem
-    from oldhand.team.client.relay import Relay
 
 _RESCAN_SECONDS = 1.0
 
@@ -69,8 +67,7 @@ class Engine:
         self.settings = settings
         self.turn = threading.Lock()
         self.store = store or EmbeddedStore(locate(directory, settings), settings, hurried=hurried)
-        self._hurried, self._waits = hurried, waits
-        self._relay: tuple[str, Relay | None] = ("", None)
+        self.hurried, self.waits = hurried, waits
         self._fixed_rules = rules
         self._rules: tuple[float, loader.RuleBook] | None = None
         self._later = LaterPasses(self.turn)
@@ -88,47 +85,22 @@ class Engine:
         if slowly:
             take_slow_steps(self.store, self.ruled)
 
-    @property
-    def relay(self) -> "Relay | None":
-        """The way to the team's server, while the project is connected to one."""
-        is_wanted = not (self.settings.local or self.store.is_shared)
-        stamp = stamp_of(f"{self.store.project.state}/{CONNECTION}") if is_wanted else ""
-        if stamp != self._relay[0]:
-            from oldhand.team.client import connection, link, relay
-
-            if self._relay[1]:
-                self._relay[1].close()
-            self._relay = ("", None)
-            found = connection.Connection.load(self.store.project.state) if stamp else None
-            self._relay = (stamp, relay.Relay(found, self.store) if found else None)
-            self.store.kept_elsewhere = link.Copies(self.store) if found else ()
-        return self._relay[1]
-
     def observe(self, event: Event) -> Injection:
         self.take_in(event, can_hold=True)
         return self.deliver(event.session)
 
     def take_in(self, event: Event, loaded: "Loaded" = tuple, *, can_hold: bool = False) -> None:
         """Record the event, and let the recall agent see it. Its notes wait for `deliver`."""
+        if recorded := self.screen_and_record(event):
+            later = self.recall(*recorded, loaded, can_hold=can_hold, hurried=self.hurried)
+            self.go_on(event.session, later, waits=self.waits)
+
+    def screen_and_record(self, event: Event) -> tuple[Event, int] | None:
+        """What the user's privacy choices left of it, and its number. None if nothing is new."""
         home, root = self.settings.home, self.store.project.root
         kept = None if is_off(home, root) else screened(event, home, root)
         number = self.record(kept) if kept else None
-        if kept is None or number is None:
-            return
-        relay, copies = self.relay, self.store.kept_elsewhere
-        notes = relay and relay.exchange(kept.session, number, can_hold=can_hold, waits=self._waits)
-        # While the server is away, the copies that were pushed or pulled stand in for it.
-        self.store.kept_elsewhere = () if notes is None else copies
-        try:
-            later = self.recall(kept, number, loaded, can_hold=can_hold, hurried=self._hurried)
-        finally:
-            self.store.kept_elsewhere = copies
-        if relay and notes:
-            from oldhand.team.client.checkout import admit
-
-            with self.ruled():
-                admit(notes, kept, loaded, self.store, relay)
-        self.go_on(kept.session, later, waits=self._waits)
+        return (kept, number) if kept and number else None
 
     def record(self, event: Event, withheld: bool | None = None) -> int | None:
         """Returns its number, if it is new. `withheld` is a draw that was made elsewhere."""
@@ -146,7 +118,7 @@ class Engine:
     ) -> "LaterPass | None":
         """The recall agent's first pass over a recorded event. Give the result to `go_on`."""
         self.upgrade(slowly=False)
-        settings, asker = self.settings, self._asker(steps_aside=not self._waits)
+        settings, asker = self.settings, self._asker(steps_aside=not self.waits)
         if self.store.journal.is_withheld(event.session):  # a guard takes no tokens, and holds
             settings, asker = replace(settings, session_tokens=0), None
         is_opening = event.kind in ("task", "session_start")
@@ -163,30 +135,22 @@ class Engine:
         elif later:
             self._later.add(session, later)
 
-    def deliver(self, session: str) -> Injection:
+    def deliver(
+        self, session: str, elsewhere: Callable[[str], Memory | None] = lambda _: None
+    ) -> Injection:
+        """The notes that wait. `elsewhere` finds a memory that is not this store's, by its key."""
         if is_off(self.settings.home, self.store.project.root):
             return Injection(session)
         hold = self.store.injections.is_holding(session)
         waiting = {key: told for key, *told in self.store.injections.deliver(session)}
-        notes = {memory: waiting[key] for key in waiting if (memory := self.memory_of(key))}
+        by_key = self.store.index.catalog.by_key
+        notes = {m: waiting[key] for key in waiting if (m := by_key.get(key) or elsewhere(key))}
         unsummed = waiting.get(UNSUMMED, [])[1:]
         context = delimit([*unsummed, *(note for _, note in notes.values())])
         checks = tuple(memory.name for memory, (why, _) in notes.items() if why == BROKEN)
         if hold:
             context = as_refusal(context, by_check=bool(checks))
         return Injection(session, tuple(notes), context, hold, checks)
-
-    def memory_of(self, key: str) -> Memory | None:
-        """One of this store's, or one that the team's server has told us."""
-        relay = self.relay
-        return self.store.index.catalog.by_key.get(key) or (
-            relay.outbox.told(key) if relay else None
-        )
-
-    def keep_up(self) -> float | None:
-        """Do a little of what was put off. Returns the seconds until there is more, if any."""
-        wait = relay.catch_up() if (relay := self.relay) else None
-        return 0 if self.store.index.upkeep() else wait
 
     def explain(self, request: str) -> list[Trace]:
         with self.ruled():
@@ -206,7 +170,6 @@ class Engine:
         *,
         check_store: bool = False,
         may_go_on: bool = False,
-        awaits_server: bool = False,
         progress: "Progress" = iter,
     ) -> Reflection:
         """Plain code commits each session by itself, and a model several at once. One that fails
@@ -224,17 +187,18 @@ class Engine:
                 agent.write_cues()
             elif agent.account.rules:  # the model has read something
                 agent.write_cues(loader.load(ReflectionRule).cue_requests)
-        report = agent.account.report()
-        if relay := self.relay:
-            from oldhand.team.client.link import hand_over
-
-            with self.ruled():
-                report = hand_over(
-                    self.store, relay, report, waits=awaits_server, thorough=check_store
-                )
         if check_store or not self.store.is_shared:
             self.store.eraser.expire(self.settings.retention_days)
-        return report
+        return agent.account.report()
+
+    def check_store(self) -> Reflection:
+        """Without the ageing and the retention that an offline run adds."""
+        with self.ruled():
+            edit = functools.partial(editing, self.store)
+            agent = self._reflection_agent(edit, steps_aside=self.store.is_shared)
+            agent.check_store(iter)
+            agent.write_cues()
+        return agent.account.report()
 
     def rehearse(self, sessions: Iterable[str], *, again: bool = False) -> Reflection:
         """A dry run. All sessions share one editor, so later ones see what earlier ones taught."""
@@ -289,8 +253,6 @@ class Engine:
 
     def close(self) -> None:
         self._later.cancel()
-        if self._relay[1]:
-            self._relay[1].close()
         self.store.close()
 
     def _asker(self, *, steps_aside: bool) -> "Asker | None":

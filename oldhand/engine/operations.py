@@ -1,4 +1,4 @@
-"""What the commands ask of one store. Each runs here, or for a connected project on the server."""
+"""What the commands ask of one store. Each runs where that store is: see `Service.ask`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from typing import Annotated, Self, get_args
 from pydantic import Field
 
 from oldhand.engine.core import Engine
+from oldhand.engine.registry import operation
 from oldhand.engine.stats.report import MAX_DAYS, Report, report
 from oldhand.errors import OldhandError
 from oldhand.models.cues import Cues
@@ -19,7 +20,6 @@ from oldhand.models.trace import Trace
 from oldhand.store.index.ranking import Hit
 from oldhand.store.journal.changelog import LoggedRun
 from oldhand.store.journal.ledger import HoldKind
-from oldhand.team.wire import operation
 from oldhand.tools import curate, recall, review, transfer
 from oldhand.tools.forget import Forgotten
 
@@ -148,7 +148,7 @@ def forget_sessions(engine: Engine, sessions: Sequence[str]) -> Forgotten:
 @operation(writes=True)
 def check_store(engine: Engine) -> list[str]:
     """Returns the names of the memories that were merged into others or replaced."""
-    return [memory.name for memory in engine.reflect([], check_store=True).retired]
+    return [memory.name for memory in engine.check_store().retired]
 
 
 @operation(writes=True)  # it quotes sessions, which a read-only token may not see

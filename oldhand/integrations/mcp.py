@@ -4,7 +4,7 @@ import logging
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal, get_args
@@ -14,10 +14,8 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from oldhand import library
-from oldhand.engine import operations
-from oldhand.engine.core import Engine
 from oldhand.errors import OldhandError
+from oldhand.service import Service
 from oldhand.settings import Settings
 from oldhand.tools import recall, toolbox
 
@@ -26,13 +24,13 @@ _READ_ONLY = ToolAnnotations(read_only_hint=True)
 
 def serve(directory: Path) -> None:
     logging.getLogger("httpx").setLevel(logging.WARNING)  # the SDK turns on every library's INFO
-    with closing(Engine(directory, Settings.from_environment())) as engine:
-        _build(engine).run()
+    with Service(directory, Settings.from_environment()) as service:
+        _build(service).run()
 
 
-def _build(engine: Engine) -> MCPServer:
-    store = engine.store
-    overview = "The team's server holds them." if engine.relay else recall.overview(store)
+def _build(service: Service) -> MCPServer:
+    store = service.store
+    overview = "The team's server holds them." if service.link else recall.overview(store)
     server = MCPServer(
         "oldhand",
         version=version("oldhand"),
@@ -52,11 +50,7 @@ def _build(engine: Engine) -> MCPServer:
     def offer(depth: recall.Depth, tool: BaseTool) -> None:
         def search(query: str = "", limit: toolbox.Limit = 5) -> str:
             with turn():
-                found = [toolbox.call(tool, query, limit)[0]]
-                if engine.relay:
-                    asked = library.safe(query)
-                    found.insert(0, library.ask(engine, operations.use_tool, depth, asked, limit))
-                return "\n\n".join(text for text in found if text != toolbox.NOTHING) or found[0]
+                return service.use_tool(depth, query, limit)
 
         server.add_tool(search, tool.name, description=tool.description, annotations=_READ_ONLY)
 
@@ -71,6 +65,6 @@ def _build(engine: Engine) -> MCPServer:
     ) -> str:
         """Save something that later sessions will need and cannot read in the code. Say why."""
         with turn():
-            return f"Remembered as {library.remember(engine, text, type).name}."
+            return f"Remembered as {service.remember(text, type).name}."
 
     return server

@@ -5,17 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
-from oldhand import library
-from oldhand.engine.core import Engine
-from oldhand.errors import BadEvent, OldhandError
 from oldhand.models.event import Event
 from oldhand.models.injection import Injection
 from oldhand.models.memory import Memory
 from oldhand.models.reflection import Reflection
+from oldhand.service import Depth, Service
 from oldhand.settings import Settings
-from oldhand.tools import recall
-
-__all__ = ["BadEvent", "Event", "Injection", "Memory", "Oldhand", "OldhandError", "Reflection"]
 
 
 class Oldhand:
@@ -29,8 +24,8 @@ class Oldhand:
         self, project: str | os.PathLike[str] = ".", *, home: str | os.PathLike[str] | None = None
     ) -> None:
         settings = Settings.from_environment(Path(home) if home else None)
-        self._engine = Engine(Path(project), settings)
-        self._turn = self._engine.turn
+        self._service = Service(Path(project), settings)
+        self._turn = self._service.turn
 
     def observe(self, event: Event | Mapping[str, object]) -> Injection:
         """Record an event, and return what to add to the agent's next model request.
@@ -40,40 +35,38 @@ class Oldhand:
         """
         parsed = event if isinstance(event, Event) else Event.parse(event)
         with self._turn:
-            return self._engine.observe(parsed)
+            return self._service.observe(parsed)
 
     def reflect(self, *, dry_run: bool = False) -> Reflection:
         """Learn from every finished session that has not been reflected on."""
         with self._turn:
-            due = self._engine.due()
+            due = self._service.due()
             if dry_run:
-                return self._engine.rehearse(due)
-            return self._engine.reflect(due, check_store=True)
+                return self._service.rehearse(due)
+            return self._service.reflect_and_check(due)
 
-    def recall(
-        self, query: str, *, limit: int = 5, depth: recall.Depth = "shallow"
-    ) -> list[Memory]:
+    def recall(self, query: str, *, limit: int = 5, depth: Depth = "shallow") -> list[Memory]:
         """Search by hand, best match first. Nothing is judged or marked as known."""
         with self._turn:
-            self._engine.store.glance()
-            return [hit.memory for hit in library.search(self._engine, query, limit, depth)]
+            self._service.store.glance()
+            return [hit.memory for hit in self._service.search(query, limit, depth)]
 
     def memories(self) -> list[Memory]:
         with self._turn:
-            self._engine.store.refresh()
-            return library.memories(self._engine)
+            self._service.store.refresh()
+            return self._service.memories()
 
     def remember(self, text: str, *, type: str = "project") -> Memory:
         with self._turn:
-            return library.remember(self._engine, text, type)
+            return self._service.remember(text, type)
 
     def forget(self, name: str, *, everywhere: bool = False) -> None:
         with self._turn:
-            library.forget(self._engine, [name], everywhere)
+            self._service.forget([name], everywhere=everywhere)
 
     def close(self) -> None:
         with self._turn:
-            self._engine.close()
+            self._service.close()
 
     def __enter__(self) -> Self:
         return self

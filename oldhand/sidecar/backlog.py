@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from oldhand.engine.core import Engine
 from oldhand.models.event import Event
+from oldhand.service import Service
 from oldhand.sidecar.project_thread import ProjectThread
 
 MAX_BYTES = 50_000_000
@@ -58,13 +58,13 @@ class Backlog:
                 self._is_full = True
                 _log.warning("no room to keep more calls; those that cannot be spooled are lost")
 
-    def record(self, thread: ProjectThread, engine: Engine) -> None:
+    def record(self, thread: ProjectThread, service: Service) -> None:
         """On the project's thread, oldest first. The journal knows an event that it already has."""
         while oldest := self._oldest(thread):
             call, kept = oldest
             try:
                 for event in kept.events:
-                    engine.take_in(event, kept.loaded)
+                    service.take_in(event, kept.loaded)
             except self._worth_retrying:
                 raise
             except Exception:  # it would only fail again, and hold up the rest

@@ -12,10 +12,10 @@ from typing import Any
 
 from cachetools import LRUCache, TTLCache
 
-from oldhand.engine.core import Engine
 from oldhand.errors import OldhandError
 from oldhand.harnesses.shared.hooks import HOLDABLE
 from oldhand.models.event import Event
+from oldhand.service import Service
 from oldhand.settings import Settings
 from oldhand.sidecar import notices
 from oldhand.sidecar.backlog import Backlog
@@ -88,7 +88,7 @@ class Dispatcher:
         return self._sessions[key]
 
     def observe(self, thread: ProjectThread, event: Event) -> Future[Any]:
-        observed = thread.submit(lambda engine: engine.observe(event))
+        observed = thread.submit(lambda service: service.observe(event))
         self._on_events(thread, [event])
         return observed
 
@@ -96,11 +96,13 @@ class Dispatcher:
         """The future holds what the hook is to print, or None."""
         told = self._told[call.id] = []
 
-        def reply(engine: Engine) -> Any:
-            holds = call.hook.can_hold and engine.store.injections.is_holding(call.hook.session)
-            injection = engine.deliver(call.hook.session) if call.hook.can_inject or holds else None
+        def reply(service: Service) -> Any:
+            holds = call.hook.can_hold and service.store.injections.is_holding(call.hook.session)
+            injection = (
+                service.deliver(call.hook.session) if call.hook.can_inject or holds else None
+            )
             told.extend(memory.key for memory in (injection.memories if injection else ()))
-            notice = notices.compose(engine.store, injection) if call.hook.can_notify else ""
+            notice = notices.compose(service.store, injection) if call.hook.can_notify else ""
             if injection and holds:
                 return call.harness.refusal(call.hook, injection.context, notice)
             return call.harness.reply(call.hook, injection.context if injection else "", notice)
@@ -149,23 +151,23 @@ class Dispatcher:
                 file.unlink(missing_ok=True)
 
         _, future = self._take_in(
-            call, lambda engine: engine.store.injections.take_back(call.hook.session, told)
+            call, lambda service: service.store.injections.take_back(call.hook.session, told)
         )
         future.add_done_callback(finish)
 
     def _take_in(
-        self, call: Call, then: Callable[[Engine], Any]
+        self, call: Call, then: Callable[[Service], Any]
     ) -> tuple[ProjectThread, Future[Any]]:
         thread = self.thread_for(call.hook.session, call.folders, call.settings)
         events = () if self._is_repeat(call) else self._without_announced(call.hook.events)
         loaded = functools.partial(call.harness.loaded_files, thread.root, call.environment)
 
-        def work(engine: Engine) -> Any:
+        def work(service: Service) -> Any:
             try:
-                self._backlog.record(thread, engine)
-                for event in thread.transcripts.before(call, events, engine):
-                    engine.take_in(event, loaded, can_hold=call.hook.can_hold)
-                return then(engine)
+                self._backlog.record(thread, service)
+                for event in thread.transcripts.before(call, events, service):
+                    service.take_in(event, loaded, can_hold=call.hook.can_hold)
+                return then(service)
             except Exception as error:
                 is_bug = not isinstance(error, STORE_FAULTS)
                 _log.warning("%s: %s", thread.root, explain(error), exc_info=is_bug)

@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, TypeVar
 
-from oldhand.engine.core import Engine
+from oldhand.service import Service
 from oldhand.settings import Settings
 from oldhand.sidecar.transcripts import Transcripts
 
@@ -26,7 +26,7 @@ class ProjectThread:
         self.root = root
         self.settings = settings
         self.transcripts = Transcripts()
-        self._engine: Engine | None = None
+        self._service: Service | None = None
         self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
         self._busy_since: float | None = None
         threading.Thread(target=self._run, name=f"project {root.name}", daemon=True).start()
@@ -36,11 +36,11 @@ class ProjectThread:
         since = self._busy_since
         return 0 if since is None else time.monotonic() - since
 
-    def submit(self, work: Callable[[Engine], T]) -> Future[T]:
+    def submit(self, work: Callable[[Service], T]) -> Future[T]:
         def job() -> T:
-            engine = self._open()
-            with engine.turn:
-                return work(engine)
+            service = self._open()
+            with service.turn:
+                return work(service)
 
         return self._queue(job)
 
@@ -48,9 +48,9 @@ class ProjectThread:
         """After the work already given. More work opens it again."""
 
         def finish() -> None:
-            if self._engine:
-                with self._engine.turn:
-                    self.transcripts.catch_up(self._engine)
+            if self._service:
+                with self._service.turn:
+                    self.transcripts.catch_up(self._service)
             self._close()
 
         return self._queue(finish)
@@ -79,9 +79,9 @@ class ProjectThread:
     def _use_gap(self, is_long: bool) -> float | None:
         """Returns how long to wait for the next job."""
         try:
-            if self._engine and not is_long:
-                with self._engine.turn:
-                    waits = self.transcripts.keep_up(self._engine), self._engine.keep_up()
+            if self._service and not is_long:
+                with self._service.turn:
+                    waits = self.transcripts.keep_up(self._service), self._service.keep_up()
                 return min((w for w in waits if w is not None), default=_CLOSE_AFTER_SECONDS)
         except Exception as error:
             _log.warning("cannot keep up the index of %s: %r", self.root, error)
@@ -89,15 +89,15 @@ class ProjectThread:
             self._close()
         return None
 
-    def _open(self) -> Engine:
-        if self._engine and not self._engine.store.project.state.is_dir():
+    def _open(self) -> Service:
+        if self._service and not self._service.project.state.is_dir():
             self._close()
-        self._engine = self._engine or Engine(self.root, self.settings, hurried=True)
-        self._engine.settings = self.settings
-        return self._engine
+        self._service = self._service or Service(self.root, self.settings, hurried=True)
+        self._service.settings = self.settings
+        return self._service
 
     def _close(self) -> None:
-        engine, self._engine = self._engine, None
-        if engine:
-            with engine.turn:
-                engine.close()
+        service, self._service = self._service, None
+        if service:
+            with service.turn:
+                service.close()

@@ -11,16 +11,14 @@ from fastapi import FastAPI, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
-from oldhand import library
-from oldhand.engine.core import Engine
 from oldhand.errors import OldhandError
 from oldhand.harnesses import stream
 from oldhand.models.event import Event
 from oldhand.models.memory import MemoryType
+from oldhand.service import Depth, Service
 from oldhand.settings import Settings
 from oldhand.sidecar.dispatcher import STORE_FAULTS, Dispatcher
 from oldhand.store.project import is_folder
-from oldhand.tools import recall as search
 
 Project = Annotated[
     str,
@@ -77,13 +75,13 @@ def build(
         query: str,
         project: Project = "",
         k: Annotated[int, Query(ge=1, le=1_000)] = 5,
-        depth: search.Depth = "shallow",
+        depth: Depth = "shallow",
     ) -> list[Found]:
         """Search by hand, best match first."""
 
-        def find(engine: Engine) -> list[Found]:
-            engine.store.glance()
-            hits = library.search(engine, query, k, depth)
+        def find(service: Service) -> list[Found]:
+            service.store.glance()
+            hits = service.search(query, k, depth)
             return [Found(**hit.memory.model_dump(), score=round(hit.score, 4)) for hit in hits]
 
         folder = chosen or _checked(project) or default

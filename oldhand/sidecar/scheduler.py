@@ -17,6 +17,7 @@ from cachetools import LRUCache
 
 from oldhand.errors import OldhandError
 from oldhand.models.event import Event
+from oldhand.service import has_unsent
 from oldhand.settings import Settings
 from oldhand.sidecar import urgency
 from oldhand.sidecar.dispatcher import STORE_FAULTS
@@ -24,8 +25,7 @@ from oldhand.sidecar.project_thread import ProjectThread
 from oldhand.signals.session import has_failed
 from oldhand.store.journal import schema
 from oldhand.store.journal.events import MAX_ATTEMPTS, Journal
-from oldhand.store.project import CONNECTION, known_projects
-from oldhand.team.client.outbox import Outbox
+from oldhand.store.project import known_projects
 
 _LINGER_SECONDS = 10
 
@@ -119,7 +119,7 @@ class Scheduler:
     async def _ask_for_earlier(self, thread: ProjectThread, started: str) -> None:
         with contextlib.suppress(*STORE_FAULTS):
             if left := await asyncio.wrap_future(
-                thread.submit(lambda engine: urgency.left_unread(engine, started))
+                thread.submit(lambda service: urgency.left_unread(service, started))
             ):
                 self._at_once.setdefault((thread.root, thread.settings), set()).update(left)
                 self._ask((thread.root, thread.settings))
@@ -187,15 +187,8 @@ def _with_unread_sessions(settings: Settings) -> list[Path]:
             ) as opened:
                 unread = Journal(opened).unread(by_model=settings.model is not None)
                 is_due = any(session.attempts < MAX_ATTEMPTS for session in unread)
-                if is_due or _has_unsent(state, Journal(opened)):
+                if is_due or has_unsent(state, Journal(opened)):
                     roots.append(root)
         except OldhandError as error:
             _log.warning("%s", error)
     return roots
-
-
-def _has_unsent(state: Path, journal: Journal) -> bool:
-    if not (state / CONNECTION).exists():
-        return False
-    with contextlib.closing(Outbox(state)) as outbox:
-        return bool(outbox.unsent(journal.lengths()))

@@ -10,10 +10,10 @@ from collections import deque
 from collections.abc import Hashable, Sequence
 from datetime import UTC, datetime
 
-from oldhand.engine.core import Engine
 from oldhand.harnesses.base import Recording
 from oldhand.harnesses.transcripts.tail import Replaced, Tail
 from oldhand.models.event import Event
+from oldhand.service import Service
 from oldhand.sidecar.calls import Call
 from oldhand.sidecar.pairing import marks, pair
 
@@ -26,19 +26,19 @@ _REMEMBERED = 2_000
 class TranscriptFollower:
     """One context's. It stores nothing itself: the journal shows where to go on."""
 
-    def __init__(self, call: Call, recording: Recording, engine: Engine) -> None:
+    def __init__(self, call: Call, recording: Recording, service: Service) -> None:
         self.recording = recording
         self.has_ended = False
         self.last_news = time.monotonic()
         self._session = call.hook.session
         self._reader = functools.partial(call.harness.reader, recording, call.hook.directory)
         self._loaded = functools.partial(
-            call.harness.loaded_files, engine.store.project.root, call.environment
+            call.harness.loaded_files, service.project.root, call.environment
         )
         self._began = call.hook.events[0].time
         self._ahead: deque[tuple[Hashable, datetime]] = deque(maxlen=_REMEMBERED)
         self._doubles: set[str] = set()
-        self._open(engine)
+        self._open(service)
 
     def unheard(self, events: Sequence[Event]) -> list[Event]:
         """A hook that was held up may bring what the transcript has given meanwhile."""
@@ -50,10 +50,10 @@ class TranscriptFollower:
                 self._doubles.add(event.id)
         return [event for event in events if event.id not in self._doubles]
 
-    def step(self, engine: Engine) -> bool:
+    def step(self, service: Service) -> bool:
         """Do a little. False if there is nothing to do just now."""
         if self._settled:
-            self._record(engine, *self._settled[0])
+            self._record(service, *self._settled[0])
             self._settled.popleft()
             return True
         try:
@@ -61,19 +61,19 @@ class TranscriptFollower:
                 self.last_news = time.monotonic()
                 return True
         except Replaced:
-            self._open(engine)
+            self._open(service)
             return True
         if new := self._tail.take(has_ended=self.has_ended):
             self._waiting += [event for event in new if event.kind != "session_start"]
         is_quiet = self.has_ended or time.monotonic() - self.last_news >= QUIET_SECONDS
         if self._waiting and (new or is_quiet or self._has_news):
-            self._settle(engine, all_of_it=is_quiet)
+            self._settle(service, all_of_it=is_quiet)
         self._has_news = False
-        return bool(self._settled) or self._take_back(engine)
+        return bool(self._settled) or self._take_back(service)
 
-    def _open(self, engine: Engine) -> None:
+    def _open(self, service: Service) -> None:
         """What reflection has read stays as it is; the rest is compared with the transcript."""
-        journal = engine.store.journal
+        journal = service.store.journal
         fixed = journal.fixed(self._session)
         first = next(iter(journal.events(self._session, max(fixed, 1), 1)), None)
         since = first.time if first else self._began
@@ -90,8 +90,8 @@ class TranscriptFollower:
         """The journal's id for each of the transcript's."""
         self._paired: set[str] = set()
 
-    def _settle(self, engine: Engine, *, all_of_it: bool) -> None:
-        journal = engine.store.journal
+    def _settle(self, service: Service, *, all_of_it: bool) -> None:
+        journal = service.store.journal
         last = self._last and journal.number_of(self._last)
         start = max((last or 0) - _LOOK_BACK, self._first)
         numbered = list(enumerate(journal.events(self._session, start), start))
@@ -105,15 +105,15 @@ class TranscriptFollower:
             self._settled.append((event, heard[pairs[n]] if n in pairs else None))
         del self._waiting[:count]
 
-    def _record(self, engine: Engine, told: Event, twin: Event | None) -> None:
-        journal, last = engine.store.journal, self._last
+    def _record(self, service: Service, told: Event, twin: Event | None) -> None:
+        journal, last = service.store.journal, self._last
         if twin is None:
             if told.id in self._tail.rewound:
                 return
             after, branch = (last.id, last.branch) if last else ("", "")
             fields = {"session": self._session, "after": after, "branch": told.branch or branch}
             twin = told.model_copy(update=fields)
-            engine.take_in(twin, self._loaded)
+            service.take_in(twin, self._loaded)
             self._note_ahead(told)
         if number := journal.number_of(twin):  # the user's privacy choices may have kept it out
             self._recorded_as[told.id] = twin.id
@@ -125,14 +125,13 @@ class TranscriptFollower:
         following = [self._settled[1][0]] if len(self._settled) > 1 else []
         self._ahead.append((marks([told, *following])[0], datetime.now(UTC)))
 
-    def _take_back(self, engine: Engine) -> bool:
+    def _take_back(self, service: Service) -> bool:
         told = next((name for name in self._tail.rewound if name in self._recorded_as), None)
         if told is None:
             return False
         blank = Event(
             session=self._session, kind="message", id=self._recorded_as[told], rewound=True
         )
-        if (number := engine.store.journal.take_back(blank)) and engine.relay:
-            engine.relay.send_again(self._session, number)
+        service.take_back(blank)
         del self._recorded_as[told]
         return True

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from cachetools import LRUCache
 
-from oldhand.engine.core import Engine
 from oldhand.engine.screening import is_off
 from oldhand.errors import OldhandError
 from oldhand.models.event import Event
+from oldhand.service import Service
 from oldhand.sidecar.calls import Call
 from oldhand.sidecar.transcript_follower import TranscriptFollower
 
@@ -28,28 +28,28 @@ class Transcripts:
         self._followers: LRUCache[str, TranscriptFollower] = LRUCache(200)
         self._watched: dict[str, TranscriptFollower] = {}
 
-    def before(self, call: Call, events: Sequence[Event], engine: Engine) -> Sequence[Event]:
+    def before(self, call: Call, events: Sequence[Event], service: Service) -> Sequence[Event]:
         """Returns those of a hook's events that are still to be recorded."""
         session, recording = call.hook.session, call.hook.recording
         follower = self._followers.get(session)
         if not events:
             return events
         if recording and not (follower and follower.recording.path == recording.path):
-            follower = self._followers[session] = TranscriptFollower(call, recording, engine)
+            follower = self._followers[session] = TranscriptFollower(call, recording, service)
         if follower is None:
             return events
         self._watched[session], follower.has_ended = follower, False
         events = follower.unheard(events)
         if events and events[-1].kind == "session_end":
-            self._end(session, events[:-1], engine)
+            self._end(session, events[:-1], service)
         return events
 
-    def keep_up(self, engine: Engine) -> float | None:
+    def keep_up(self, service: Service) -> float | None:
         """Do a little. Returns the seconds until it is worth looking again, if ever."""
         waits = []
         for session, follower in list(self._watched.items()):
             silence = time.monotonic() - follower.last_news
-            if self._step(session, engine):
+            if self._step(session, service):
                 waits.append(0.0)
             elif silence < _WATCH_SECONDS:
                 waits.append(max(silence / 4, _SHORTEST_WAIT))
@@ -57,24 +57,24 @@ class Transcripts:
                 self._watched.pop(session, None)
         return min(waits, default=None)
 
-    def catch_up(self, engine: Engine) -> None:
-        while self.keep_up(engine) == 0:
+    def catch_up(self, service: Service) -> None:
+        while self.keep_up(service) == 0:
             pass
 
-    def _end(self, session: str, last: Sequence[Event], engine: Engine) -> None:
+    def _end(self, session: str, last: Sequence[Event], service: Service) -> None:
         """The end sets off reflection, here or on a server, so all else is recorded first."""
         for event in last:
-            engine.take_in(event)
+            service.take_in(event)
         for name, follower in list(self._watched.items()):
             if name == session or name.startswith(f"{session}/"):
                 follower.has_ended = True
-                while self._step(name, engine):
+                while self._step(name, service):
                     pass
 
-    def _step(self, session: str, engine: Engine) -> bool:
+    def _step(self, session: str, service: Service) -> bool:
         try:
-            if not is_off(engine.settings.home, engine.store.project.root):
-                return self._watched[session].step(engine)
+            if not is_off(service.settings.home, service.project.root):
+                return self._watched[session].step(service)
         except (OSError, sqlite3.Error, OldhandError) as error:
             _log.debug("the transcript of %s waits: %s", session, error)
         except Exception:  # the hooks go on without it

@@ -3,21 +3,21 @@
 from collections.abc import Sequence
 from datetime import date
 
-from oldhand.engine.core import Engine
+from oldhand.service import Service
 from oldhand.signals.statements import statements
 from oldhand.signals.withholding import is_unsaved, to_forget
 from oldhand.store.journal.events import MAX_ATTEMPTS, Journal
 
 
-def may_change_a_rule(engine: Engine, turns: Sequence[str]) -> bool:
+def may_change_a_rule(service: Service, turns: Sequence[str]) -> bool:
     """Whether plain code would find a rule in the user's words, or one taken back."""
-    with engine.ruled():
+    with service.engine.ruled():
         return any(statements(t, date.today()) or to_forget(t) or is_unsaved(t) for t in turns)
 
 
-def left_unread(engine: Engine, besides: str) -> list[str]:
+def left_unread(service: Service, besides: str) -> list[str]:
     """The other sessions that are to be read now that this one has started."""
-    journal, by_model = engine.store.journal, engine.settings.model is not None
+    journal, by_model = service.store.journal, service.settings.model is not None
     return [
         session.name
         for session in journal.unread(by_model=by_model)

@@ -15,9 +15,8 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from oldhand.engine.core import Engine
-from oldhand.engine.rule_proposals import propose_rules
 from oldhand.errors import OldhandError
+from oldhand.service import Service
 from oldhand.settings import Settings
 from oldhand.store.index import telemetry
 from oldhand.store.journal.events import MAX_ATTEMPTS, Unread
@@ -30,40 +29,40 @@ _log = logging.getLogger("oldhand.worker")
 class Worker:
     def __init__(self, home: Path) -> None:
         self._home = home
-        self._open: Engine | None = None
+        self._open: Service | None = None
 
     def run(self, root: str, variables: Mapping[str, str], at_once: Sequence[str]) -> float | None:
         """The sessions named `at_once` are read to their last event, even if they go on."""
-        began, engine = time.time(), self._engine(Path(root), variables)
-        idle, wanted = engine.settings.idle_seconds, {*engine.due(), *at_once}
-        due = [session for session in _unread(engine) if session.name in wanted]
+        began, service = time.time(), self._service(Path(root), variables)
+        idle, wanted = service.settings.idle_seconds, {*service.due(), *at_once}
+        due = [session for session in _unread(service) if session.name in wanted]
         going_on = [s.name for s in due if s.name not in at_once and _may_go_on(s, began - idle)]
         # First, since these seldom wait for the model.
         if going_on:
-            engine.reflect(going_on, may_go_on=True)
+            service.reflect(going_on, may_go_on=True)
         if whole := [session.name for session in due if session.name not in going_on]:
-            engine.reflect(whole)
+            service.reflect(whole)
         if due:
-            propose_rules(engine)
-        engine.store.catch_up()
-        if engine.relay:
+            service.propose_rules()
+        service.store.catch_up()
+        if link := service.link:
             with contextlib.suppress(OldhandError):  # the sidecar tries too, and logs it
-                engine.relay.flush(finished=())
+                link.relay.flush(finished=())
         # One that waits only for a model that is away is tried again with the next.
-        left = [s for s in _unread(engine) if not s.only_for_model or s.last_seen + idle > began]
+        left = [s for s in _unread(service) if not s.only_for_model or s.last_seen + idle > began]
         alarms = ((time.time() if s.attempts else s.last_seen) + idle for s in left)
         return min(alarms, default=None)
 
     def close(self) -> None:
-        engine, self._open = self._open, None
-        if engine:
-            engine.close()
+        service, self._open = self._open, None
+        if service:
+            service.close()
 
-    def _engine(self, root: Path, variables: Mapping[str, str]) -> Engine:
+    def _service(self, root: Path, variables: Mapping[str, str]) -> Service:
         settings = Settings.from_environment(self._home, variables)
         if self._open and (self._open.store.project.root, self._open.settings) != (root, settings):
             self.close()
-        self._open = self._open or Engine(root, settings, waits=True)
+        self._open = self._open or Service(root, settings, waits=True)
         self._open.settings = settings  # equal settings may differ in their model
         return self._open
 
@@ -73,8 +72,8 @@ def _may_go_on(session: Unread, idle_since: float) -> bool:
     return not is_over and session.last_seen >= idle_since
 
 
-def _unread(engine: Engine) -> list[Unread]:
-    unread = engine.store.journal.unread(by_model=engine.settings.model is not None)
+def _unread(service: Service) -> list[Unread]:
+    unread = service.store.journal.unread(by_model=service.settings.model is not None)
     return [session for session in unread if session.attempts < MAX_ATTEMPTS]
 
 

@@ -44,9 +44,13 @@ class Project:
         return next((f for f in self.team_folders if f.is_dir()), self.team_folders[0])
 
     @property
+    def connection_file(self) -> Path:
+        return self.state / CONNECTION
+
+    @property
     def is_connected(self) -> bool:
-        """Whether a team's server holds its memories."""
-        return (self.state / CONNECTION).exists()
+        """If so, only the user's own memories are learned here."""
+        return self.connection_file.exists()
 
     @property
     def shares_by_default(self) -> bool:

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from oldhand.engine.registry import operation
 from oldhand.errors import BadMemoryFile, OldhandError
 from oldhand.models.memory import Memory
 from oldhand.models.review import Proposal, Step, retiring, revising
@@ -16,7 +17,7 @@ from oldhand.rules import files as rule_files
 from oldhand.store.files import memory_file
 from oldhand.store.files.folders import is_passed_over
 from oldhand.store.store import Store
-from oldhand.team.wire import MAX_NAME_BYTES, operation
+from oldhand.team.wire import MAX_NAME_BYTES
 from oldhand.text.secrets import redact
 from oldhand.text.trim import one_line, visible
 from oldhand.tools import transfer

@@ -1,14 +1,10 @@
 """What a connected machine and the server say to each other. It is private, and versioned."""
 
-import functools
 import hashlib
-import inspect
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self, TypeVar, get_type_hints
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, TypeAdapter, create_model, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from oldhand.models.event import Event
 from oldhand.models.memory import Memory
@@ -21,8 +17,6 @@ MAX_NAME_BYTES = 400
 PROJECT = re.compile(r"[a-z0-9][a-z0-9-]{0,39}")
 TOKEN = re.compile(rf"oldhand_({PROJECT.pattern}|)_[0-9a-f]{{48}}")
 """It names its project. A monitor's has none."""
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Batch(BaseModel):
@@ -82,46 +76,3 @@ def short(name: str) -> str:
     if len(encoded := name.encode()) <= MAX_NAME_BYTES:
         return name
     return f"{name[:60]}…{hashlib.sha256(encoded).hexdigest()[:16]}"
-
-
-@dataclass(frozen=True)
-class Operation:
-    """A function of a project's `Store` or `Engine` that a connected machine may have run."""
-
-    function: Callable[..., Any]
-    writes: bool
-
-    @functools.cached_property
-    def subject(self) -> type:
-        subject: type = next(iter(self._hints.values()))
-        return subject
-
-    @functools.cached_property
-    def arguments(self) -> type[BaseModel]:
-        fields: dict[str, Any] = {
-            name: (self._hints[name], ... if given.default is given.empty else given.default)
-            for name, given in list(inspect.signature(self.function).parameters.items())[1:]
-        }
-        return create_model(self.function.__name__, **fields)
-
-    @functools.cached_property
-    def result(self) -> TypeAdapter[Any]:
-        return TypeAdapter(self._hints["return"])
-
-    @functools.cached_property
-    def _hints(self) -> dict[str, Any]:
-        return get_type_hints(self.function, include_extras=True)
-
-
-OPERATIONS: dict[str, Operation] = {}
-
-
-def operation(*, writes: bool = False) -> Callable[[F], F]:
-    """Its name and its signature are then part of the protocol: only add to them."""
-
-    def register(function: F) -> F:
-        assert function.__name__ not in OPERATIONS
-        OPERATIONS[function.__name__] = Operation(function, writes)
-        return function
-
-    return register

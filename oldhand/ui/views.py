@@ -4,7 +4,7 @@ from typing import Any
 
 from oldhand.engine.core import Engine
 from oldhand.engine.operations import Count
-from oldhand.team.wire import operation
+from oldhand.engine.registry import operation
 from oldhand.ui import changes, editing, memories, sessions
 
 

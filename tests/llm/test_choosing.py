@@ -69,7 +69,7 @@ def test_doctor_and_stats_say_what_waits_for_a_model(memory, cli, file, home):
     file.write_text('model = "codex"')
     said = cli("stats").stdout
     assert "without a model" not in said and "oldhand reflect --again" in said
-    journal = memory._engine.store.journal
+    journal = memory._service.store.journal
     for name, events in journal.lengths().items():
         journal.mark_read_by_model(name, events)
     assert "a model" not in cli("stats").stdout

@@ -10,7 +10,7 @@ from tests.sessions import edit, fail, note, play, read, run, session
 
 
 def tools_used(memory, text):
-    [trace] = memory._engine.explain(text)
+    [trace] = memory._service.engine.explain(text)
     return [search.split(":")[0] for search in trace.tools]
 
 
@@ -61,7 +61,7 @@ def test_a_failure_is_searched_for_once(team, memory):
     note(team, "proxy", "The registry refuses unsigned manifests; push through the mirror")
     push = fail("docker push shop", "denied: the registry refuses unsigned manifests")
     assert [kind for kind, _ in play(memory, session(push, push, name="s"))] == ["tool_failure"]
-    assert sum(bool(t.tools) for t in memory._engine.store.injections.traces("s")) == 2
+    assert sum(bool(t.tools) for t in memory._service.store.injections.traces("s")) == 2
 
 
 @pytest.mark.parametrize(

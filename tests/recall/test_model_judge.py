@@ -25,7 +25,7 @@ from tests.sidecar.conftest import wait_for
 
 def traces(memory, session="s"):
     with memory._turn:
-        return memory._engine.store.injections.traces(session)
+        return memory._service.store.injections.traces(session)
 
 
 def later_pass(memory, session="s"):
@@ -37,7 +37,7 @@ def later_pass(memory, session="s"):
 @pytest.fixture
 def told(memory):
     """Waits for any later pass, as `ingest` does."""
-    memory._engine._waits = True
+    memory._service.engine.waits = True
     return lambda event: names(memory.observe(event))
 
 

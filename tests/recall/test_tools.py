@@ -77,7 +77,7 @@ def test_deep_finds_the_task_that_edited_the_file_which_the_request_names(memory
 
 
 def test_the_tree_opens_a_level_at_a_time(shop, memory, cli):
-    topics = toolbox.recall_tools(memory._engine.store)["topics"]
+    topics = toolbox.recall_tools(memory._service.store)["topics"]
     assert toolbox.call(topics, "", 5)[0].startswith("Topics: money (2), deploy (1)\n\n## handbook")
     assert toolbox.call(topics, "Money", 5)[0].startswith(
         "Topics: money/exports (1)\n\n## invoices"
@@ -88,7 +88,7 @@ def test_the_tree_opens_a_level_at_a_time(shop, memory, cli):
 
 
 def test_the_overview_stays_small(team, memory):
-    store = memory._engine.store
+    store = memory._service.store
     assert recall.overview(store) == "There are no memories."
     for n in range(200):
         note(team, f"n{n}", f"Service {n} is fine", extra=f"topic: area{n}\n")

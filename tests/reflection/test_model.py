@@ -25,7 +25,7 @@ def reflect(model, repo):
 
         def after(*sessions):
             for event in (event for events in sessions for event in events):
-                memory._engine.record(Event.parse(event))
+                memory._service.engine.record(Event.parse(event))
             return memory.reflect()
 
         after.memory = memory
@@ -66,7 +66,7 @@ def test_a_digest_has_the_options_behind_an_answer_and_what_followed_a_failure(m
 def test_the_report_lists_exactly_the_rules_that_the_model_was_given(model, reflect, home):
     write_rule(home / "rules", "statements", "Remarks about lunch are never worth keeping.")
     write_rule(home / "rules", "later", "---\nwhen: failure\n---\nMind the flaky runner.")
-    reflect.memory._engine._rules = None
+    reflect.memory._service.engine._rules = None
     model.reading = in_rounds([call("load_rule", name="skills")], [FINISH])
     assert reflect(said(ASIDE)).rules == ("extracting", "reflecting", "skills", "statements")
     first, second = model.readings
@@ -151,7 +151,7 @@ def test_a_session_that_makes_a_run_fail_goes_alone_and_its_tries_are_counted(mo
     model.reading = reading
     reflect(said("the poison pill is here", name="bad"), said(ASIDE, name="good"))
     reflect()
-    [left] = reflect.memory._engine.store.journal.unread(by_model=True)
+    [left] = reflect.memory._service.store.journal.unread(by_model=True)
     assert (left.name, left.attempts) == ("bad", 2) and "had not finished" in left.problem
 
 

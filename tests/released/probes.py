@@ -14,7 +14,8 @@ from mcp import Client, StdioServerParameters
 
 import oldhand
 from oldhand.cli.app import app
-from oldhand.team.wire import OPERATIONS, Awaited, Batch
+from oldhand.engine.registry import OPERATIONS
+from oldhand.team.wire import Awaited, Batch
 from tests.harnesses.samples import captured
 from tests.released import facts, story
 

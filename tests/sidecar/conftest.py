@@ -76,7 +76,7 @@ class Client:
 
     def kinds(self, session="s"):
         with Oldhand(self.repo) as memory:
-            return [event.kind for event in memory._engine.store.journal.events(session)]
+            return [event.kind for event in memory._service.store.journal.events(session)]
 
     def processes(self):
         """The sidecars and workers of this home."""

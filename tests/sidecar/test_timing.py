@@ -34,7 +34,7 @@ def wanted(repo, events):
     async def follow():
         scheduler, thread = Scheduler(settings), ProjectThread(repo, settings)
         for event in map(Event.parse, events):
-            thread.submit(lambda engine, event=event: engine.record(event))
+            thread.submit(lambda service, event=event: service.engine.record(event))
             scheduler.on_events(thread, [event])
             await asyncio.gather(*scheduler._tasks)
         thread.close().result()

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from oldhand.engine.backfill import backfill, named_history
+from oldhand.engine.backfill import named_history
 from oldhand.harnesses.transcripts import tail
 from oldhand.models.injection import as_refusal
 from oldhand.privacy import Privacy
@@ -102,17 +102,17 @@ class Live(Chat):
     def events(self, session="s", catch_up=True):
         if catch_up:
             self.on_thread(self.thread.transcripts.catch_up)
-        return self.on_thread(lambda engine: engine.store.journal.events(session))
+        return self.on_thread(lambda service: service.store.journal.events(session))
 
     def restart(self):
         self.dispatcher.close()
         self.dispatcher = Dispatcher(SidecarPaths(self.home))
 
     def reflect(self):
-        self.on_thread(lambda engine: engine.reflect(["s"]))
+        self.on_thread(lambda service: service.reflect(["s"]))
 
     def backfill(self):
-        return self.on_thread(lambda e: backfill(e, named_history([self.path]), [self.path])).events
+        return self.on_thread(lambda s: s.backfill(named_history([self.path]), [self.path])).events
 
     def recorded(self):
         return gist(read(self.path)[0].events)
@@ -252,7 +252,7 @@ def test_a_turn_that_the_hook_recorded_can_be_rewound(live, read_meanwhile):
 
 def test_a_rule_that_was_learned_and_then_rewound_is_retired(live):
     def rules():
-        memories = live.on_thread(lambda engine: engine.store.glance() or engine.store.memories)
+        memories = live.on_thread(lambda service: service.store.glance() or service.store.memories)
         return [memory for memory in memories if "squash" in memory.body and memory.type != "task"]
 
     fork = a_turn_with_a_refusal(live)
@@ -368,7 +368,7 @@ def test_a_second_backfill_adds_only_what_came_after_the_first(live):
     live.add("assistant", "Done.")
     events = read(write(live.path, live.records))[0].events
     as_released = [event for event in events if not event.is_refusal]
-    live.on_thread(lambda engine: engine.store.journal.append_past(as_released))
+    live.on_thread(lambda service: service.store.journal.append_past(as_released))
     live.add("assistant", "And tested.")
     write(live.path, live.records)
     assert live.backfill() == 1

@@ -25,7 +25,9 @@ LAYERS = [
     {"audit"},
     {"tools"},
     {"agents"},
-    {"engine", "team", "library"},
+    {"engine"},
+    {"team"},
+    {"service"},
     {"sidecar", "integrations", "ui"},
     {"cli", "__init__", "__main__"},
 ]
@@ -40,15 +42,32 @@ def test_quick_commands_import_nothing_heavy(cli, monkeypatch, command, unwanted
     assert "typer" in imported and not imported & unwanted
 
 
-def test_imports_point_one_way():
-    layer = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+def imports():
+    """Each file's path in the package, with each part of the package that it imports."""
     package = Path(oldhand.__file__).parent
     for file in package.rglob("*.py"):
-        own = layer[file.relative_to(package).parts[0].removesuffix(".py")]
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("oldhand"):
-                parts = node.module.split(".")[1:2] or [alias.name for alias in node.names]
-                assert all(layer[part] <= own for part in parts), f"{file}: {node.module}"
+                for part in node.module.split(".")[1:2] or [alias.name for alias in node.names]:
+                    yield file.relative_to(package).with_suffix(""), part, node.module
+
+
+def test_imports_point_one_way():
+    layer = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+    assert [(f, module) for f, part, module in imports() if layer[part] > layer[f.parts[0]]] == []
+
+
+def test_only_the_door_and_the_team_commands_reach_into_team():
+    outside = {str(file) for file, part, _ in imports() if part == "team" != file.parts[0]}
+    assert outside == {"service", "cli/commands/team", "cli/commands/server"}
+
+
+def test_no_surface_makes_an_engine_of_its_own():
+    users = {file for file, _, module in imports() if module == "oldhand.engine.core"}
+    assert {str(f) for f in users if f.parts[0] not in ("engine", "team")} == {
+        "service",
+        "ui/views",  # operations, which `Service.ask` runs
+    }
 
 
 @pytest.fixture

@@ -312,6 +312,6 @@ def test_the_server_gets_late_and_rewound_events_in_their_places(laptop, databas
     live.prompt("Always squash the migrations.")
     live.prompt("Fix the footer.", parentUuid=fork)
     live.end()
-    live.on_thread(lambda engine: engine.relay.flush())
+    live.on_thread(lambda service: service.hand_in())
     live.dispatcher.close()
     assert gist(Journal(database).events("s")) == live.recorded()

@@ -7,10 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from oldhand import Oldhand, library
-from oldhand.engine import operations
-from oldhand.engine.core import Engine
+from oldhand import Oldhand
 from oldhand.models.review import merging, revising
+from oldhand.service import Service
 from oldhand.settings import Settings
 from oldhand.sidecar import notices
 from oldhand.store.files import memory_file
@@ -30,16 +29,16 @@ def released(tmp_path):
 
 
 def opened(machine, folder=None, **how):
-    return closing(Engine(folder or machine.repo, Settings.from_environment(machine.home), **how))
+    return Service(folder or machine.repo, Settings.from_environment(machine.home), **how)
 
 
-def held(engine):
-    engine.store.refresh()
-    return {m.name for m in engine.store.memories if m.key in library.held_back(engine)}
+def held(service):
+    service.store.refresh()
+    return {m.name for m in service.store.memories if m.key in service.held_back()}
 
 
-def asked(engine):
-    proposals = (p for p, _ in review.pending(engine.store) if p.kind == "unproven")
+def asked(service):
+    proposals = (p for p, _ in review.pending(service.store) if p.kind == "unproven")
     return {p.summary.split()[1].rstrip(":"): p.id for p in proposals}
 
 
@@ -78,22 +77,22 @@ def test_the_unproven_are_listed_marked_and_announced_once(released):
     assert first.stderr.count("4 unproven memories") == 1 and second.stderr == ""
     assert f"{story.ASIDE} (held back)" in first.stdout and marked(released) == HELD
     assert released.json("recall", "default exports")[0]["held_back"]
-    with opened(released) as engine:
-        assert asked(engine).keys() == HELD
-        assert "Held back" in operations.use_tool(engine, "direct", story.ASIDE, 1)
-        found = library.search(engine, "default exports header", 1, "shallow")
+    with opened(released) as service:
+        assert asked(service).keys() == HELD
+        assert "Held back" in service.use_tool("direct", story.ASIDE, 1)
+        found = service.search("default exports header", 1, "shallow")
         assert [hit.memory.type for hit in found] == ["task"]
 
 
 def test_a_hook_holds_every_lesson_and_a_command_proves_one_again(released):
-    with opened(released, hurried=True) as engine:
-        assert held(engine) == {*HELD, story.PROVEN_LESSON}
-        assert "5 unproven memories" in notices.compose(engine.store, None)
-        assert notices.compose(engine.store, None) == ""
+    with opened(released, hurried=True) as service:
+        assert held(service) == {*HELD, story.PROVEN_LESSON}
+        assert "5 unproven memories" in notices.compose(service.store, None)
+        assert notices.compose(service.store, None) == ""
     text = told(released.repo, ON_EXPORTS, run("make check"), run("npm run test")[:1])
     assert "npm run spec" in text and "make test" not in text and story.ASIDE not in text
-    with opened(released) as engine:
-        assert held(engine) == asked(engine).keys() == HELD
+    with opened(released) as service:
+        assert held(service) == asked(service).keys() == HELD
 
 
 def test_without_the_journal_a_quote_will_do_for_a_statement_but_not_for_a_lesson(released):
@@ -138,13 +137,13 @@ def test_what_oldhand_wrote_into_the_checkout_is_held_and_unchanged(released):
 
 
 def test_rejecting_releases_for_good_and_accepting_can_be_undone(released, tmp_path):
-    with opened(released) as engine:
-        numbers = asked(engine)
-        review.reject(engine.store, numbers[story.ASIDE])
-        review.accept(engine.store, numbers[story.SKILL])
-        assert held(engine) == asked(engine).keys() == HELD - {story.ASIDE, story.SKILL}
-        review.undo(engine.store, None)
-        assert held(engine) == asked(engine).keys() == HELD - {story.ASIDE}
+    with opened(released) as service:
+        numbers = asked(service)
+        review.reject(service.store, numbers[story.ASIDE])
+        review.accept(service.store, numbers[story.SKILL])
+        assert held(service) == asked(service).keys() == HELD - {story.ASIDE, story.SKILL}
+        review.undo(service.store, None)
+        assert held(service) == asked(service).keys() == HELD - {story.ASIDE}
     assert story.ASIDE in told(released.repo, ON_EXPORTS)
     released.run("export", tmp_path / "today.json")
     other = Machine.new(tmp_path / "other")
@@ -153,19 +152,19 @@ def test_rejecting_releases_for_good_and_accepting_can_be_undone(released, tmp_p
 
 
 def test_only_a_persons_change_lifts_the_hold(released):
-    with opened(released) as engine:
-        store, numbers = engine.store, asked(engine)
+    with opened(released) as service:
+        store, numbers = service.store, asked(service)
         old, sound = (recall.named(store, name) for name in (story.ASIDE, story.STATED))
         with editing(store, "reflection") as editor:
             assert not editor.suggest("duplicate", "Merge", [merging(old, sound)], sure=True)
             narrowed = revising(old, old.model_copy(update={"keywords": ("exports",)}))
             assert editor.suggest("misdirected", "Narrow", [narrowed], sure=True)
-        assert held(engine) == HELD and asked(engine) == numbers
+        assert held(service) == HELD and asked(service) == numbers
         review.undo(store, None)
-        assert held(engine) == HELD
+        assert held(service) == HELD
         old.file.write_text(old.file.read_text() + "Named ones are easier to find.\n")
         curate.share(store, [story.SKILL])
-        assert held(engine) == asked(engine).keys() == HELD - {story.ASIDE, story.SKILL}
+        assert held(service) == asked(service).keys() == HELD - {story.ASIDE, story.SKILL}
 
 
 def test_a_held_rule_that_is_stated_outright_is_told(released):
@@ -185,11 +184,11 @@ def test_a_user_memory_is_held_and_released_in_every_project(released, tmp_path,
         git(tmp_path, "init", "-q", folder)
         text = told(tmp_path / folder, "Rename the cart module")
         assert "short replies" in text and name not in text
-    with opened(released, tmp_path / "newer") as engine:
-        review.reject(engine.store, asked(engine)[name])
+    with opened(released, tmp_path / "newer") as service:
+        review.reject(service.store, asked(service)[name])
     assert name in told(tmp_path / "new", "Rename the cart module")
-    with opened(released, tmp_path / "new") as engine:
-        assert asked(engine) == {}
+    with opened(released, tmp_path / "new") as service:
+        assert asked(service) == {}
 
 
 def test_a_damaged_list_of_user_holds_is_named_and_made_anew(released):

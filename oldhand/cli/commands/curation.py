@@ -2,19 +2,16 @@
 
 import logging
 import textwrap
-from dataclasses import replace
 from pathlib import Path
 
-from oldhand import library
-from oldhand.cli.output import comparing, count, print_json
+from oldhand.cli.output import comparing, print_json
 from oldhand.cli.projects import opened
 from oldhand.engine import operations
-from oldhand.engine.core import Engine
 from oldhand.errors import OldhandError
-from oldhand.harnesses.registry import instruction_files
 from oldhand.models.review import State
 from oldhand.rules import loader
 from oldhand.rules.files import RuleFile
+from oldhand.text.counting import count
 from oldhand.tools import skills
 
 _log = logging.getLogger(__name__)
@@ -22,13 +19,8 @@ _log = logging.getLogger(__name__)
 
 def audit(directory: Path | None, fix: bool, as_json: bool) -> int:
     """With `fix`, what is listed is what remains."""
-    with opened(directory) as engine:
-        instructions = instruction_files(engine.store.project.root)
-        found = operations.Audit.of(
-            engine, *engine.audit(instructions, fix=fix, progress=comparing)
-        )
-        if engine.relay:
-            found = _add_servers(engine, fix, found)
+    with opened(directory) as service:
+        found = service.audit(fix=fix, progress=comparing)
     problems, changed, waiting = found.problems, found.changed, found.proposals
     if as_json:
         print_json([{"problem": p, "memories": names, "detail": d} for p, names, d in problems])
@@ -46,11 +38,11 @@ def audit(directory: Path | None, fix: bool, as_json: bool) -> int:
 def review(
     directory: Path | None, accept: list[int], reject: list[int], waiting: bool, as_json: bool
 ) -> None:
-    with opened(directory) as engine:
-        decided = [("accepted", library.ask(engine, operations.decide, n, True)) for n in accept]
-        decided += [("rejected", library.ask(engine, operations.decide, n, False)) for n in reject]
+    with opened(directory) as service:
+        decided = [("accepted", service.decide(n, accepts=True)) for n in accept]
+        decided += [("rejected", service.decide(n, accepts=False)) for n in reject]
         wanted: State = "waiting" if waiting else "open"
-        listed = [] if decided else library.ask(engine, operations.proposals, wanted)
+        listed = [] if decided else service.proposals(wanted)
     if as_json:
         shown = {"id", "kind", "summary", "time"}
         print_json(
@@ -70,8 +62,8 @@ def review(
 
 
 def log(directory: Path | None, number: int | None, limit: int, as_json: bool) -> None:
-    with opened(directory) as engine:
-        runs = library.ask(engine, operations.runs, number, limit)
+    with opened(directory) as service:
+        runs = service.runs(number, limit)
     if as_json:
         print_json([_run_fields(run, with_diff=number is not None) for run in runs])
         return
@@ -85,8 +77,8 @@ def log(directory: Path | None, number: int | None, limit: int, as_json: bool) -
 
 
 def undo(directory: Path | None, number: int | None, as_json: bool) -> None:
-    with opened(directory) as engine:
-        run = library.ask(engine, operations.undo, number)
+    with opened(directory) as service:
+        run = service.undo(number)
     if as_json:
         print_json(_run_fields(run, with_diff=False))
     else:
@@ -95,8 +87,8 @@ def undo(directory: Path | None, number: int | None, as_json: bool) -> None:
 
 
 def rules(directory: Path | None, name: str, as_json: bool) -> int:
-    with opened(directory) as engine:
-        book, folders = engine.rules, engine.store.project.rule_folders
+    with opened(directory) as service:
+        book, folders = service.engine.rules, service.project.rule_folders
     if name and name not in book.layers:
         raise OldhandError(f"no rule is called {name!r}; `oldhand rules` lists them")
     chosen = {name: book.layers[name]} if name else book.layers
@@ -117,11 +109,11 @@ def rules(directory: Path | None, name: str, as_json: bool) -> int:
 
 
 def skill(directory: Path | None, name: str, folder: Path | None) -> None:
-    with opened(directory) as engine:
-        default = engine.store.project.root / ".agents" / "skills"
-        if folder is None and not default.resolve().is_relative_to(engine.store.project.root):
+    with opened(directory) as service:
+        default = service.project.root / ".agents" / "skills"
+        if folder is None and not default.resolve().is_relative_to(service.project.root):
             raise OldhandError(f"{default} leads out of the repository; name a folder with --to")
-        print(f"Wrote {skills.export(library.details(engine, name).memory, folder or default)}")
+        print(f"Wrote {skills.export(service.details(name).memory, folder or default)}")
 
 
 def _list_rules(book: loader.RuleBook) -> None:
@@ -139,25 +131,6 @@ def _list_rules(book: loader.RuleBook) -> None:
 
 def _origins(layers: list[RuleFile]) -> str:
     return " + ".join(dict.fromkeys(file.origin for file in layers))
-
-
-def _add_servers(engine: Engine, fix: bool, ours: operations.Audit) -> operations.Audit:
-    from oldhand.team.client import checkout
-
-    assert engine.relay
-    with engine.ruled():
-        stale = checkout.check(engine.store, engine.relay)
-    problems = [*ours.problems, *(("stale", [memory.name], why) for memory, why in stale)]
-    if not (fix or engine.relay.client.progress().can_write):
-        return replace(ours, problems=_once(problems))
-    theirs = library.ask(engine, operations.audit, fix)
-    problems = _once([*problems, *theirs.problems])
-    return operations.Audit(problems, ours.changed + theirs.changed, theirs.proposals)
-
-
-def _once(problems: list[tuple[str, list[str], str]]) -> list[tuple[str, list[str], str]]:
-    """A memory that was pulled is found in both places."""
-    return list({repr(problem): problem for problem in problems}.values())
 
 
 def _run_fields(run: operations.RunSummary, *, with_diff: bool) -> dict[str, object]:

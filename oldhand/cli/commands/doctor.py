@@ -14,7 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from oldhand.audit import leaks
-from oldhand.cli.output import count, print_json
+from oldhand.cli.output import print_json
 from oldhand.cli.projects import client_environment, opened
 from oldhand.cli.waiting import notice
 from oldhand.engine.screening import is_off
@@ -29,6 +29,7 @@ from oldhand.store.disk import explain
 from oldhand.store.index.embeddings import load_embedder
 from oldhand.store.journal import repair
 from oldhand.store.journal.events import MAX_ATTEMPTS
+from oldhand.text.counting import count
 
 _SPOOL_SECONDS = 10
 
@@ -157,8 +158,8 @@ def _model(settings: Settings) -> Iterator[Finding]:
 
 
 def _project(directory: Path | None) -> Iterator[Finding]:
-    with opened(directory) as engine:
-        store = engine.store
+    with opened(directory) as service:
+        store = service.store
         for file in filter(repair.is_damaged, (store.project.state / n for n in repair.DATABASES)):
             yield Finding("project", f"{file} is damaged", "Run `oldhand repair`.")
         seen = store.journal.last_live_event()
@@ -171,14 +172,14 @@ def _project(directory: Path | None) -> Iterator[Finding]:
             yield Finding("memory file", str(problem), "Mend or delete it; it is skipped.")
         for leak in leaks.leaks(store):
             yield Finding("memory file", leak.detail, leaks.ADVICE)
-        for broken in engine.rules.problems:
+        for broken in service.engine.rules.problems:
             yield Finding("rule file", broken, "Mend or delete it; it is ignored.")
-        for outdated in engine.rules.warnings:
+        for outdated in service.engine.rules.warnings:
             yield Finding("rule file", f"{outdated}; the rest of it is in force")
         # A connected project learns on its server, of which `stats` tells.
-        if not engine.relay and (lines := notice(waiting(engine))):
+        if not service.link and (lines := notice(waiting(service.engine))):
             yield Finding("learning", " ".join(lines))
-        for session in store.journal.unread(by_model=engine.settings.model is not None):
+        for session in store.journal.unread(by_model=service.settings.model is not None):
             if session.problem or session.attempts >= MAX_ATTEMPTS:
                 cause = session.problem or "the process died while reading it"
                 tries = count(session.attempts, "time")
@@ -187,14 +188,14 @@ def _project(directory: Path | None) -> Iterator[Finding]:
 
 
 def _server(directory: Path | None) -> Iterator[Finding]:
-    with suppress(OldhandError, OSError, sqlite3.Error), opened(directory) as engine:
-        if not (relay := engine.relay):
+    with suppress(OldhandError, OSError, sqlite3.Error), opened(directory) as service:
+        if not (link := service.link):
             return
         try:
-            relay.flush()
-            progress, connection = relay.client.progress(), relay.client.connection
+            link.relay.flush()
+            progress, connection = link.client.progress(), link.client.connection
         except OldhandError as error:
-            unsent = count(sum(relay.unsent().values()), "event waits", "events wait")
+            unsent = count(link.unsent_events(), "event waits", "events wait")
             yield Finding(
                 "server", str(error), f"{unsent} here. A new token needs `oldhand connect`."
             )

@@ -9,16 +9,15 @@ from pathlib import Path
 import typer
 
 from oldhand.cli.model import confirm_spend, estimate
-from oldhand.cli.output import count, fields, print_json, with_progress
+from oldhand.cli.output import fields, print_json, with_progress
 from oldhand.cli.projects import (
     client_environment,
-    hand_in,
     opened,
     take_in_spool,
 )
 from oldhand.engine import backfill as past
-from oldhand.harnesses.registry import instruction_files
 from oldhand.store.files import contents
+from oldhand.text.counting import count
 
 _NICENESS = 10
 _MEMORY_LISTS = ("learned", "imported")
@@ -34,11 +33,11 @@ def backfill(directory: Path | None, paths: list[Path], yes: bool, as_json: bool
 def init(
     directory: Path | None, share: bool | None, wants_backfill: bool | None, seed: bool
 ) -> int:
-    with opened(directory) as engine:
-        project = engine.store.project
+    with opened(directory) as service:
+        project = service.project
         folder = project.sharing_folder
         if folder.is_dir():
-            inside = [m for m in engine.store.memories if m.file and folder in m.file.parents]
+            inside = [m for m in service.store.memories if m.file and folder in m.file.parents]
             print(f"Using {folder}, which holds {count(len(inside), 'memory', 'memories')}.")
         else:
             contents.update(folder, [])
@@ -49,7 +48,7 @@ def init(
             print("New memories are written there, except those about you or this machine.")
         else:
             print("What oldhand learns stays private until you `oldhand share` it.")
-        for memory in engine.seed(instruction_files(project.root)) if seed else ():
+        for memory in service.seed() if seed else ():
             print(f"learned {memory.type} {memory.name}: {memory.description}")
     found = past.History() if wants_backfill is False else _own_history(directory)
     if not (found.transcripts or found.memory_files):
@@ -69,14 +68,14 @@ def _learn(directory: Path | None, found: past.History, yes: bool, as_json: bool
     if hasattr(os, "nice"):
         os.nice(_NICENESS)  # a live session's hooks come first
     take_in_spool()
-    with opened(directory) as engine:
-        if engine.settings.model:
-            unread = past.unread_sessions(engine, found)
-            if not confirm_spend(engine.settings, estimate(engine.settings, unread), yes):
-                engine.settings = replace(engine.settings, model=None)
+    with opened(directory) as service:
+        if service.settings.model:
+            unread = past.unread_sessions(service.engine, found)
+            if not confirm_spend(service.settings, estimate(service.settings, unread), yes):
+                service.settings = replace(service.settings, model=None)
         files = with_progress(found.oldest_first(), "transcripts", len(found.transcripts))
-        result = past.backfill(engine, found, files)
-        if engine.relay and hand_in(engine):
+        result = service.backfill(found, files)
+        if service.link and service.hand_in():
             _log.info("the team's server has the sessions; `oldhand log` shows what it learns")
     if as_json:
         memories = {name: list(map(fields, getattr(result, name))) for name in _MEMORY_LISTS}

@@ -5,17 +5,15 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from oldhand import library
-from oldhand.cli.output import count, fields, print_json
+from oldhand.cli.output import fields, print_json
 from oldhand.cli.projects import opened, take_in_spool
-from oldhand.engine import operations
 from oldhand.errors import BadMemoryFile, OldhandError
 from oldhand.models.cues import Cues
 from oldhand.models.memory import MEMORY_TYPES, Memory
+from oldhand.service import Depth
+from oldhand.service import Wishes as Wishes
 from oldhand.store.files import memory_file
-from oldhand.tools import curate
-from oldhand.tools import recall as search
-from oldhand.tools.curate import Wishes as Wishes
+from oldhand.text.counting import count
 
 _FINDINGS_SHOWN = 5
 _ON_SERVER = "on the team's server"
@@ -23,11 +21,9 @@ _ON_SERVER = "on the team's server"
 _log = logging.getLogger(__name__)
 
 
-def recall(
-    directory: Path | None, query: str, limit: int, depth: search.Depth, as_json: bool
-) -> None:
-    with opened(directory) as engine:
-        hits, held = library.search_all(engine, query, limit, depth), library.held_back(engine)
+def recall(directory: Path | None, query: str, limit: int, depth: Depth, as_json: bool) -> None:
+    with opened(directory) as service:
+        hits, held = service.search_all(query, limit, depth), service.held_back()
     if as_json:
         print_json([{**_fields(hit.memory, held), "score": round(hit.score, 4)} for hit in hits])
         return
@@ -38,8 +34,8 @@ def recall(
 
 
 def topics(directory: Path | None, name: str, as_json: bool) -> None:
-    with opened(directory) as engine:
-        topic, held = library.ask(engine, operations.branch, name), library.held_back(engine)
+    with opened(directory) as service:
+        topic, held = service.topic(name), service.held_back()
     if as_json:
         print_json({"topics": topic.sizes, "memories": [_fields(m, held) for m in topic.memories]})
     else:
@@ -51,9 +47,9 @@ def topics(directory: Path | None, name: str, as_json: bool) -> None:
 
 
 def list_all(directory: Path | None, kind: str | None, as_json: bool) -> None:
-    with opened(directory) as engine:
-        memories = [memory for memory in library.memories(engine) if kind in (None, memory.type)]
-        held = library.held_back(engine)
+    with opened(directory) as service:
+        memories = [memory for memory in service.memories() if kind in (None, memory.type)]
+        held = service.held_back()
     memories.sort(key=lambda memory: (MEMORY_TYPES.index(memory.type), memory.name))
     if as_json:
         print_json([_fields(memory, held) for memory in memories])
@@ -62,10 +58,9 @@ def list_all(directory: Path | None, kind: str | None, as_json: bool) -> None:
 
 
 def show(directory: Path | None, name: str, as_json: bool) -> None:
-    with opened(directory) as engine:
-        found = library.details(engine, name)
-        held = found.held or engine.store.ledger.why_held(found.memory)
-    memory, findings, sayings = found.memory, found.findings, found.sayings
+    with opened(directory) as service:
+        found = service.details(name)
+    memory, findings, sayings, held = found.memory, found.findings, found.sayings, found.held
     verdicts, record, told = found.verdicts, found.record, found.sessions_told
     if as_json:
         evidence = [
@@ -121,8 +116,8 @@ def remember(directory: Path | None, text: str, kind: str, wishes: Wishes, as_js
             text = memory_file.decode(sys.stdin.buffer.read(memory_file.MAX_FILE_BYTES + 1))
         except BadMemoryFile as error:
             raise OldhandError(f"<stdin>:{error.line}: {error}") from None
-    with opened(directory) as engine:
-        memory = library.remember(engine, text, kind, wishes)
+    with opened(directory) as service:
+        memory = service.remember(text, kind, wishes)
     if as_json:
         print_json(fields(memory))
     else:
@@ -131,8 +126,8 @@ def remember(directory: Path | None, text: str, kind: str, wishes: Wishes, as_js
 
 def forget(directory: Path | None, names: list[str], everywhere: bool, as_json: bool) -> None:
     take_in_spool()
-    with opened(directory) as engine:
-        done, root = library.forget(engine, names, everywhere), engine.store.project.root
+    with opened(directory) as service:
+        done, root = service.forget(names, everywhere=everywhere), service.project.root
     _print_done("Forgot {name}, and removed {file}", done.memories, as_json)
     if everywhere:
         _log.info("Erased %s from the journal.", count(len(done.sessions), "session"))
@@ -143,10 +138,8 @@ def forget(directory: Path | None, names: list[str], everywhere: bool, as_json: 
 
 
 def share(directory: Path | None, names: list[str], force: bool, as_json: bool) -> None:
-    with opened(directory) as engine:
-        if engine.relay:
-            raise OldhandError("this project is connected: use `oldhand push` and `oldhand pull`")
-        shared = curate.share(engine.store, names, force=force)
+    with opened(directory) as service:
+        shared = service.share(names, force=force)
     _print_done("Shared {name} as {file}; commit it for your team", shared, as_json)
 
 

@@ -7,15 +7,12 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from oldhand import library
-from oldhand.cli.output import count
 from oldhand.cli.projects import opened, take_in_spool
 from oldhand.engine.screening import choices
-from oldhand.engine.upgrade.unproven import why_unproven
 from oldhand.errors import OldhandError
 from oldhand.privacy import Privacy
 from oldhand.settings import find_home
-from oldhand.tools import review, transfer
+from oldhand.text.counting import count
 
 _log = logging.getLogger(__name__)
 
@@ -50,26 +47,21 @@ def ignore(directory: Path | None, paths: list[str], remove: bool) -> None:
 
 def export(directory: Path | None, file: Path | None, events: bool) -> None:
     take_in_spool()
-    with opened(directory) as engine:
-        journal = engine.store.journal
+    with opened(directory) as service:
+        journal = service.store.journal
         if events:
             every = (event for name in journal.latest(-1) for event in journal.events(name))
             _write((event.model_dump_json(exclude_defaults=True) for event in every), file)
         else:
-            bundle = library.bundle(engine)
+            bundle = service.export()
             _write([bundle.model_dump_json(indent=1)], file)
             _log.info("exported %s", count(len(bundle.memories), "memory", "memories"))
 
 
 def import_memories(directory: Path | None, file: Path) -> int:
     content = sys.stdin.buffer.read() if file == Path("-") else file.read_bytes()
-    with opened(directory) as engine, engine.ruled():
-        store = engine.store
-        added, problems = transfer.unpack(
-            store, content, file, lambda memory: why_unproven(memory, store.evidence, store.journal)
-        )
-        if any("unproven" in store.ledger.holds(memory) for memory in added):
-            _log.warning("%s", review.unproven_notice(store))
+    with opened(directory) as service:
+        added, problems = service.import_bundle(content, file)
     for problem in problems:
         _log.warning("%s", problem)
     print(f"Imported {count(len(added), 'memory', 'memories')}.")

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from oldhand.cli.output import count
 from oldhand.settings import Settings
 from oldhand.sidecar.paths import SidecarPaths
 from oldhand.store.journal import repair
 from oldhand.store.project import locate
+from oldhand.text.counting import count
 
 
 def run(directory: Path | None) -> None:

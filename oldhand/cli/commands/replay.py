@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from oldhand.cli.output import count, fields, print_json, with_progress
+from oldhand.cli.output import fields, print_json, with_progress
 from oldhand.cli.projects import client_environment
 from oldhand.engine import backfill
 from oldhand.engine.replay import LessonScore, Replay, replay
@@ -13,6 +13,7 @@ from oldhand.errors import OldhandError
 from oldhand.harnesses import registry, stream
 from oldhand.models.event import Event
 from oldhand.settings import Settings
+from oldhand.text.counting import count
 from oldhand.text.trim import without_emphasis
 
 _OUTCOMES = ("repeats", "warned_before", "told_at_failure", "missed")

@@ -7,14 +7,14 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from oldhand.cli.output import comparing, count, fields, print_json, with_progress
-from oldhand.cli.projects import Router, hand_in, opened, take_in_spool
-from oldhand.engine.core import Engine
-from oldhand.engine.rule_proposals import propose_rules
+from oldhand.cli.output import comparing, fields, print_json, with_progress
+from oldhand.cli.projects import Router, opened, take_in_spool
 from oldhand.errors import OldhandError
 from oldhand.harnesses import stream
 from oldhand.models.injection import Injection
 from oldhand.models.reflection import Reflection
+from oldhand.service import Service
+from oldhand.text.counting import count
 
 _CHANGES = {"new": "created", "revised": "revised", "retired": "retired"}
 
@@ -31,36 +31,36 @@ def ingest(directory: Path | None, paths: list[Path], reflect_at_end: bool) -> i
                 _answer({"error": item.cause, "line": item.line, "file": item.source})
                 status = 1
                 continue
-            engine = router.engine_for(item)
-            injection = engine.observe(item)
+            service = router.service_for(item)
+            injection = service.observe(item)
             # Before answering, so that a caller who has the answer also has the lessons.
             if reflect_at_end and item.kind == "session_end":
-                due = [name for name in engine.due() if name == item.session]
+                due = [name for name in service.due() if name == item.session]
                 # A model that fails has been warned of, and the local judge has stood in.
-                status |= len(engine.reflect(due, awaits_server=True).sessions) < len(due)
+                status |= len(service.reflect(due, awaits_team=True).sessions) < len(due)
             _answer(_reply(injection))
-        status |= not all([hand_in(engine) for engine in router.engines])  # noqa: C419 - each one
+        status |= not all([service.hand_in() for service in router.services])  # noqa: C419 - each one
     return status
 
 
 def reflect(directory: Path | None, dry_run: bool, again: bool, yes: bool, as_json: bool) -> int:
     take_in_spool()
-    with opened(directory) as engine:
-        if again and not _may_read_again(engine, yes):
+    with opened(directory) as service:
+        if again and not _may_read_again(service, yes):
             return 1
         if again and not dry_run:
-            engine.store.journal.mark_unread_by_model()
-            engine.store.ledger.check_again()
-        due = engine.store.journal.latest(-1) if again else engine.due()
+            service.store.journal.mark_unread_by_model()
+            service.store.ledger.check_again()
+        due = service.store.journal.latest(-1) if again else service.due()
         names = with_progress(due, "sessions", len(due))
         if dry_run:
-            report = engine.rehearse(names, again=again)
+            report = service.rehearse(names, again=again)
         else:
-            report = engine.reflect(names, check_store=True, progress=comparing)
-            if proposed := propose_rules(engine):
+            report = service.reflect_and_check(names, comparing)
+            if proposed := service.propose_rules():
                 report = replace(report, proposed=(*report.proposed, *proposed))
-        is_connected = engine.relay is not None
-        unfinished = len(set(engine.due(also_under_way=True)) - set(due))
+        is_connected = service.link is not None
+        unfinished = len(set(service.due(also_under_way=True)) - set(due))
     if as_json:
         changes = {name: list(map(fields, getattr(report, name))) for name in _CHANGES.values()}
         print_json({"dry_run": dry_run, **vars(report), **changes})
@@ -71,15 +71,15 @@ def reflect(directory: Path | None, dry_run: bool, again: bool, yes: bool, as_js
     return 1 if report.problems else 0
 
 
-def _may_read_again(engine: Engine, yes: bool) -> bool:
+def _may_read_again(service: Service, yes: bool) -> bool:
     from oldhand.cli.model import confirm_spend, estimate
 
-    if engine.settings.model is None:
+    if service.settings.model is None:
         raise OldhandError("--again lets a model reread old sessions, and no model is set")
-    journal = engine.store.journal
-    tokens = estimate(engine.settings, map(journal.events, journal.latest(-1)))
+    journal = service.store.journal
+    tokens = estimate(service.settings, map(journal.events, journal.latest(-1)))
     # Typing --again is consent; the question only guards against a surprising sum.
-    return confirm_spend(engine.settings, tokens, yes or not sys.stdin.isatty())
+    return confirm_spend(service.settings, tokens, yes or not sys.stdin.isatty())
 
 
 def _print_reflection(report: Reflection, dry_run: bool, unfinished: int) -> None:

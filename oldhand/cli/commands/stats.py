@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from oldhand import library
-from oldhand.cli.output import count, print_json
+from oldhand.cli.output import print_json
 from oldhand.cli.projects import opened, take_in_spool
 from oldhand.cli.waiting import notice
-from oldhand.engine import operations
 from oldhand.engine.stats.holdout import Comparison, Holdout
 from oldhand.engine.stats.report import Counts, Report, RuleRecord
+from oldhand.text.counting import count
 
 _COLUMNS = {
     "sessions": "Sessions",
@@ -24,9 +23,9 @@ _COLUMNS = {
 
 def run(directory: Path | None, days: int | None, as_json: bool) -> None:
     take_in_spool()
-    with opened(directory) as engine:
-        found = library.ask(engine, operations.figures, days)
-        on_server = engine.relay is not None
+    with opened(directory) as service:
+        found = service.figures(days)
+        on_server = service.link is not None
     if as_json:
         print_json(asdict(found))
         return

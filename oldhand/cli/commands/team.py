@@ -9,50 +9,35 @@ from pathlib import Path
 
 import typer
 
-from oldhand.cli.output import count, print_json
-from oldhand.cli.projects import hand_in, opened, take_in_spool
+from oldhand.cli.output import print_json
+from oldhand.cli.projects import opened, take_in_spool
 from oldhand.engine import operations
-from oldhand.engine.core import Engine
 from oldhand.errors import OldhandError
-from oldhand.store.project import CONNECTION
+from oldhand.service import Service
+from oldhand.team.client import connecting
 from oldhand.team.client import sync as files
 from oldhand.team.client.connection import Connection
 from oldhand.team.client.http import Client
-from oldhand.team.client.outbox import Outbox
-from oldhand.team.client.relay import Relay
+from oldhand.team.client.link import Link
+from oldhand.text.counting import count
 
 _log = logging.getLogger(__name__)
 
 
 def connect(directory: Path | None, url: str, allow_http: bool) -> int:
-    from oldhand.team.client import checkout
-
     new = Connection.checked(url, _token(), allow_http=allow_http)
     with closing(Client(new)) as client:
         can_write = client.progress().can_write
     take_in_spool()
-    with opened(directory) as engine:
-        store, state = engine.store, engine.store.project.state
-        if not store.project.is_connected:
-            # What happened until now was not meant for the server, and is learned here.
-            engine.reflect(engine.due(also_under_way=True))
-            with closing(Outbox(state)) as outbox:
-                outbox.mark_sent(store.journal.lengths())
-        elif old := _readable_connection(state):
-            if old.project != new.project:
-                raise OldhandError(
-                    f"this is connected to {old.project}; run `oldhand connect --remove` first"
-                )
-            new = replace(new, origin=old.origin)
-        new.save(state)
-        engine.settings = replace(engine.settings, local=False)
+    with opened(directory) as service:
+        connecting.connect(service.engine, new)
+        service.settings = replace(service.settings, local=False)
         try:
-            with engine.ruled():
-                stale = checkout.check(store, _relay(engine))
+            stale = _link(service).stale()
         except OldhandError as error:
             stale = []
             _log.warning("its memories are not yet checked against this checkout: %s", error)
-        is_sent = hand_in(engine)
+        is_sent, store = service.hand_in(), service.store
         own = [m for m in store.memories if m.type != "user" and m.key not in store.kept_elsewhere]
         print(f"Connected {store.project.root} to {new.project} at {new.url}.")
     if can_write:
@@ -67,9 +52,9 @@ def connect(directory: Path | None, url: str, allow_http: bool) -> int:
 
 
 def status(directory: Path | None) -> int:
-    with opened(directory) as engine:
-        relay = _relay(engine)
-        connection, waiting = relay.client.connection, sum(relay.unsent().values())
+    with opened(directory) as service:
+        link = _link(service)
+        connection, waiting = link.client.connection, link.unsent_events()
     print(
         f"Connected to {connection.project} at {connection.url}; {count(waiting, 'event')} unsent."
     )
@@ -78,26 +63,20 @@ def status(directory: Path | None) -> int:
 
 def disconnect(directory: Path | None) -> int:
     take_in_spool()
-    with opened(directory) as engine:
-        store, state, unsent = engine.store, engine.store.project.state, list[str]()
-        if not store.project.is_connected:
+    with opened(directory) as service:
+        if not service.project.is_connected:
             print("This project is not connected.")
             return 0
-        if _readable_connection(state) and not hand_in(engine):
-            unsent = list(_relay(engine).unsent())
-            store.journal.mark_unread(unsent)
-        (state / CONNECTION).unlink()
-        if unsent:
-            engine.reflect(unsent)
+        if unsent := connecting.disconnect(service.engine):
             print(f"Learned here instead, for a later push: {count(len(unsent), 'session')}.")
     print("Disconnected. Only the memory files on this machine are used now.")
     return 0
 
 
 def push(directory: Path | None, everything: bool, prunes: bool, as_json: bool) -> int:
-    with opened(directory) as engine, engine.ruled():
-        client = _relay(engine).client
-        done = files.push(engine.store, client, everything=everything, prunes=prunes)
+    with opened(directory) as service, service.engine.ruled():
+        client = _link(service).client
+        done = files.push(service.store, client, everything=everything, prunes=prunes)
         # Teammates' stores have often learned the same.
         for name in client.call(operations.check_store) if done.changed else ():
             _log.info("merged into, or replaced by, another memory on the server: %s", name)
@@ -105,8 +84,8 @@ def push(directory: Path | None, everything: bool, prunes: bool, as_json: bool) 
 
 
 def pull(directory: Path | None, everything: bool, as_json: bool) -> int:
-    with opened(directory) as engine, engine.ruled():
-        done = files.pull(engine.store, _relay(engine).client, everything=everything)
+    with opened(directory) as service, service.engine.ruled():
+        done = files.pull(service.store, _link(service).client, everything=everything)
     return _report(done, "wrote", "push", as_json)
 
 
@@ -155,14 +134,7 @@ def _token() -> str:
     raise OldhandError("set OLDHAND_TOKEN to a token from `oldhand token create`")
 
 
-def _relay(engine: Engine) -> Relay:
-    if engine.relay is None:
+def _link(service: Service) -> Link:
+    if service.link is None:
         raise OldhandError("this project is not connected; run `oldhand connect URL`")
-    return engine.relay
-
-
-def _readable_connection(state: Path) -> Connection | None:
-    try:
-        return Connection.load(state)
-    except OldhandError:
-        return None
+    return service.link

@@ -3,18 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from oldhand import library
 from oldhand.cli.output import print_json
 from oldhand.cli.projects import opened, take_in_spool
-from oldhand.engine import operations
 from oldhand.models.trace import Trace
 
 
 def run(directory: Path | None, subject: str, session: str | None, as_json: bool) -> None:
     take_in_spool()
-    with opened(directory) as engine:
-        asked = library.safe(subject) if engine.relay else subject
-        reasons = library.ask(engine, operations.reasons, asked, session)
+    with opened(directory) as service:
+        reasons = service.reasons(subject, session)
     found, traces, names = reasons.session, reasons.passes, reasons.names
     if as_json:
         print_json({"session": found, "passes": [_fields(trace, names) for trace in traces]})

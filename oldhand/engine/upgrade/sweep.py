@@ -18,7 +18,6 @@ from oldhand.store.disk import connect, write_atomically
 from oldhand.store.index.chroma import EmbeddedHome
 from oldhand.store.journal.changelog import FORGOTTEN, SWEEP
 from oldhand.store.store import Store
-from oldhand.team.client import outbox
 from oldhand.text.secrets import redact
 from oldhand.text.secrets_copies import Copies
 from oldhand.tools.update import Editor, editing
@@ -136,7 +135,7 @@ def _carry_over(store: Store, old: Memory, new: Memory) -> None:
 def _rewrite_records(store: Store, scrubber: Scrubber) -> None:
     for table in _EVIDENCE:
         _rewrite_table(store.evidence_database, table, scrubber)
-    if (file := store.project.state / outbox.FILE).exists():
+    if (file := store.project.state / "outbox.sqlite").exists():
         with closing(connect(file)) as database:
             for table in _OUTBOX:
                 _rewrite_table(database, table, scrubber)

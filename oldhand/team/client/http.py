@@ -8,9 +8,10 @@ import httpx
 from pydantic import BaseModel, ValidationError
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
 
+from oldhand.engine.registry import OPERATIONS
 from oldhand.errors import OldhandError, ServerAway
 from oldhand.team.client.connection import Connection
-from oldhand.team.wire import OPERATIONS, PREFIX, Answer, Awaited, Batch, Progress
+from oldhand.team.wire import PREFIX, Answer, Awaited, Batch, Progress
 from oldhand.text.trim import clean, one_line
 
 _CONNECT_SECONDS = 2

@@ -1,63 +1,226 @@
-"""What an engine does besides, while its project is connected."""
+"""A connected project: the server's memories and this machine's, as one."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING, Self
 
-from oldhand.errors import OldhandError
+from oldhand.engine import operations
+from oldhand.engine.core import Engine
+from oldhand.errors import OldhandError, ServerAway
+from oldhand.models.event import Event
+from oldhand.models.injection import Injection
+from oldhand.models.memory import Memory
 from oldhand.models.reflection import Reflection
-from oldhand.store.store import Store
+from oldhand.store.index.ranking import Hit
 from oldhand.team import wire
 from oldhand.team.client import manifest
+from oldhand.team.client.connection import Connection
 from oldhand.team.client.relay import Relay
+from oldhand.text.counting import count
+from oldhand.text.secrets import redact
+from oldhand.text.trim import clean
+from oldhand.tools import recall, transfer
+from oldhand.tools.curate import Wishes
+from oldhand.tools.forget import Forgotten, forget_mentions
+
+if TYPE_CHECKING:
+    from oldhand.agents.recall.state import Loaded
 
 _log = logging.getLogger(__name__)
 
 
-class Copies:
-    """The keys of the local files that were pushed or pulled."""
+class Link:
+    """`checkout` is imported late here: it needs the agents, which `list` should not wait for."""
 
-    def __init__(self, store: Store) -> None:
-        self._folders = (*store.project.team_folders, store.project.private_folder)
+    def __init__(self, engine: Engine, connection: Connection) -> None:
+        self.relay = Relay(connection, engine.store)
+        self.client = self.relay.client
+        self._engine, self._store = engine, engine.store
+        project = engine.store.project
+        self._copies = manifest.Copies([*project.team_folders, project.private_folder])
+        self._store.kept_elsewhere = self._copies
 
-    def __contains__(self, key: object) -> bool:
-        for folder in self._folders:
-            with suppress(OldhandError):  # `push` and `pull` say what is wrong with it
-                if key in manifest.read(folder):
-                    return True
-        return False
+    @classmethod
+    def open(cls, engine: Engine) -> Self | None:
+        found = None if engine.settings.local else Connection.load(engine.store.project.state)
+        return cls(engine, found) if found else None
 
+    def close(self) -> None:
+        self._store.kept_elsewhere = ()
+        self.relay.close()
 
-def hand_over(
-    store: Store, relay: Relay, report: Reflection, *, waits: bool, thorough: bool
-) -> Reflection:
-    """Let the server reflect on the report's sessions, and check what they were told.
+    @staticmethod
+    def safe(text: str) -> str:
+        """As it may leave the machine."""
+        return redact(clean(text))
 
-    `thorough` sends every session, and checks every memory.
-    """
-    from oldhand.team.client import checkout
+    def take_in(self, event: Event, loaded: "Loaded", *, can_hold: bool) -> None:
+        from oldhand.team.client import checkout
 
-    sessions, held, problems = report.sessions, set(store.ledger.held("stale")), list[str]()
-    if relay.problem and not thorough:
-        return report  # that has been said, and the events wait
-    try:
-        behind = list(relay.unsent()) if thorough else []
-        relay.flush(None if thorough else sessions)
-        if waits or thorough:
-            problems += relay.await_reflection(
-                [*dict.fromkeys([*behind, *sessions])], retry=thorough
-            )
-        elif sessions:
-            relay.client.progress(
-                wire.Awaited(sessions=list(map(wire.short, sessions[-wire.MAX_BATCH :])))
-            )
-        told = [key for session in sessions for key in store.injections.told(session)]
-        stale = checkout.check(store, relay, None if thorough else told)
-    except OldhandError as error:
-        stale, problems = [], [*problems, str(error)]
-    for problem in problems:
-        _log.warning("%s", problem)
-    held_back = (f"{memory.name}: {why}" for memory, why in stale if memory.key not in held)
-    return replace(
-        report, problems=(*report.problems, *problems), held_back=(*report.held_back, *held_back)
-    )
+        engine = self._engine
+        if (recorded := engine.screen_and_record(event)) is None:
+            return
+        event, number = recorded
+        notes = self.relay.exchange(event.session, number, can_hold=can_hold, waits=engine.waits)
+        # While the server is away, the copies that were pushed or pulled stand in for it.
+        self._store.kept_elsewhere = () if notes is None else self._copies
+        try:
+            later = engine.recall(event, number, loaded, can_hold=can_hold, hurried=engine.hurried)
+        finally:
+            self._store.kept_elsewhere = self._copies
+        if notes:
+            with engine.ruled():
+                checkout.admit(notes, event, loaded, self._store, self.relay)
+        engine.go_on(event.session, later, waits=engine.waits)
+
+    def deliver(self, session: str) -> Injection:
+        return self._engine.deliver(session, self.relay.outbox.told)
+
+    def unsent_events(self) -> int:
+        return sum(self.relay.unsent().values())
+
+    def hand_in(self) -> bool:
+        try:
+            self.relay.flush()
+        except OldhandError as error:
+            events = count(self.unsent_events(), "event")
+            _log.warning("%s not sent: %s. `oldhand reflect` tries again", events, error)
+            return False
+        return True
+
+    def after_reflection(
+        self, report: Reflection, *, waits: bool = False, thorough: bool = False
+    ) -> Reflection:
+        """Let the server reflect on the report's sessions, and check what they were told.
+
+        `thorough` sends every session, and checks every memory.
+        """
+        relay, sessions, problems = self.relay, report.sessions, list[str]()
+        held = set(self._store.ledger.held("stale"))
+        if relay.problem and not thorough:
+            return report  # that has been said, and the events wait
+        try:
+            behind = list(relay.unsent()) if thorough else []
+            relay.flush(None if thorough else sessions)
+            if waits or thorough:
+                awaited = list(dict.fromkeys([*behind, *sessions]))
+                problems += relay.await_reflection(awaited, retry=thorough)
+            elif sessions:
+                names = list(map(wire.short, sessions[-wire.MAX_BATCH :]))
+                self.client.progress(wire.Awaited(sessions=names))
+            told = [key for session in sessions for key in self._store.injections.told(session)]
+            stale = self.stale(None if thorough else told)
+        except OldhandError as error:
+            stale, problems = [], [*problems, str(error)]
+        for problem in problems:
+            _log.warning("%s", problem)
+        new = (f"{memory.name}: {why}" for memory, why in stale if memory.key not in held)
+        return replace(
+            report, problems=(*report.problems, *problems), held_back=(*report.held_back, *new)
+        )
+
+    def stale(self, keys: Sequence[str] | None = None) -> list[tuple[Memory, str]]:
+        """Hold back those of the server's memories that are stale in this checkout."""
+        from oldhand.team.client import checkout
+
+        with self._engine.ruled():
+            return checkout.check(self._store, self.relay, keys)
+
+    def add_to_audit(self, ours: operations.Audit, *, fix: bool) -> operations.Audit:
+        problems = [*ours.problems, *(("stale", [m.name], why) for m, why in self.stale())]
+        if fix or self.client.progress().can_write:
+            theirs = self.client.call(operations.audit, fix)
+            problems += theirs.problems
+            ours = replace(theirs, changed=ours.changed + theirs.changed)
+        # A memory that was pulled is found in both places.
+        return replace(ours, problems=list({repr(each): each for each in problems}.values()))
+
+    def memories(self) -> list[Memory]:
+        theirs = self.client.call(operations.memories)
+        keys = {memory.key for memory in theirs}
+        return theirs + [m for m in self._store.memories if m.key not in keys and self._is_own(m)]
+
+    def bundle(self) -> transfer.Bundle:
+        whole = self.client.call(operations.bundle)
+        whole.memories += transfer.pack(self._store, self._is_own).memories
+        return whole
+
+    def holds(self) -> dict[str, dict[str, str]]:
+        try:
+            theirs = self.client.call(operations.holds)
+        except ServerAway:
+            raise
+        except OldhandError:
+            theirs = {}  # a server of the first release cannot say
+        ours = operations.holds(self._engine)
+        return {key: whys for key, whys in ours.items() if key not in self._copies} | theirs
+
+    def search(self, query: str, limit: int, depth: recall.Depth) -> list[Hit]:
+        found = operations.search(self._engine, query, limit, depth)
+        theirs = self.client.call(operations.search, self.safe(query), limit, depth)
+        keys = {hit.memory.key for hit in theirs}
+        ours = [hit for hit in found if hit.memory.key not in keys and self._is_own(hit.memory)]
+        return sorted([*theirs, *ours], key=lambda hit: -hit.fit)[:limit]
+
+    def use_tool(self, depth: recall.Depth, query: str, limit: int) -> str:
+        from oldhand.tools.toolbox import NOTHING
+
+        found = [
+            self.client.call(operations.use_tool, depth, self.safe(query), limit),
+            operations.use_tool(self._engine, depth, query, limit),
+        ]
+        return "\n\n".join(text for text in found if text != NOTHING) or NOTHING
+
+    def details(self, name: str) -> operations.Details:
+        local = self._local(name)
+        if local and self._is_own(local):
+            return operations.details(self._engine, name)
+        found = self.client.call(operations.details, local.name if local else self.safe(name))
+        return replace(found, held=found.held or self._store.ledger.why_held(found.memory))
+
+    def remember(self, text: str, kind: str, wishes: Wishes) -> Memory:
+        guarded = tuple(map(self.safe, wishes.guarded_commands))
+        safe = Wishes(self.safe(wishes.name), self.safe(wishes.description), wishes.always, guarded)
+        return self.client.call(operations.remember, self.safe(text), kind, safe)
+
+    def forget(self, names: Sequence[str], *, everywhere: bool) -> Forgotten:
+        """On the server and here: a name that is found in neither place forgets nothing."""
+        call, nothing = self.client.call, Forgotten([], set(), [])
+        ours = [name for name in names if self._local(name)]
+        theirs = [found for name in names if (found := self._name_on_server(name))]
+        # Asked first: once they are erased here, nothing says which sessions those were.
+        reaches_sessions = everywhere and self.client.progress().can_write
+        there = call(operations.forget, theirs, everywhere) if theirs else nothing
+        here = self._engine.forget(ours, everywhere=everywhere)
+        taught = sorted(map(wire.short, here.sessions - there.sessions)) if reaches_sessions else []
+        summaries = call(operations.forget_sessions, taught) if taught else nothing
+        there = replace(there, memories=there.memories + summaries.memories)
+        self.relay.outbox.drop(memory.key for memory in there.memories)
+        forget_mentions(self._store, there, everywhere)
+        forgotten = {memory.key: memory for memory in (*there.memories, *here.memories)}
+        sessions, still_in = there.sessions | here.sessions, there.still_in + here.still_in
+        return Forgotten(list(forgotten.values()), sessions, still_in)
+
+    def _name_on_server(self, name: str) -> str | None:
+        """None if the memory is on this machine alone."""
+        local = self._local(name)
+        if local and local.type == "user":
+            return None
+        try:
+            found = self.client.call(operations.details, local.name if local else self.safe(name))
+        except OldhandError as error:
+            if not local or (isinstance(error, ServerAway) and not self._is_own(local)):
+                raise
+            return None
+        return found.memory.name if not local or local.key == found.memory.key else None
+
+    def _local(self, name: str) -> Memory | None:
+        with suppress(OldhandError):
+            return recall.named(self._store, name)
+        return None
+
+    def _is_own(self, memory: Memory) -> bool:
+        """Whether it is more than a copy of the server's."""
+        return memory.key not in self._copies

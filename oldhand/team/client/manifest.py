@@ -5,6 +5,8 @@ It is committed with the folder, so that any clone can tell an edit from a file 
 
 import functools
 import json
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from oldhand.errors import OldhandError
@@ -19,6 +21,20 @@ _MAX_BYTES = 20_000_000
 def read(folder: Path) -> dict[str, str]:
     """Each memory's key, with its file's digest. Do not change the result."""
     return _read(folder / NAME, stamp_of(f"{folder}/{NAME}"))
+
+
+class Copies:
+    """The keys of the files in these folders that were pushed or pulled."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self._folders = folders
+
+    def __contains__(self, key: object) -> bool:
+        for folder in self._folders:
+            with suppress(OldhandError):  # `push` and `pull` say what is wrong with it
+                if key in read(folder):
+                    return True
+        return False
 
 
 def render(digests: dict[str, str]) -> bytes:

@@ -4,11 +4,14 @@ The journal itself is the spool: an event is in it before it is sent, and stays.
 """
 
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from pathlib import Path
 
 from oldhand.models.memory import Memory
 from oldhand.store.database import transaction
+from oldhand.store.journal.events import Journal
 from oldhand.store.journal.schema import open_database
+from oldhand.store.project import CONNECTION
 
 FILE = "outbox.sqlite"
 _STEPS = (
@@ -18,6 +21,14 @@ _STEPS = (
     CREATE TABLE told (key TEXT PRIMARY KEY, memory TEXT NOT NULL)
     """,
 )
+
+
+def has_unsent(state: Path, journal: Journal) -> bool:
+    """For a project that is not open."""
+    if not (state / CONNECTION).exists():
+        return False
+    with closing(Outbox(state)) as outbox:
+        return bool(outbox.unsent(journal.lengths()))
 
 
 class Outbox:

@@ -47,7 +47,7 @@ class Synced:
 
 
 def push(store: Store, client: Client, *, everything: bool = False, prunes: bool = False) -> Synced:
-    done, names = Synced(), {held.key: held.name for held in client.call(served.holdings)}
+    done = Synced()
     for path in (*store.project.team_folders, store.project.private_folder):
         with editing(store, "push") as editor:
             folder = _Folder(path, store, editor, done)
@@ -56,10 +56,11 @@ def push(store: Store, client: Client, *, everything: bool = False, prunes: bool
                 if memory.type == "user" or (is_local and not everything):
                     done.kept_back.append(folder.label(key))
                     folder.leave_out(key)
-            for key in folder.missing():
-                if not prunes:
-                    done.missing += [names[key]] if key in names else []
-                    folder.leave_out(key)
+            names = _names_on_server(client) if folder.missing else {}
+            if prunes:
+                folder.claim_missing()
+            else:
+                done.missing += [names[key] for key in folder.missing if key in names]
             standings = folder.standings(client)
             wanted = [key for key, s in standings.items() if s in ("ahead", "conflict")]
             receipts = {key: Receipt(standing=s) for key, s in standings.items()}
@@ -83,6 +84,10 @@ def push(store: Store, client: Client, *, everything: bool = False, prunes: bool
     return done
 
 
+def _names_on_server(client: Client) -> dict[str, str]:
+    return {held.key: held.name for held in client.call(served.holdings)}
+
+
 def _is_of_this_machine(memory: Memory) -> bool:
     if memory.type == "task":
         return is_personal(memory.body)
@@ -100,9 +105,7 @@ def pull(store: Store, client: Client, *, everything: bool = False) -> Synced:
         for folder in folders:
             for key in [key for key, memory in folder.memories.items() if memory.type == "user"]:
                 folder.leave_out(key)
-            for key in folder.missing():
-                wanted[key] = folder
-                folder.leave_out(key)
+            wanted |= dict.fromkeys(folder.missing, folder)
             standings = folder.standings(client)
             receipts = {key: Receipt(standing=s) for key, s in standings.items()}
             clashes = [key for key, standing in standings.items() if standing == "conflict"]
@@ -148,10 +151,13 @@ class _Folder:
         # A file that cannot be read is not one that was deleted. In the private folder oldhand
         # itself removes files.
         gone = [] if unreadable or self.is_private else self._bases
-        self.claims = {
-            key: Claim(key=key, base=self._bases.get(key, ""), digest=digest_of(self._content(key)))
-            for key in (*self.memories, *gone)
+        self.missing = [key for key in gone if key not in self.memories]
+        self._sendable = {
+            key: transfer.redacted(content)
+            for key, memory in self.memories.items()
+            if (content := editor.content_of(memory)) is not None
         }
+        self.claims = {key: self._claim(key) for key in self.memories}
 
     def label(self, key: str) -> str:
         return str(self.memories[key].file) if key in self.memories else key
@@ -160,8 +166,8 @@ class _Folder:
         """Also if its file cannot be read just now."""
         return key in self.claims or key in self._bases
 
-    def missing(self) -> list[str]:
-        return [key for key in self.claims if key not in self.memories]
+    def claim_missing(self) -> None:
+        self.claims |= {key: self._claim(key) for key in self.missing}
 
     def leave_out(self, key: str) -> None:
         del self.claims[key]
@@ -228,22 +234,21 @@ class _Folder:
         if bases != manifest.read(self._path):
             self._editor.write_other("amend", self._path / manifest.NAME, manifest.render(bases))
 
-    def _content(self, key: str) -> bytes | None:
-        """As it may leave the machine."""
-        content = self._editor.content_of(self.memories[key]) if key in self.memories else None
-        return None if content is None else transfer.redacted(content)
+    def _claim(self, key: str) -> Claim:
+        digest = digest_of(self._sendable.get(key))
+        return Claim(key=key, base=self._bases.get(key, ""), digest=digest)
 
     def _has_more(self, key: str) -> bool:
         """Than may leave the machine."""
         present = self.memories.get(key)
-        return present is not None and self._editor.content_of(present) != self._content(key)
+        return present is not None and self._editor.content_of(present) != self._sendable.get(key)
 
     def _packed(self, key: str) -> transfer.Packed | None:
         memory = self.memories.get(key)
         if memory is None or memory.file is None:
             return None
         name = memory.file.relative_to(self._path).as_posix()
-        plain = transfer.Packed.of(name, self._content(key) or b"")
+        plain = transfer.Packed.of(name, self._sendable.get(key) or b"")
         return transfer.with_evidence(plain, memory, self._store, self._editor, served.PAGE)
 
 

@@ -7,6 +7,7 @@ import time
 from sqlalchemy.exc import SQLAlchemyError
 
 from oldhand.engine.core import Engine
+from oldhand.engine.registry import Operation
 from oldhand.models.memory import FOR_ANOTHER_MACHINE
 from oldhand.store.journal.events import MAX_ATTEMPTS, Journal
 from oldhand.team.server import intake, schema
@@ -14,7 +15,7 @@ from oldhand.team.server.metrics import Metrics
 from oldhand.team.server.node import Node
 from oldhand.team.server.queue import lane_of
 from oldhand.team.server.tokens import Grant
-from oldhand.team.wire import Awaited, Batch, Operation, Progress
+from oldhand.team.wire import Awaited, Batch, Progress
 
 _WITH_OPERATIONS = ("oldhand.engine.operations", "oldhand.team.served", "oldhand.ui.views")
 _ENDINGS = ("session_end", "task_failed")

@@ -14,11 +14,12 @@ from sqlalchemy.exc import SQLAlchemyError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
+from oldhand.engine.registry import OPERATIONS
 from oldhand.errors import OldhandError
 from oldhand.team.server.node import Node
 from oldhand.team.server.requests import Requests
 from oldhand.team.server.tokens import Grant, Tokens
-from oldhand.team.wire import MAX_REQUEST_BYTES, OPERATIONS, PREFIX
+from oldhand.team.wire import MAX_REQUEST_BYTES, PREFIX
 
 _JSON = "application/json"
 
