@@ -10,7 +10,7 @@ from oldhand.store.disk import read_plain
 from oldhand.store.files import memory_file
 from oldhand.store.store import Store
 from oldhand.text import secrets
-from oldhand.text.secrets_copies import Copies
+from oldhand.text.seen_secrets import SeenSecrets
 from oldhand.text.trim import clean
 
 ADVICE = "Rotate the key, and take it out of the file."
@@ -37,7 +37,7 @@ def leaks(store: Store) -> Iterator[Leak]:
         # What a person has marked as private is where they want it.
         spans = [(a, b) for a, b in secrets.find(text) if text[a : a + 9].lower() != "<private>"]
         if lines := sorted({text.count("\n", 0, start) + 1 for start, _ in spans[:_MOST_LINES]}):
-            copies = Copies()
+            copies = SeenSecrets()
             copies.learn(text)
             place = f"{file if store.has_checkout else file.name}:{','.join(map(str, lines))}"
             name, place = map(copies.remove, (memory.name if memory else "", place))

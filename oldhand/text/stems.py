@@ -29,6 +29,7 @@ def stems(text: str) -> list[str]:
 
 
 def stem(word: str) -> str:
+    """Its results must not change: what the user made us forget is known only by its stems."""
     if len(word) < 4 or not word.isascii():
         return word
     word = re.sub(r"(?<![su])s$", "", re.sub(r"ie[sd]$", "y", word))

@@ -19,7 +19,7 @@ from oldhand.store.index.chroma import EmbeddedHome
 from oldhand.store.journal.changelog import FORGOTTEN, SWEEP
 from oldhand.store.store import Store
 from oldhand.text.secrets import redact
-from oldhand.text.secrets_copies import Copies
+from oldhand.text.seen_secrets import SeenSecrets
 from oldhand.tools.update import Editor, editing
 
 _PAGE = 200
@@ -66,7 +66,7 @@ _JOURNAL = (
 
 
 def sweep(store: Store) -> None:
-    copies = Copies()
+    copies = SeenSecrets()
     _rewrite_records(store, Scrubber(copies.learn))
     if copies.has_seen_any:
         scrubber = Scrubber(lambda text: copies.remove(redact(text)))

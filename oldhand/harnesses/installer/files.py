@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from oldhand.errors import OldhandError
-from oldhand.harnesses.installer.record import Record
+from oldhand.harnesses.installer.record import SetupRecord
 from oldhand.store.disk import replacing
 
 Action = Literal["created", "updated", "deleted", "unchanged", "skipped"]
@@ -34,7 +34,7 @@ def read(file: Path) -> str | None:
     return content.decode(errors="surrogateescape")
 
 
-def write(file: Path, text: str, record: Record) -> None:
+def write(file: Path, text: str, record: SetupRecord) -> None:
     """Atomically, through any link, and with the mode and the owner that the file has."""
     target = file.resolve()
     exists = target.exists()
@@ -53,7 +53,7 @@ def write(file: Path, text: str, record: Record) -> None:
         raise OldhandError(f"cannot write {target}: {error.strerror}") from None
 
 
-def delete(file: Path, record: Record) -> None:
+def delete(file: Path, record: SetupRecord) -> None:
     """Also the folders that `write` made for it, once they are empty."""
     target = file.resolve()
     target.unlink()

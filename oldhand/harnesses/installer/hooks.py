@@ -12,7 +12,7 @@ from oldhand.harnesses.base import Environment, Harness, HookSettings
 from oldhand.harnesses.installer import files, merge
 from oldhand.harnesses.installer.files import Change
 from oldhand.harnesses.installer.jsonc import Document, Unreadable
-from oldhand.harnesses.installer.record import Original, Record
+from oldhand.harnesses.installer.record import Original, SetupRecord
 from oldhand.harnesses.registry import HARNESSES
 from oldhand.hook import install as forwarder
 
@@ -42,7 +42,7 @@ def state(harness: Harness, home: Path, environment: Environment) -> State:
     return "installed" if document.text == text else "outdated"
 
 
-def install(harness: Harness, home: Path, environment: Environment, record: Record) -> Change:
+def install(harness: Harness, home: Path, environment: Environment, record: SetupRecord) -> Change:
     wanted = _wanted(harness, home, environment)
     file, text = wanted.file, files.read(wanted.file)
     with _editing(file, text) as document:
@@ -59,7 +59,7 @@ def install(harness: Harness, home: Path, environment: Environment, record: Reco
     return Change(file, "created" if text is None else "updated", str(edits))
 
 
-def remove(harness: Harness, home: Path, environment: Environment, record: Record) -> Change:
+def remove(harness: Harness, home: Path, environment: Environment, record: SetupRecord) -> Change:
     wanted = _wanted(harness, home, environment)
     file, text = wanted.file, files.read(wanted.file)
     original = record.files.get(str(file)) or _guess(wanted)

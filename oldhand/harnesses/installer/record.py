@@ -35,13 +35,13 @@ class _Versioned(BaseModel):
     format: int = _FORMAT
 
 
-class Record(_Versioned):
+class SetupRecord(_Versioned):
     files: dict[str, Original] = {}
     made_folders: list[str] = []
 
 
 @contextmanager
-def opened(home: Path) -> Iterator[Record]:
+def opened(home: Path) -> Iterator[SetupRecord]:
     """One `setup` at a time."""
     make_private_folder(home)
     path = home / "setup.json"
@@ -56,14 +56,14 @@ def opened(home: Path) -> Iterator[Record]:
                 path.unlink(missing_ok=True)
 
 
-def _read(path: Path) -> Record:
+def _read(path: Path) -> SetupRecord:
     try:
         content = path.read_bytes()
         if _Versioned.model_validate_json(content).format > _FORMAT:
             raise OldhandError(f"{path} was written by a newer oldhand; upgrade this one")
-        return Record.model_validate_json(content)
+        return SetupRecord.model_validate_json(content)
     except FileNotFoundError:
-        return Record()
+        return SetupRecord()
     except ValidationError:
         _log.warning("%s is damaged; going by the settings alone", path)
-        return Record()
+        return SetupRecord()

@@ -13,13 +13,13 @@ from oldhand.errors import OldhandError
 from oldhand.harnesses import copilot_convention as convention
 from oldhand.harnesses.installer import files
 from oldhand.harnesses.installer.files import Change
-from oldhand.harnesses.installer.record import Original, Record
+from oldhand.harnesses.installer.record import Original, SetupRecord
 
 _THEIRS = "it is your own, or you have edited it"
 _OWN_HEADING = re.compile(r"^\ufeff?#+ +Memory\s*$", re.I | re.M)
 
 
-def install(root: Path, capture: bool, record: Record) -> Iterator[Change]:
+def install(root: Path, capture: bool, record: SetupRecord) -> Iterator[Change]:
     folder = next((f for f in convention.FOLDERS if (root / f).is_dir()), convention.FOLDERS[-1])
     wanted = convention.whole_files(folder)
     if not capture and not (root / convention.CAPTURE).exists():
@@ -38,7 +38,7 @@ def install(root: Path, capture: bool, record: Record) -> Iterator[Change]:
             yield Change(root / name, "skipped", _THEIRS)
 
 
-def remove(root: Path, record: Record) -> Iterator[Change]:
+def remove(root: Path, record: SetupRecord) -> Iterator[Change]:
     indexes = [f"{folder}/MEMORY.md" for folder in convention.FOLDERS]
     names = [*convention.whole_files(""), convention.INSTRUCTIONS, *indexes]
     for name, text in _read_all(root, names).items():
@@ -55,7 +55,7 @@ def remove(root: Path, record: Record) -> Iterator[Change]:
             yield Change(file, "skipped", _THEIRS)
 
 
-def _add_section(file: Path, text: str | None, section: str, record: Record) -> Change:
+def _add_section(file: Path, text: str | None, section: str, record: SetupRecord) -> Change:
     old = text or ""
     if span := _find_section(old):
         if not _is_ours(span[0], file, convention.section, record):
@@ -71,7 +71,7 @@ def _add_section(file: Path, text: str | None, section: str, record: Record) -> 
     return _write(file, text, new, section, record, "the Memory section")
 
 
-def _remove_section(file: Path, text: str, record: Record) -> Iterator[Change]:
+def _remove_section(file: Path, text: str, record: SetupRecord) -> Iterator[Change]:
     if not (span := _find_section(text)):
         return
     if not _is_ours(span[0], file, convention.section, record):
@@ -105,13 +105,13 @@ def _template(name: str) -> Callable[[str], str]:
     return lambda folder: convention.whole_files(folder).get(name, convention.empty_index())
 
 
-def _is_ours(text: str, file: Path, template: Callable[[str], str], record: Record) -> bool:
+def _is_ours(text: str, file: Path, template: Callable[[str], str], record: SetupRecord) -> bool:
     known = {_digest(template(folder)) for folder in convention.FOLDERS}
     return _digest(text) in known | {record.files.get(str(file), Original()).digest}
 
 
 def _write(
-    file: Path, old: str | None, new: str, ours: str, record: Record, detail: str = ""
+    file: Path, old: str | None, new: str, ours: str, record: SetupRecord, detail: str = ""
 ) -> Change:
     if new == old:
         return Change(file, "unchanged")
@@ -120,7 +120,7 @@ def _write(
     return Change(file, "created" if old is None else "updated", detail)
 
 
-def _delete(file: Path, record: Record) -> Change:
+def _delete(file: Path, record: SetupRecord) -> Change:
     files.delete(file, record)
     record.files.pop(str(file), None)
     return Change(file, "deleted")

@@ -12,7 +12,7 @@ _STRETCH = re.compile(r"[A-Za-z0-9]{6,}")
 _UNLIKE_A_WORD = re.compile(r"\d[A-Za-z]")
 
 
-class Copies:
+class SeenSecrets:
     def __init__(self) -> None:
         self.has_seen_any = False
         self._keys: set[str] = set()
