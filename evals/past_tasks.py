@@ -65,7 +65,7 @@ def sessions_in(file: Path) -> list[list[Event]]:
 def replay(sessions: list[list[Event]], engine: Engine) -> Counter[str]:
     counts, baselines, edited = Counter[str](), Baselines(), dict[str, set[str]]()
     for events in sessions:
-        session = Session(events[0].session, events, str(engine.store.project.root))
+        session = Session(events[0].session, events, str(engine.store.project.root), engine.rules)
         wanted = {key for key, files in edited.items() if files.intersection(session.edited)}
         if wanted:
             request, title = session.request, session.request.split("\n")[0]

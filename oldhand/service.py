@@ -215,10 +215,14 @@ class Service:
     def import_bundle(self, content: bytes, file: Path) -> tuple[list[Memory], list[str]]:
         """The memories that were added, and the problems."""
         store = self.store
-        with self.engine.ruled():
-            added, problems = transfer.unpack(
-                store, content, file, lambda m: why_unproven(m, store.evidence, store.journal)
-            )
+        rules = self.engine.rules
+        added, problems = transfer.unpack(
+            store,
+            content,
+            file,
+            lambda m: why_unproven(m, store.evidence, store.journal, rules),
+            rules,
+        )
         if any("unproven" in store.ledger.holds(memory) for memory in added):
             _log.warning("%s", review.unproven_notice(store))
         return added, problems

@@ -14,7 +14,6 @@ from pathlib import Path
 
 from oldhand.cli import app
 from oldhand.rules import loader
-from oldhand.rules.schemas.base import Rule
 
 _SLOW = (
     *("cli.commands.sessions", "cli.commands.history", "cli.commands.memories"),
@@ -81,8 +80,8 @@ class Fork:
 def warm_up() -> None:
     for name in _SLOW:
         importlib.import_module(f"oldhand.{name}")
-    for rule in Rule.__subclasses__():
-        loader.load(rule)
+    for name in (book := loader.from_folders({})).layers:
+        getattr(book, name, None)  # its thresholds, if it has any
     gc.freeze()  # or each fork's first collection copies every page
 
 

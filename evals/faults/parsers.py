@@ -16,8 +16,8 @@ from oldhand.harnesses.shared import config
 from oldhand.llm import conversation, fence
 from oldhand.models import injection
 from oldhand.models.event import MAX_TEXT_CHARACTERS
-from oldhand.rules import files, loader
-from oldhand.rules.schemas.statements import DateRule, PastedRule
+from oldhand.rules import files
+from oldhand.rules.book import RuleBook
 from oldhand.settings import Settings
 from oldhand.sidecar import calls
 from oldhand.signals import (
@@ -35,6 +35,7 @@ from oldhand.store.index import pieces
 from oldhand.store.settings_file import save_settings
 from oldhand.text import dates, passages, secrets, terms, trim
 
+RULES = RuleBook()
 _ROOT = Path(__file__).parents[2]
 _CAPTURES = "tests/harnesses/captures"
 
@@ -79,7 +80,7 @@ def all_parsers() -> dict[str, Parser]:
         "settings": Parser(_settings, [b'format = 1\ndepth = 3 # a\nmemory_dir = "~/a"\n']),
         "jsonc": Parser(_jsonc, [b'{"a": [1, "b", {"c": null},], // d\n /* e */ "hooks": {}}']),
         "replies": Parser(_reply, [b"<think>{</think> So:\n```json\n%s\n```" % called]),
-        "shell": Parser(lambda data: commands.parse(_text(data)), ran),
+        "shell": Parser(lambda data: commands.parse(_text(data), RULES), ran),
         "output": Parser(_output, printed),
         "prose": Parser(_prose, said + memories),
         "repository": Parser(_repository, [table, patch, b"See @a.md, https://b.c/d"], whole),
@@ -127,7 +128,7 @@ def _memory(data: bytes) -> None:
 def _rule(data: bytes) -> None:
     name, _, content = data.partition(b"\n")
     path = Path(f"{name.decode() if name.isalpha() else 'recall'}.md")
-    loader.RuleBook([files.parse(memory_file.decode(content), path, "repository")])
+    RuleBook([files.parse(memory_file.decode(content), path, "repository")])
 
 
 def _settings(data: bytes) -> None:
@@ -148,24 +149,26 @@ def _reply(data: bytes) -> None:
 
 
 def _output(data: bytes) -> None:
-    for line in symptoms.candidates(_text(data), lambda _: False)[:3]:
+    for line in symptoms.candidates(_text(data), RULES, lambda _: False)[:3]:
         symptoms.pattern(symptoms.generalise(line.text, ["cart"], []))
 
 
 def _prose(data: bytes) -> None:
-    text, rule = _text(data), loader.load(PastedRule)
-    statements.statements(text, date(2026, 3, 1))
-    withholding.to_forget(text)
+    text, rule = _text(data), RULES.pasted
+    statements.statements(text, date(2026, 3, 1), RULES)
+    withholding.to_forget(text, RULES)
     for sentence in pasted.own_sentences(text, rule)[:3]:
-        dating.absolute_dates(sentence, date(2026, 3, 1), loader.load(DateRule))
-    for read in (areas.of_text, dates.first_date, terms.terms, terms.slug, trim.sentences):
+        dating.absolute_dates(sentence, date(2026, 3, 1), RULES.dates)
+    for read in (dates.first_date, terms.terms, terms.slug, trim.sentences):
         read(text)
+    areas.of_text(text, RULES)
     passages.passages(text, 400)
 
 
 def _repository(data: bytes) -> None:
-    for read in (contents.links, symbols.hunks, systems.pointers):
+    for read in (contents.links, symbols.hunks):
         list(read(_text(data)))
+    list(systems.pointers(_text(data), RULES))
     registry.named("claude-code").loaded_files(_saved("CLAUDE.md", data).parent, {"HOME": "none"})
 
 

@@ -12,6 +12,7 @@ from oldhand.audit.paths import Endings
 from oldhand.audit.symbols import Names, hunks
 from oldhand.audit.tree import Tree, with_folders
 from oldhand.models.evidence import Binding
+from oldhand.rules.book import RuleBook
 from oldhand.store.git import PLAIN_DIFF
 
 _TRUNKS = ("origin/HEAD", "main", "master", "trunk", "origin/main", "origin/master")
@@ -69,9 +70,9 @@ class Branch:
         }
 
 
-def is_elsewhere(bindings: Collection[Binding], root: Path) -> bool:
+def is_elsewhere(bindings: Collection[Binding], root: Path, rules: RuleBook) -> bool:
     """Whether this checkout lacks any of them. It asks no git, so a hook has time for it."""
-    tree = Tree(root)
+    tree = Tree(root, rules)
     return not all(
         tree.may_exist(file) and (not word or word in tree.read(file)) for _, file, word in bindings
     )

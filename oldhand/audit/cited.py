@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
+from oldhand.rules.book import RuleBook
 from oldhand.rules.schemas.audit import StalenessRule
 from oldhand.store.index.pieces import SPAN, fixed_part
 from oldhand.text.dates import first_date
@@ -36,9 +36,9 @@ class Citation:
         return f"{self.runner or self.kind}:{self.name}"
 
 
-def citations(memory: Memory) -> dict[Citation, bool]:
+def citations(memory: Memory, rules: RuleBook) -> dict[Citation, bool]:
     """Each with whether the memory is stale without it. What it says is gone is left out."""
-    mentions = list(_mentions(memory))
+    mentions = list(_mentions(memory, rules))
     stances: dict[str, set[Stance]] = {}
     for citation, stance in mentions:
         stances.setdefault(citation.key, set()).add(stance)
@@ -50,8 +50,8 @@ def citations(memory: Memory) -> dict[Citation, bool]:
     }
 
 
-def _mentions(memory: Memory) -> Iterator[tuple[Citation, Stance]]:
-    rule, fenced, in_why = load(StalenessRule), False, False
+def _mentions(memory: Memory, rules: RuleBook) -> Iterator[tuple[Citation, Stance]]:
+    rule, fenced, in_why = rules.staleness, False, False
     advice, evidence = memory.body, ""
     if memory.is_triggered:  # after its fix come symptoms, which name what is missing
         advice, _, evidence = memory.body.partition(" Otherwise: ")

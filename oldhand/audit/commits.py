@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from datetime import date
 
 from oldhand.audit.tree import Tree
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.audit import SeedingRule
 from oldhand.text.dates import first_date
 from oldhand.text.trim import clean
 
@@ -29,7 +27,7 @@ class Commit:
 
 def explained_commits(tree: Tree) -> Iterator[Commit]:
     """Newest first. A revert that was itself reverted undoes nothing."""
-    shape, limit = "--format=%H%n%as%n%an%n%s%n%b", load(SeedingRule).commits
+    shape, limit = "--format=%H%n%as%n%an%n%s%n%b", tree.rules.seeding.commits
     log = tree.git("log", "-z", "--no-merges", "--date-order", shape, f"-n{limit}", "HEAD", "--")
     undone: set[str] = set()
     for record in log.fields:

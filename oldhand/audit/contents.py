@@ -12,8 +12,7 @@ from urllib.parse import unquote
 
 from oldhand.errors import BadMemoryFile
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.audit import AuditRule
+from oldhand.rules.book import RuleBook
 from oldhand.store.files import contents, memory_file
 from oldhand.text.terms import terms
 
@@ -50,7 +49,7 @@ def contents_flaws(folder: Path, memories: Sequence[Memory]) -> list[tuple[str, 
     return found + [("orphan", [m], f"{folder / _TOP} does not list it") for m in orphans]
 
 
-def mended(folder: Path, memories: Sequence[Memory]) -> bytes | None:
+def mended(folder: Path, memories: Sequence[Memory], rules: RuleBook) -> bytes | None:
     """None if there is nothing to mend, or the table is ours and can simply be written again."""
     text = _read(folder / _TOP)
     if text is None or contents.MARK in text:
@@ -60,7 +59,7 @@ def mended(folder: Path, memories: Sequence[Memory]) -> bytes | None:
     dropped = set()
     for link in reversed([link for page, link in broken if page == _TOP]):
         line = lines[link.line]
-        if (heir := _heir(link, orphans)) and heir.file:
+        if (heir := _heir(link, orphans, rules)) and heir.file:
             orphans.remove(heir)
             new = contents.link_to(heir.file, folder)
             new = unquote(new).removesuffix(".md") if link.is_wiki else new
@@ -121,12 +120,12 @@ def _survey(
     return broken, [memory for path, memory in sorted(own.items()) if path not in listed]
 
 
-def _heir(link: Link, orphans: Sequence[Memory]) -> Memory | None:
+def _heir(link: Link, orphans: Sequence[Memory], rules: RuleBook) -> Memory | None:
     def is_alike(memory: Memory) -> bool:
         if terms(link.title) and terms(link.title) == terms(memory.name):
             return True
         old, new = _subject(Path(link.target)), _subject(memory.file or Path())
-        return SequenceMatcher(None, old, new).ratio() >= load(AuditRule).renamed
+        return SequenceMatcher(None, old, new).ratio() >= rules.audit.renamed
 
     heirs = list(filter(is_alike, orphans))
     return heirs[0] if len(heirs) == 1 else None

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from oldhand.errors import BadMemoryFile
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
+from oldhand.rules.book import RuleBook
 from oldhand.rules.schemas.audit import AuditRule
-from oldhand.rules.schemas.statements import DateRule
+from oldhand.rules.schemas.signals import DateRule
 from oldhand.signals.dating import absolute_dates
 from oldhand.signals.instructions import says_all
 from oldhand.signals.pasted import unquoted
@@ -34,15 +34,17 @@ class Flaw:
     fixed: Memory | None = None
 
 
-def flaws(memory: Memory, content: bytes, today: date, instructions: Sequence[Path]) -> list[Flaw]:
+def flaws(
+    memory: Memory, content: bytes, today: date, instructions: Sequence[Path], rules: RuleBook
+) -> list[Flaw]:
     found = list(_frontmatter(memory, content))
     if memory.is_learned and memory.type in ("task", "lesson"):
         return found
-    rule = load(AuditRule)
+    rule = rules.audit
     body = _statements(memory.body)
     everything = [*_statements(memory.description), *body]
     found += _vague(memory, rule)
-    found += _relative_dates(memory, everything, rule)
+    found += _relative_dates(memory, everything, rules)
     if memory.type == "task":
         return found
     found += _passed_dates(everything, today, rule)
@@ -84,23 +86,25 @@ def _vague(memory: Memory, rule: AuditRule) -> Iterator[Flaw]:
         yield Flaw("vague", f"its description gives recall nothing: {_quote(memory.description)}")
 
 
-def _relative_dates(memory: Memory, statements: list[str], rule: AuditRule) -> Iterator[Flaw]:
+def _relative_dates(memory: Memory, statements: list[str], rules: RuleBook) -> Iterator[Flaw]:
+    rule, undatable = rules.dates, rules.audit.undatable
     relative = [
-        s for s in statements if _dated(s, _ANY_DAY) != s or rule.undatable.search(unquoted(s))
+        s for s in statements if _dated(s, _ANY_DAY, rule) != s or undatable.search(unquoted(s))
     ]
     if not relative:
         return
     fixed = memory
     if day := memory.updated:
-        changes = {name: _dated(getattr(memory, name), day) for name in ("description", "body")}
+        changes = {
+            name: _dated(getattr(memory, name), day, rule) for name in ("description", "body")
+        }
         fixed = memory.model_copy(update=changes)
     detail = f"has a relative date: {_quote(relative[0])}"
     yield Flaw("relative-date", detail, None if fixed == memory else fixed)
 
 
-def _dated(text: str, day: date) -> str:
+def _dated(text: str, day: date, rule: DateRule) -> str:
     """A sentence that has a date explains its own "today", and is not dated a second time."""
-    rule = load(DateRule)
 
     def dated(sentence: re.Match[str]) -> str:
         if _ALREADY_DATED.search(sentence[0]):

@@ -6,8 +6,6 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 from oldhand.audit.tree import Tree, with_folders
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.audit import StalenessRule
 from oldhand.store.git import PLAIN_DIFF
 
 _LOSSES = (*PLAIN_DIFF, "--name-status", "-z", "-M", "-l2000", "--diff-filter=DR")
@@ -84,7 +82,7 @@ class Paths:
         if not self._tree.in_git:
             return Endings([])
         options = ("--name-only", "-z", "--no-renames", "--diff-filter=A", "--format=")
-        limit = f"-n{load(StalenessRule).commits}"
+        limit = f"-n{self._tree.rules.staleness.commits}"
         added = self._tree.git("log", *PLAIN_DIFF, *options, limit, "--all", "--not", "HEAD", "--")
         return Endings(with_folders(path for path in added.fields if "\n" not in path))
 
@@ -102,7 +100,7 @@ class Paths:
         tree = self._tree
         if not tree.in_git:
             return {}
-        limit = f"-n{load(StalenessRule).commits}"
+        limit = f"-n{self._tree.rules.staleness.commits}"
         staged = tree.git("diff", "--cached", *_LOSSES)
         past = tree.git("log", *_LOSSES, "--topo-order", "--format=", limit, "HEAD", "--")
         fates = {path: "" for path in tree.tracked if path not in tree.files}

@@ -14,8 +14,7 @@ from oldhand.audit.symbols import Names
 from oldhand.audit.tree import Tree
 from oldhand.models.evidence import Binding
 from oldhand.models.memory import Memory, Triggers
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.audit import StalenessRule
+from oldhand.rules.book import RuleBook
 
 _EDGES = {
     "path": (r"(?:(?<![\w./\\@-])|(?<=(?<![\w.])\./))", r"(?![\w-]|\.\w)"),
@@ -48,15 +47,15 @@ class _Missing:
 class Checkout:
     """A view of one moment: make a new one after the files change."""
 
-    def __init__(self, root: Path) -> None:
-        self._tree = Tree(root)
+    def __init__(self, root: Path, rules: RuleBook) -> None:
+        self._tree = Tree(root, rules)
         self._paths = Paths(self._tree)
 
     def check(
         self, memories: Sequence[Memory], seen: Mapping[str, Collection[str]]
     ) -> dict[str, Report]:
         # What is said of the user holds in all their projects, whatever this one has.
-        cited = [(m, {} if m.type == "user" else citations(m)) for m in memories]
+        cited = [(m, {} if m.type == "user" else citations(m, self._tree.rules)) for m in memories]
         present = {m.key: {c for c in found if self._is_present(c, m.scope)} for m, found in cited}
         missing: dict[_Missing, bool] = {}
         for memory, found in cited:
@@ -92,7 +91,7 @@ class Checkout:
         refs = ("refs/heads", "refs/remotes", "refs/stash")
         answer = self._tree.git("for-each-ref", "--format=%(objectname)", *refs)
         tips = sorted(set(answer.text.split()))
-        return tips if answer.whole and len(tips) <= load(StalenessRule).branches else None
+        return tips if answer.whole and len(tips) <= self._tree.rules.staleness.branches else None
 
     def _is_present(self, citation: Citation, scope: str) -> bool:
         if citation.kind == "path":

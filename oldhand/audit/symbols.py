@@ -8,8 +8,6 @@ from functools import cached_property
 
 from oldhand.audit.cited import captured
 from oldhand.audit.tree import Tree
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.audit import StalenessRule
 from oldhand.store.git import PLAIN_DIFF
 
 _WORD = re.compile(r"\w+", re.A)
@@ -22,7 +20,7 @@ class Names:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._rule = load(StalenessRule)
+        self._rule = tree.rules.staleness
 
     def is_defined(self, key: str) -> bool:
         return key in self._scan[0]

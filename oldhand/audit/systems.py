@@ -7,8 +7,7 @@ from pathlib import Path
 
 from oldhand.audit.tree import Tree
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.audit import SeedingRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals.instructions import blocks
 from oldhand.text.secrets import redact
 
@@ -21,16 +20,16 @@ _MAX_LINE = 2_000
 
 def own_files(tree: Tree) -> list[str]:
     """Those in which a project describes itself."""
-    rule = load(SeedingRule)
+    rule = tree.rules.seeding
     files = sorted(filter(rule.files.search, tree.tracked), key=lambda f: (f.count("/"), f))
     return files[: rule.most_files]
 
 
 def references(tree: Tree, instructions: Sequence[Path], today: date) -> list[Memory]:
-    rule = load(SeedingRule)
+    rule = tree.rules.seeding
     found: dict[str, tuple[str, str]] = {}
     for file in own_files(tree):
-        for kind, address in pointers(tree.read(file)):
+        for kind, address in pointers(tree.read(file), tree.rules):
             found.setdefault(kind, (address, file))
     said = "\n".join(text for _, text, _ in blocks(instructions))
     memories = []
@@ -54,9 +53,9 @@ def references(tree: Tree, instructions: Sequence[Path], today: date) -> list[Me
     return memories
 
 
-def pointers(text: str) -> Iterator[tuple[str, str]]:
+def pointers(text: str, rules: RuleBook) -> Iterator[tuple[str, str]]:
     """Each kind of system, with its address."""
-    rule = load(SeedingRule)
+    rule = rules.seeding
     for line in _NESTED_URL.sub(r"\1", _EXAMPLE.sub("", text)).splitlines():
         if "://" not in line:
             continue

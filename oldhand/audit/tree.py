@@ -5,20 +5,19 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.audit import StalenessRule
+from oldhand.rules.book import RuleBook
 from oldhand.store.git import Answer, ask
 
 _MAX_WALKED = 200_000
 
 
 class Tree:
-    def __init__(self, root: Path) -> None:
-        self.root = root.resolve()
+    def __init__(self, root: Path, rules: RuleBook) -> None:
+        self.root, self.rules = root.resolve(), rules
         self._links: dict[str, bool] = {"": False}
 
     def git(self, *arguments: str, feed: str = "") -> Answer:
-        return ask(self.root, *arguments, feed=feed, seconds=load(StalenessRule).seconds)
+        return ask(self.root, *arguments, feed=feed, seconds=self.rules.staleness.seconds)
 
     @cached_property
     def _index(self) -> Answer:
@@ -81,7 +80,7 @@ class Tree:
         try:
             if self._is_linked(path) or not file.is_file():
                 return ""
-            if file.stat().st_size > load(StalenessRule).file_bytes:
+            if file.stat().st_size > self.rules.staleness.file_bytes:
                 return ""
             content = file.read_bytes()
         except OSError:
@@ -95,7 +94,7 @@ class Tree:
         return self._links[path]
 
     def _walk(self) -> list[str]:
-        generated = load(StalenessRule).generated
+        generated = self.rules.staleness.generated
         found: list[str] = []
         for folder, folders, names in os.walk(self.root):
             folders[:] = [name for name in folders if name not in generated]

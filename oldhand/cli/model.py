@@ -13,6 +13,7 @@ from oldhand.harnesses.registry import HARNESSES
 from oldhand.llm.client import Client
 from oldhand.llm.spend import Spend
 from oldhand.models.event import Event
+from oldhand.rules.book import RuleBook
 from oldhand.settings import ModelSettings, Settings
 from oldhand.store.settings_file import save_settings
 from oldhand.text.secrets import redact
@@ -83,12 +84,12 @@ def choose(settings: Settings, name: str) -> None:
             _log.warning("%s is set here, and outranks the file", variable)
 
 
-def estimate(settings: Settings, sessions: Iterable[Sequence[Event]]) -> int:
+def estimate(settings: Settings, rules: RuleBook, sessions: Iterable[Sequence[Event]]) -> int:
     """The tokens that a model would use to reflect on these."""
     from oldhand.signals.digest import tokens_of
 
     room = min(settings.model.context_tokens / 4, 14_000) if settings.model else 1
-    size = sum(map(tokens_of, sessions))
+    size = sum(tokens_of(events, rules) for events in sessions)
     return round(_REQUESTS_PER_RUN * (size + _TOKENS_PER_REQUEST * math.ceil(size / room)))
 
 

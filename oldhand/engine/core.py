@@ -7,8 +7,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from contextvars import copy_context
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,7 +23,7 @@ from oldhand.models.memory import Memory
 from oldhand.models.reflection import Reflection
 from oldhand.models.trace import Trace
 from oldhand.rules import loader
-from oldhand.rules.schemas.reflection import ReflectionRule
+from oldhand.rules.book import RuleBook
 from oldhand.settings import Settings
 from oldhand.store.disk import explain
 from oldhand.store.embedded import EmbeddedStore
@@ -39,7 +38,8 @@ if TYPE_CHECKING:
     from oldhand.agents.asking import Asker
     from oldhand.agents.recall.agent import LaterPass, RecallAgent
     from oldhand.agents.recall.state import Loaded
-    from oldhand.agents.reflection.agent import Edit, Progress, ReflectionAgent
+    from oldhand.agents.reflection.agent import Progress, ReflectionAgent
+    from oldhand.agents.reflection.state import Edit
     from oldhand.agents.reflection.upkeep.audit import Problem
 
 _RESCAN_SECONDS = 1.0
@@ -61,7 +61,7 @@ class Engine:
         *,
         hurried: bool = False,
         waits: bool = False,
-        rules: loader.RuleBook | None = None,
+        rules: RuleBook | None = None,
         store: Store | None = None,
     ) -> None:
         self.settings = settings
@@ -69,8 +69,9 @@ class Engine:
         self.store = store or EmbeddedStore(locate(directory, settings), settings, hurried=hurried)
         self.hurried, self.waits = hurried, waits
         self._fixed_rules = rules
-        self._rules: tuple[float, loader.RuleBook] | None = None
+        self._rules: tuple[float, RuleBook] | None = None
         self._later = LaterPasses(self.turn)
+        self._last_agent: RecallAgent | None = None
         self._may_tell = False
         try:
             self.upgrade(slowly=not (hurried or self.store.is_shared))
@@ -80,10 +81,10 @@ class Engine:
     def upgrade(self, *, slowly: bool) -> None:
         """Mend what an earlier release stored: see `upgrade.steps`."""
         if not self._may_tell:
-            take_urgent_steps(self.store, self.ruled)
+            take_urgent_steps(self.store, self.rules)
             self._may_tell = True
         if slowly:
-            take_slow_steps(self.store, self.ruled)
+            take_slow_steps(self.store, self.rules)
 
     def observe(self, event: Event) -> Injection:
         self.take_in(event, can_hold=True)
@@ -123,11 +124,9 @@ class Engine:
             settings, asker = replace(settings, session_tokens=0), None
         is_opening = event.kind in ("task", "session_start")
         self.store.glance(max_age=0 if is_opening else _RESCAN_SECONDS)
-        with self.ruled():
-            later = self._recall_agent.observe(
-                event, number, settings, loaded, asker, can_hold=can_hold, hurried=hurried
-            )
-            return later and functools.partial(copy_context().run, later)
+        return self._recall_agent().observe(
+            event, number, settings, loaded, asker, can_hold=can_hold, hurried=hurried
+        )
 
     def go_on(self, session: str, later: "LaterPass | None", *, waits: bool) -> None:
         if later and waits:
@@ -153,10 +152,7 @@ class Engine:
         return Injection(session, tuple(notes), context, hold, checks)
 
     def explain(self, request: str) -> list[Trace]:
-        with self.ruled():
-            return self._recall_agent.explain(
-                request, self.settings, self._asker(steps_aside=False)
-            )
+        return self._recall_agent().explain(request, self.settings, self._asker(steps_aside=False))
 
     def due(self, *, also_under_way: bool = False) -> list[str]:
         """Finished sessions with events that reflection has not read, oldest first."""
@@ -174,39 +170,37 @@ class Engine:
     ) -> Reflection:
         """Plain code commits each session by itself, and a model several at once. One that fails
         stays due, and the rest go on."""
-        with self.ruled():
-            # A worker's jobs share the engine, and take turns while the model thinks.
-            edit = functools.partial(editing, self.store)
-            agent = self._reflection_agent(edit, steps_aside=self.store.is_shared)
-            agent.reflect(sessions, may_go_on=may_go_on)
-            if check_store:
-                agent.check_store(progress)
-                if self.settings.max_tasks:
-                    retire_oldest_tasks(self.store, self.settings.max_tasks)
-                self.store.update_contents()
-                agent.write_cues()
-            elif agent.account.rules:  # the model has read something
-                agent.write_cues(loader.load(ReflectionRule).cue_requests)
+        # A worker's jobs share the engine, and take turns while the model thinks.
+        edit = functools.partial(editing, self.store)
+        agent = self._reflection_agent(edit, steps_aside=self.store.is_shared)
+        agent.reflect(sessions, may_go_on=may_go_on)
+        if check_store:
+            agent.check_store(progress)
+            if self.settings.max_tasks:
+                retire_oldest_tasks(self.store, self.settings.max_tasks)
+            self.store.update_contents()
+            agent.write_cues()
+        elif agent.log.rules:  # the model has read something
+            agent.write_cues(self.rules.reflecting.cue_requests)
         if check_store or not self.store.is_shared:
             self.store.eraser.expire(self.settings.retention_days)
-        return agent.account.report()
+        return agent.log.report()
 
     def check_store(self) -> Reflection:
         """Without the ageing and the retention that an offline run adds."""
-        with self.ruled():
-            edit = functools.partial(editing, self.store)
-            agent = self._reflection_agent(edit, steps_aside=self.store.is_shared)
-            agent.check_store(iter)
-            agent.write_cues()
-        return agent.account.report()
+        edit = functools.partial(editing, self.store)
+        agent = self._reflection_agent(edit, steps_aside=self.store.is_shared)
+        agent.check_store(iter)
+        agent.write_cues()
+        return agent.log.report()
 
     def rehearse(self, sessions: Iterable[str], *, again: bool = False) -> Reflection:
         """A dry run. All sessions share one editor, so later ones see what earlier ones taught."""
-        with self.ruled(), editing(self.store, "dry run", dry=True) as editor:
+        with editing(self.store, "dry run", dry=True) as editor:
             agent = self._reflection_agent(lambda _: nullcontext(editor))
             agent.reflect(sessions, again=again, is_dry=True)
             agent.check_store(iter)
-        return replace(agent.account.report(), diff=diff(editor.changes))
+        return replace(agent.log.report(), diff=diff(editor.changes))
 
     def audit(
         self, instructions: Sequence[Path], *, fix: bool, progress: "Progress" = iter
@@ -214,24 +208,22 @@ class Engine:
         """The problems, or with `fix` those that remain; and what was done."""
         from oldhand.agents.reflection.upkeep import audit
 
-        with self.ruled():
-            agent = self._reflection_agent(functools.partial(editing, self.store))
-            agent.compare(only_reports=not fix)
-            if fix:
-                with agent.opened("audit --fix") as context:
-                    audit.mend(agent.survey(context, progress), instructions, context)
-                self.store.update_contents()
-            with agent.opened("audit") as context:
-                found = agent.survey(context, progress)
-                problems = list(audit.problems(found, instructions, context))
-        return problems, agent.account.report()
+        agent = self._reflection_agent(functools.partial(editing, self.store))
+        agent.compare(only_reports=not fix)
+        if fix:
+            with agent.opened("audit --fix") as context:
+                audit.mend(agent.survey(context, progress), instructions, context)
+            self.store.update_contents()
+        with agent.opened("audit") as context:
+            found = agent.survey(context, progress)
+            problems = list(audit.problems(found, instructions, context))
+        return problems, agent.log.report()
 
     def seed(self, instructions: Sequence[Path]) -> list[Memory]:
         """Learn from the repository's own files and history."""
-        with self.ruled():
-            agent = self._reflection_agent(functools.partial(editing, self.store))
-            agent.seed(instructions)
-        return list(agent.account.report().created)
+        agent = self._reflection_agent(functools.partial(editing, self.store))
+        agent.seed(instructions)
+        return list(agent.log.report().created)
 
     def forget(
         self, names: Sequence[str], *, everywhere: bool = False, sessions: Sequence[str] = ()
@@ -239,17 +231,13 @@ class Engine:
         return forget(self.store, names, marks_of, everywhere, sessions)
 
     @property
-    def rules(self) -> loader.RuleBook:
+    def rules(self) -> RuleBook:
         if self._fixed_rules:
             return self._fixed_rules
         if self._rules is None or time.monotonic() - self._rules[0] > _RESCAN_SECONDS:
             folders = self.store.project.rule_folders
             self._rules = (time.monotonic(), loader.from_folders(dict(folders.items())))
         return self._rules[1]
-
-    def ruled(self) -> AbstractContextManager[None]:
-        """Puts this project's rules in force."""
-        return loader.using(self.rules)
 
     def close(self) -> None:
         self._later.cancel()
@@ -266,13 +254,16 @@ class Engine:
         return Asker(model, self._later.stepping_aside if steps_aside else nullcontext)
 
     # The graphs take over a second to import, which `list` and `show` should not pay.
-    @functools.cached_property
     def _recall_agent(self) -> "RecallAgent":
-        from oldhand.agents.recall.agent import RecallAgent
+        """It keeps tables that are built from the rules, so new rules get a new agent."""
+        rules = self.rules
+        if self._last_agent is None or self._last_agent.rules is not rules:
+            from oldhand.agents.recall.agent import RecallAgent
 
-        return RecallAgent(self.store)
+            self._last_agent = RecallAgent(self.store, rules)
+        return self._last_agent
 
     def _reflection_agent(self, edit: "Edit", steps_aside: bool = False) -> "ReflectionAgent":
         from oldhand.agents.reflection.agent import ReflectionAgent
 
-        return ReflectionAgent(self.store, self._asker(steps_aside=steps_aside), edit)
+        return ReflectionAgent(self.store, self.rules, self._asker(steps_aside=steps_aside), edit)

@@ -10,6 +10,7 @@ from oldhand.engine.core import Engine
 from oldhand.models.event import Event
 from oldhand.models.memory import Memory
 from oldhand.rules import loader
+from oldhand.rules.book import RuleBook
 from oldhand.settings import Settings
 from oldhand.signals.session import Session
 from oldhand.signals.triggers import TriggerTable
@@ -51,7 +52,7 @@ def replay(events: Iterable[Event], settings: Settings) -> Replay:
 
 
 @contextmanager
-def scratch_engine(settings: Settings, rules: loader.RuleBook) -> Iterator[Engine]:
+def scratch_engine(settings: Settings, rules: RuleBook) -> Iterator[Engine]:
     """An empty store that is thrown away. It asks no model."""
     with tempfile.TemporaryDirectory(prefix="oldhand-replay-") as scratch:
         project = Path(scratch, "project")
@@ -59,7 +60,7 @@ def scratch_engine(settings: Settings, rules: loader.RuleBook) -> Iterator[Engin
         # A `.git` file that leads nowhere keeps git from finding a repository further up.
         (project / ".git").touch()
         apart = replace(settings, home=Path(scratch, "home"), team_folder=None, model=None)
-        with closing(Engine(project, apart, waits=True, rules=rules)) as engine, engine.ruled():
+        with closing(Engine(project, apart, waits=True, rules=rules)) as engine:
             yield engine
 
 
@@ -85,11 +86,12 @@ def _run(events: Iterable[Event], engine: Engine) -> Replay:
     result.sessions = len(names)
     result.task_summaries = sum(memory.type == "task" for memory in engine.store.memories)
     result.notes = [m for m in engine.store.memories if m.type not in ("task", "lesson")]
-    result.lessons = sorted(_score(names, engine.store), key=lambda score: -score.repeats)
+    scores = _score(names, engine.store, engine.rules)
+    result.lessons = sorted(scores, key=lambda score: -score.repeats)
     return result
 
 
-def _score(names: Iterable[str], store: Store) -> list[LessonScore]:
+def _score(names: Iterable[str], store: Store, rules: RuleBook) -> list[LessonScore]:
     table = TriggerTable(store.memories)
     scores = {
         m.key: LessonScore(m, sessions_told=store.injections.sessions_told(m.key))
@@ -103,7 +105,7 @@ def _score(names: Iterable[str], store: Store) -> list[LessonScore]:
     }
     taught: set[str] = set()
     for name in names:
-        session = Session(name, store.journal.events(name), "")
+        session = Session(name, store.journal.events(name), "", rules)
         solved = {key: places[name] for key, places in cited.items() if name in places}
         hits = dict(solved)
         for step in dict.fromkeys(act.step for act in session.acts if act.step.failed):

@@ -10,9 +10,8 @@ from ruamel.yaml import YAML
 from oldhand.engine.core import Engine
 from oldhand.engine.replay import scratch_engine
 from oldhand.models.review import Proposal, Step
-from oldhand.rules import files, loader
-from oldhand.rules.schemas.base import RecallRule
-from oldhand.rules.schemas.reflection import EvolutionRule
+from oldhand.rules import files
+from oldhand.rules.book import RuleBook
 from oldhand.store.store import Store
 from oldhand.text.trim import count_tokens, one_line
 from oldhand.tools.update import Editor, editing
@@ -28,22 +27,21 @@ _Idea = tuple[str, str, Mapping[str, Any], str]
 def propose_rules(engine: Engine) -> list[str]:
     """Returns what was left for review. A rule has one open proposal at a time."""
     store, proposed = engine.store, []
-    with engine.ruled():
-        with editing(store, "check of the rules") as editor:
-            _notice_hand_edits(store, editor)
-        busy = {p.steps[0].target for p in store.proposals.in_state("open") if p.kind == "rule"}
-        for name, reason, settings, prose in list(_ideas(store)):
-            text = _rule_text(store, name, settings, prose)
-            step = Step(action="rule", target=name, text=text)
-            proposal = Proposal(kind="rule", summary=reason, steps=[step])
-            if name in busy or store.proposals.was_made(proposal):
-                continue
-            effect = _effect(engine, name, text) if settings else "Only a model judge reads this."
-            proposal.summary = f"Change the rule `{name}`: {reason} {effect}"
-            with editing(store, "check of the rules"):
-                store.proposals.add(proposal)
-            busy.add(name)
-            proposed.append(proposal.summary)
+    with editing(store, "check of the rules") as editor:
+        _notice_hand_edits(store, editor)
+    busy = {p.steps[0].target for p in store.proposals.in_state("open") if p.kind == "rule"}
+    for name, reason, settings, prose in list(_ideas(store, engine.rules)):
+        text = _rule_text(store, name, settings, prose)
+        step = Step(action="rule", target=name, text=text)
+        proposal = Proposal(kind="rule", summary=reason, steps=[step])
+        if name in busy or store.proposals.was_made(proposal):
+            continue
+        effect = _effect(engine, name, text) if settings else "Only a model judge reads this."
+        proposal.summary = f"Change the rule `{name}`: {reason} {effect}"
+        with editing(store, "check of the rules"):
+            store.proposals.add(proposal)
+        busy.add(name)
+        proposed.append(proposal.summary)
     return proposed
 
 
@@ -58,8 +56,8 @@ def _notice_hand_edits(store: Store, editor: Editor) -> None:
             store.proposals.react(key, signs, liked=True, example=example)
 
 
-def _ideas(store: Store) -> Iterator[_Idea]:
-    rule = loader.load(EvolutionRule)
+def _ideas(store: Store, rules: RuleBook) -> Iterator[_Idea]:
+    rule = rules.evolution
     # What led to one change of a rule is not counted towards the next.
     reactions = store.proposals.reactions(since=store.proposals.last_on_rule("extracting"))
     if (
@@ -75,7 +73,7 @@ def _ideas(store: Store) -> Iterator[_Idea]:
     effects = [e for key, e in verdicts if key in by_key and not by_key[key].is_triggered]
     useless = sum(effect != "helped" for effect in effects)
     if len(effects) >= rule.fewest_verdicts and useless >= rule.lopsided * len(effects):
-        now = loader.load(RecallRule)
+        now = rules.recall
         bars = {"bar": now.bar, "bar_without_embeddings": now.bar_without_embeddings}
         reason = f"{useless} of the last {len(effects)} injected notes were unused or hurt."
         yield "recall", reason, {k: round(v + rule.bar_step, 3) for k, v in bars.items()}, ""
@@ -100,14 +98,14 @@ def _rule_text(store: Store, name: str, settings: Mapping[str, Any], prose: str)
 
 def _effect(engine: Engine, name: str, text: str) -> str:
     path = engine.store.project.rule_folders["project"] / f"{name}.md"
-    sessions = engine.store.journal.latest(loader.load(EvolutionRule).replayed_sessions)
-    books = (loader.in_force(), loader.in_force().with_file(files.parse(text, path, "project")))
+    sessions = engine.store.journal.latest(engine.rules.evolution.replayed_sessions)
+    books = (engine.rules, engine.rules.with_file(files.parse(text, path, "project")))
     before, after = (_replayed(engine, sessions, book) for book in books)
     figures = ", ".join(f"{label} {before[label]:.0f} → {after[label]:.0f}" for label in before)
     return f"Replaying the last {len(sessions)} sessions: {figures}."
 
 
-def _replayed(engine: Engine, sessions: list[str], book: loader.RuleBook) -> dict[str, float]:
+def _replayed(engine: Engine, sessions: list[str], book: RuleBook) -> dict[str, float]:
     """From the memories that people wrote; what was learned is learned again, or not."""
     totals = dict.fromkeys(("notes learned", "memories injected", "tokens injected"), 0.0)
     with scratch_engine(engine.settings, book) as scratch:

@@ -17,6 +17,7 @@ from cachetools import LRUCache
 
 from oldhand.errors import OldhandError
 from oldhand.models.event import Event
+from oldhand.rules import loader
 from oldhand.service import has_unsent
 from oldhand.settings import Settings
 from oldhand.sidecar import urgency
@@ -49,6 +50,8 @@ class Scheduler:
         self._turns: LRUCache[str, _Turn] = LRUCache(2_000)
         self._has_work = asyncio.Event()
         self._worker: asyncio.subprocess.Process | None = None
+        self._built_in_rules = loader.from_folders({})
+        """They only decide how soon a turn is read. A project's own are on its thread."""
         self._deaths = 0
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -83,7 +86,7 @@ class Scheduler:
         if event.kind == "task":
             turn.said.append(event.text)
         elif event.kind in ("tool_result", "tool_failure"):
-            turn.has_failure |= has_failed(event)
+            turn.has_failure |= has_failed(event, self._built_in_rules)
         elif event.kind in ("task_done", "task_failed", "session_end"):
             self._turns[event.session] = _Turn()
             # The end of a turn is worth a run only if it can teach the sessions beside it.

@@ -11,8 +11,8 @@ from oldhand.store.journal.events import MAX_ATTEMPTS, Journal
 
 def may_change_a_rule(service: Service, turns: Sequence[str]) -> bool:
     """Whether plain code would find a rule in the user's words, or one taken back."""
-    with service.engine.ruled():
-        return any(statements(t, date.today()) or to_forget(t) or is_unsaved(t) for t in turns)
+    rules, today = service.engine.rules, date.today()
+    return any(statements(t, today, rules) or to_forget(t, rules) or is_unsaved(t) for t in turns)
 
 
 def left_unread(service: Service, besides: str) -> list[str]:

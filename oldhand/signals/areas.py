@@ -7,8 +7,7 @@ from collections.abc import Iterable
 
 from oldhand.models.evidence import Area
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import StackRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals.commands import Command, join, program_name
 
 _DEPTH = 6
@@ -19,27 +18,24 @@ _SCRATCH = re.compile(
 _PATH = re.compile(r"(?<![\w./\\:-])[\w.@/\\-]*\w(?:\.\w+|/)?")
 
 
-def _stack_by(field: str) -> dict[str, str]:
-    return _stack_table(load(StackRule), field)
-
-
 @functools.lru_cache(maxsize=64)
-def _stack_table(rule: StackRule, field: str) -> dict[str, str]:
-    stacks = rule.stacks
+def _stack_by(field: str, rules: RuleBook) -> dict[str, str]:
+    stacks = rules.stacks.stacks
     return {word: name for name, stack in stacks.items() for word in getattr(stack, field)}
 
 
-def stack_of_file(path: str) -> str | None:
+def stack_of_file(path: str, rules: RuleBook) -> str | None:
     name = posixpath.basename(path).lower()
-    return _stack_by("files").get(name) or _stack_by("files").get(posixpath.splitext(name)[1])
+    by_file = _stack_by("files", rules)
+    return by_file.get(name) or by_file.get(posixpath.splitext(name)[1])
 
 
-def is_source(path: str) -> bool:
-    return posixpath.splitext(path)[1].lower() in _stack_by("files")
+def is_source(path: str, rules: RuleBook) -> bool:
+    return posixpath.splitext(path)[1].lower() in _stack_by("files", rules)
 
 
-def known_programs() -> set[str]:
-    return set(_stack_by("programs"))
+def known_programs(rules: RuleBook) -> set[str]:
+    return set(_stack_by("programs", rules))
 
 
 def is_scratch(path: str) -> bool:
@@ -56,45 +52,46 @@ def relative(path: str, roots: Iterable[str]) -> str:
     return path
 
 
-def of_files(paths: Iterable[str]) -> Area:
+def of_files(paths: Iterable[str], rules: RuleBook) -> Area:
     paths = [path.replace("\\", "/") for path in paths]
     folders = (posixpath.dirname(p) if "." in posixpath.basename(p) else p for p in paths)
     return Area(
-        stacks=frozenset(filter(None, map(stack_of_file, paths))),
+        stacks=frozenset(filter(None, (stack_of_file(path, rules) for path in paths))),
         folders=frozenset("/".join(f.strip("/").split("/")[:_DEPTH]) for f in folders) - {""},
     )
 
 
 def stacks_run_by(command: Command) -> frozenset[str]:
-    programs = _stack_by("programs")
-    found = (programs.get(program_name(word)) or stack_of_file(word) for word in command.head)
+    rules = command.rules
+    programs = _stack_by("programs", rules)
+    found = (programs.get(program_name(w)) or stack_of_file(w, rules) for w in command.head)
     return frozenset([stack for stack in found if stack][:1])
 
 
 def of_command(command: Command, directory: str) -> Area:
-    words = (*command.writes, *command.words[1:])
-    paths = [w for w in words if len(w) < 300 and _is_path(w) and _PATH.fullmatch(w)]
-    area = of_files(join(directory, path) for path in paths) | of_files([f"{directory}/"])
+    words, rules = (*command.writes, *command.words[1:]), command.rules
+    paths = [w for w in words if len(w) < 300 and _is_path(w, rules) and _PATH.fullmatch(w)]
+    area = of_files((join(directory, p) for p in paths), rules) | of_files([f"{directory}/"], rules)
     return area | Area(stacks=stacks_run_by(command)) if command.role == "run" else area
 
 
-def of_text(text: str) -> Area:
+def of_text(text: str, rules: RuleBook) -> Area:
     text = text[:_MAX_TEXT]
-    named = {name for name, stack in load(StackRule).stacks.items() if stack.names.search(text)}
-    return of_files(paths_in(text)) | Area(stacks=frozenset(named))
+    named = {name for name, stack in rules.stacks.stacks.items() if stack.names.search(text)}
+    return of_files(paths_in(text, rules), rules) | Area(stacks=frozenset(named))
 
 
-def hinted_stacks(text: str) -> frozenset[str]:
-    stacks = load(StackRule).stacks.items()
+def hinted_stacks(text: str, rules: RuleBook) -> frozenset[str]:
+    stacks = rules.stacks.stacks.items()
     return frozenset(n for n, s in stacks if s.hints and s.hints.search(text[:_MAX_TEXT]))
 
 
-def paths_in(text: str) -> list[str]:
-    return [word for word in _PATH.findall(text[:_MAX_TEXT]) if _is_path(word)]
+def paths_in(text: str, rules: RuleBook) -> list[str]:
+    return [word for word in _PATH.findall(text[:_MAX_TEXT]) if _is_path(word, rules)]
 
 
-def _is_path(word: str) -> bool:
-    return "/" in word or ("." in word and stack_of_file(word) is not None)
+def _is_path(word: str, rules: RuleBook) -> bool:
+    return "/" in word or ("." in word and stack_of_file(word, rules) is not None)
 
 
 def common_folder(folders: Iterable[str]) -> str:

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from oldhand.models.cues import Check
 from oldhand.models.event import Event
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import CommandRule
+from oldhand.models.memory import Memory
+from oldhand.rules.book import RuleBook
 from oldhand.signals import areas
 from oldhand.signals.commands import Command, join
 from oldhand.signals.session import commands_of, directory_of
@@ -28,7 +28,7 @@ class Breach(NamedTuple):
 
 
 @dataclass
-class Watch:
+class CheckState:
     """What the checks have seen of one session."""
 
     due: set[str] = field(default_factory=set)
@@ -38,7 +38,8 @@ class Watch:
 
 
 class CheckTable:
-    def __init__(self, checks: Iterable[tuple[str, Check]]) -> None:
+    def __init__(self, checks: Iterable[tuple[str, Check]], rules: RuleBook) -> None:
+        self._rules = rules
         self.checks = dict(checks)
         every = self.checks.items()
         self._commands = Patterns([(c.command, k) for k, c in every if c.command], at_start=True)
@@ -47,49 +48,53 @@ class CheckTable:
         on_edits = [(k, c) for k, c in every if c.needs or not c.command]
         self._paths = Globs((glob, k) for k, c in on_edits for glob in c.globs or ["*"])
 
-    def see(self, event: Event, roots: Sequence[str], watch: Watch) -> list[Breach]:
+    @classmethod
+    def of(cls, memories: Iterable[Memory], rules: RuleBook) -> Self:
+        return cls(((m.key, check) for m in memories if (check := m.checked_by)), rules)
+
+    def see(self, event: Event, roots: Sequence[str], state: CheckState) -> list[Breach]:
         """A call and its result are both read, since a stream may hold only one of the two."""
         if not self.checks:
             return []
         if event.kind == "task_done":
             if event.text.rstrip(" \n*_").endswith(("?", "？")):
                 return []  # it has stopped to ask, and may be far from done
-            owed = (key for key in sorted(watch.due) if key in self.checks)
+            owed = (key for key in sorted(state.due) if key in self.checks)
             what = "Stopping after these edits"
             return [Breach(key, what) for key in owed if not self.checks[key].command]
         if not event.kind.startswith("tool_"):
             return []
-        if event.tool.lower() in load(CommandRule).delegating_tools:
-            watch.due = set()  # the subagent may have run them
-        found, due = list[Breach](), set(watch.due)
+        if event.tool.lower() in self._rules.commands.delegating_tools:
+            state.due = set()  # the subagent may have run them
+        found, due = list[Breach](), set(state.due)
         start = areas.relative(event.cwd, roots)
-        for command in commands_of(event):
+        for command in commands_of(event, self._rules):
             if command.words and (command.head or command.role != "look"):
-                found += self._on_command(command, event.command, due, watch)
+                found += self._on_command(command, event.command, due, state)
             if command.writes and event.kind != "tool_failure":
                 folder = directory_of(command, start, roots)
                 for written, added in _edits(command, event):
                     path = areas.relative(join(folder, written), roots)
-                    found += self._on_edit(path, added, due, watch)
+                    found += self._on_edit(path, added, due, state)
         # An edit that has only been asked for may yet be refused.
-        watch.due = due & watch.due if event.kind == "tool_call" else due
+        state.due = due & state.due if event.kind == "tool_call" else due
         return found
 
     def replay(
         self, events: Sequence[Event], root: str, first: int = 1
     ) -> tuple[dict[str, Breach], set[str]]:
         """A session's first breach of each rule, and the rules that it came near."""
-        roots, watch = (root, next((event.cwd for event in events if event.cwd), "")), Watch()
+        roots, state = (root, next((event.cwd for event in events if event.cwd), "")), CheckState()
         is_subagent = any(event.parent for event in events)
         found: dict[str, Breach] = {}
         for number, event in enumerate(events, first):
             if not (is_subagent and event.kind == "task_done"):
-                for breach in self.see(event, roots, watch):
+                for breach in self.see(event, roots, state):
                     found.setdefault(breach.key, breach._replace(number=number))
-        return found, watch.near
+        return found, state.near
 
     def _on_command(
-        self, command: Command, line: str, due: set[str], watch: Watch
+        self, command: Command, line: str, due: set[str], state: CheckState
     ) -> Iterator[Breach]:
         # A pattern's `.` is to reach all through a commit's message.
         text = " ".join([*command.words, command.input]).replace("\n", " ").strip()
@@ -98,11 +103,11 @@ class CheckTable:
             check = self.checks[key]
             if check.needs and key not in due:
                 continue
-            watch.near.add(key)
+            state.near.add(key)
             if not _is_excepted(check, line):
                 yield Breach(key, code(one_line(text, _SHOWN)))
 
-    def _on_edit(self, path: str, added: str, due: set[str], watch: Watch) -> Iterator[Breach]:
+    def _on_edit(self, path: str, added: str, due: set[str], state: CheckState) -> Iterator[Breach]:
         if path.startswith(("/", "~", "../", "$")):
             return  # not the project's
         matched = set(self._added.matching(added))
@@ -113,9 +118,9 @@ class CheckTable:
             lines = lines_matching(check.added, added) if key in matched else ()
             line = next((line for line in lines if not _is_excepted(check, line)), None)
             if check.added and line is None:
-                watch.near.update([key] * (not check.needs))
+                state.near.update([key] * (not check.needs))
                 continue
-            watch.near.add(key)
+            state.near.add(key)
             if check.needs:
                 due.add(key)
             elif line:

@@ -13,8 +13,8 @@ from fnmatch import fnmatch
 from typing import Literal
 
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import CitationRule, CommandRule
+from oldhand.rules.book import RuleBook
+from oldhand.rules.schemas.signals import CitationRule
 from oldhand.signals.commands import Command
 from oldhand.store.index import pieces
 from oldhand.store.index.search import Index
@@ -43,7 +43,8 @@ _Found = list[tuple[Memory, Citation]]
 def called_for(command: Command, index: Index) -> tuple[Memory, Citation] | None:
     """The one memory that a command calls for, unless it follows that memory already."""
     if command.writes:
-        options = (found for path in command.writes[:_MAX_WORDS] for found in _by_path(path, index))
+        paths = command.writes[:_MAX_WORDS]
+        options = (found for path in paths for found in _by_path(path, index, command.rules))
     else:
         options = (found for found in _by_command(command, index))
     for found in options:
@@ -55,44 +56,45 @@ def called_for(command: Command, index: Index) -> tuple[Memory, Citation] | None
 
 def files_shown(command: Command) -> Sequence[str]:
     """A search through a file is no sign of work on it."""
-    is_showing = command.role == "look" and load(CommandRule).showing & set(command.words[:1])
+    is_showing = command.role == "look" and command.rules.commands.showing & set(command.words[:1])
     return command.words[1:_MAX_WORDS] if is_showing else ()
 
 
-def rules_about(path: str, index: Index) -> list[Memory]:
+def rules_about(path: str, index: Index, rules: RuleBook) -> list[Memory]:
     """The rules that name this very file in their first line."""
     parts = path.split("/")[-_MAX_WORDS:] if "." in path[1:] and len(path) < 300 else []
     return [
         memory
         for tail in ("/".join(parts[start:]) for start in range(len(parts)))
         for memory in index.citing(f"path {tail}", _MAX_WEIGHED)
-        if memory.is_rule and any(c.in_title and c.text == tail for c in _paths(memory))
+        if memory.is_rule and any(c.in_title and c.text == tail for c in _paths(memory, rules))
     ]
 
 
 def follows(memory: Memory, command: Command) -> bool:
     """Whether it gives a value that the memory asks for, or the fullest citation that fits it is
     one that the memory recommends."""
-    if any(_asks_for(memory, word) for word in {*command.variables, *command.words} if "=" in word):
+    rules, words = command.rules, {*command.variables, *command.words}
+    if any(_asks_for(memory, word, rules) for word in words if "=" in word):
         return True
-    own = [c for c in _spans(memory) if c.stance != "mention" and _fits(c, command.words)]
+    own = [c for c in _spans(memory, rules) if c.stance != "mention" and _fits(c, command.words)]
     return bool(own) and max(own, key=lambda c: (len(c.words), c.stance != "do")).stance == "do"
 
 
-def heeds(plan: str, memory: Memory) -> bool:
+def heeds(plan: str, memory: Memory, rules: RuleBook) -> bool:
     """Whether a plan names something that the memory recommends, and nothing that it warns of."""
     stances = set()
-    for cited in _spans(memory):
+    for cited in _spans(memory, rules):
         name = " ".join(cited.words).split("(")[0]
         if re.search(r"[ ./_#:]|[a-z][A-Z]", name) and name in plan:
             stances.add(cited.stance)
     return "do" in stances and "avoid" not in stances
 
 
-def _asks_for(memory: Memory, assignment: str) -> bool:
+def _asks_for(memory: Memory, assignment: str, rules: RuleBook) -> bool:
     whole = re.compile(rf"(?<![\w-]){re.escape(assignment[:200])}(?![\w-])")
     stances = {
-        _stance(line[: found.start()], load(CitationRule))
+        _stance(line[: found.start()], rules.citations)
         for line in pieces.lines_of(memory)
         for found in whole.finditer(line)
     }
@@ -109,7 +111,7 @@ def _by_command(command: Command, index: Index) -> Iterator[_Found]:
             for memory in index.citing(f"command {handle}", _MAX_WEIGHED):
                 found += [
                     (memory, cited)
-                    for cited in _spans(memory)
+                    for cited in _spans(memory, command.rules)
                     if cited.stance in ("avoid", "moment") and _fits(cited, words)
                     # A program's bare name is too wide, unless the memory is named after it.
                     if re.search(r"[ /]", cited.text) or cited.text in _name_words(memory)
@@ -120,7 +122,7 @@ def _by_command(command: Command, index: Index) -> Iterator[_Found]:
     yield found
     # Descriptions seldom use code spans. There, two of the command's own words will do.
     bare = [word for word in command.head if not re.search(r"[./]", word)]
-    most, titled, shared = load(CitationRule).most_citers, dict[str, Memory](), Counter[str]()
+    most, titled, shared = command.rules.citations.most_citers, dict[str, Memory](), Counter[str]()
     for term in dict.fromkeys(stems(" ".join([*bare, *(flag for flag, _ in command.flags[:6])]))):
         if len(holders := index.citing(f"title {term}", most + 1)) <= most:
             titled |= {memory.key: memory for memory in holders}
@@ -129,14 +131,14 @@ def _by_command(command: Command, index: Index) -> Iterator[_Found]:
     yield [(titled[key], in_title) for key, count in shared.items() if count > 1]
 
 
-def _by_path(path: str, index: Index) -> Iterator[_Found]:
+def _by_path(path: str, index: Index, rules: RuleBook) -> Iterator[_Found]:
     """The surest first: the file, a folder above it, then a path on the memory's own subject."""
 
     def citing(handle: str) -> _Found:
-        return [(m, cited) for m in index.citing(handle, _MAX_WEIGHED) for cited in _paths(m)]
+        return [(m, c) for m in index.citing(handle, _MAX_WEIGHED) for c in _paths(m, rules)]
 
     def if_few(found: _Found) -> _Found:
-        few = len({memory.key for memory, _ in found}) <= load(CitationRule).most_citers
+        few = len({memory.key for memory, _ in found}) <= rules.citations.most_citers
         return found if few or any(cited.in_title for _, cited in found) else []
 
     parts = path.split("/")[-_MAX_WORDS:]
@@ -177,12 +179,12 @@ def _name_words(memory: Memory) -> list[str]:
     return re.split(r"[\s_-]", memory.name)
 
 
-def _spans(memory: Memory) -> list[Citation]:
-    return _read(memory.description, memory.body, load(CitationRule))[0]
+def _spans(memory: Memory, rules: RuleBook) -> list[Citation]:
+    return _read(memory.description, memory.body, rules.citations)[0]
 
 
-def _paths(memory: Memory) -> list[Citation]:
-    return _read(memory.description, memory.body, load(CitationRule))[1]
+def _paths(memory: Memory, rules: RuleBook) -> list[Citation]:
+    return _read(memory.description, memory.body, rules.citations)[1]
 
 
 @functools.lru_cache(maxsize=2_000)

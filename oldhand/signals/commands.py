@@ -3,11 +3,11 @@
 import functools
 import posixpath
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import CommandRule
+from oldhand.rules.book import RuleBook
+from oldhand.rules.schemas.signals import CommandRule
 from oldhand.signals import shell
 
 Role = Literal["look", "edit", "files", "environment", "run"]
@@ -43,6 +43,8 @@ class Command:
     """A here-document that it is given."""
     masked: bool = False
     """The line's exit status is some later command's."""
+    rules: RuleBook = field(kw_only=True, compare=False, repr=False)
+    """Those by which it was read."""
 
     @property
     def program(self) -> str:
@@ -68,7 +70,7 @@ class Command:
 
     @functools.cached_property
     def purposes(self) -> frozenset[str]:
-        rule = load(CommandRule)
+        rule = self.rules.commands
         found = {name for name, words in rule.purposes.items() if words & self.verbs}
         runs_tests = re.search(r"(?<!la)tests?$", self.program) or ("--test", "") in self.flags
         if runs_tests or rule.test_file.search(self.script):
@@ -78,7 +80,7 @@ class Command:
     @property
     def prepares(self) -> bool:
         return self.role in ("files", "environment") or bool(
-            self.verbs & load(CommandRule).setup_verbs
+            self.verbs & self.rules.commands.setup_verbs
         )
 
 
@@ -88,14 +90,10 @@ def program_name(word: str) -> str:
     return name.rstrip("0123456789.") or name
 
 
-def parse(line: str, depth: int = 0) -> tuple[Command, ...]:
-    """A line's commands, each knowing the `cd` and `export` before it."""
-    return _parse(line, depth, load(CommandRule))
-
-
 @functools.lru_cache(maxsize=1024)
-def _parse(line: str, depth: int, rule: CommandRule) -> tuple[Command, ...]:
-    simples = shell.split(line)[:_MAX_COMMANDS]
+def parse(line: str, rules: RuleBook, depth: int = 0) -> tuple[Command, ...]:
+    """A line's commands, each knowing the `cd` and `export` before it."""
+    rule, simples = rules.commands, shell.split(line)[:_MAX_COMMANDS]
     commands: list[Command] = []
     exported: list[str] = []
     directory = ""
@@ -108,9 +106,9 @@ def _parse(line: str, depth: int, rule: CommandRule) -> tuple[Command, ...]:
         if words[:1] in (["cd"], ["pushd"]) and len(words) > 1:
             directory = "" if words[1] == "-" else join(directory, words[1])
         if (inner := _inner_line(words, rule)) and depth < _MAX_NESTED_SHELLS:
-            found = parse(inner, depth + 1)
+            found = parse(inner, rules, depth + 1)
         else:
-            found = (replace(_read(words, simple, rule), input=simple.input),)
+            found = (replace(_read(words, simple, rules), input=simple.input),)
             if position and simples[position - 1].then == "|" and found[0].program == "tee":
                 continue  # a log, not an edit
         commands += [
@@ -150,10 +148,11 @@ def _inner_line(words: list[str], rule: CommandRule) -> str:
     return ""
 
 
-def _read(words: list[str], simple: shell.Simple, rule: CommandRule) -> Command:
+def _read(words: list[str], simple: shell.Simple, rules: RuleBook) -> Command:
     if not words:
-        return Command("edit" if simple.writes else "environment", (), writes=tuple(simple.writes))
-    command = _split_words(words, rule)
+        role: Role = "edit" if simple.writes else "environment"
+        return Command(role, (), writes=tuple(simple.writes), rules=rules)
+    command, rule = _split_words(words, rules), rules.commands
     name, flags = command.program, {flag for flag, _ in command.flags}
     names = {name, ":".join([name, *command.head[1:2]])}
     content = simple.input or " ".join(words[1:])
@@ -181,8 +180,8 @@ def _read(words: list[str], simple: shell.Simple, rule: CommandRule) -> Command:
     return replace(command, content=content if command.script == "-" else "")
 
 
-def _split_words(words: list[str], rule: CommandRule) -> Command:
-    head = [words[0].removeprefix("./")]
+def _split_words(words: list[str], rules: RuleBook) -> Command:
+    rule, head = rules.commands, [words[0].removeprefix("./")]
     script = head[0] if "/" in words[0] else ""
     flags: list[tuple[str, str]] = []
     operands: list[str] = []
@@ -209,7 +208,14 @@ def _split_words(words: list[str], rule: CommandRule) -> Command:
         else:
             operands.append(word)
     return Command(
-        "run", tuple(words), tuple(head), tuple(flags), tuple(operands), tuple(variables), script
+        "run",
+        tuple(words),
+        tuple(head),
+        tuple(flags),
+        tuple(operands),
+        tuple(variables),
+        script,
+        rules=rules,
     )
 
 

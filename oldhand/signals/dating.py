@@ -4,7 +4,7 @@ import calendar
 import re
 from datetime import date, timedelta
 
-from oldhand.rules.schemas.statements import DateRule
+from oldhand.rules.schemas.signals import DateRule
 from oldhand.signals.pasted import QUOTED
 from oldhand.text.dates import dates_in
 

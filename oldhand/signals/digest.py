@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from oldhand.models.event import Event
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.statements import PastedRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals import symptoms
 from oldhand.signals.pasted import own_sentences
 from oldhand.signals.recap import is_subagent
@@ -83,15 +82,15 @@ def digest_of(
     return Digest(session, start, end, lines, is_new and (has_words or has_more), told)
 
 
-def tokens_of(events: Sequence[Event]) -> float:
+def tokens_of(events: Sequence[Event], rules: RuleBook) -> float:
     """What the digest of a whole session would take."""
-    digest = digest_of(Session("", events, ""), {}, {}, float("inf"))
+    digest = digest_of(Session("", events, "", rules), {}, {}, float("inf"))
     return digest.tokens * digest.has_substance
 
 
-def own_words(turn: str) -> str:
+def own_words(turn: str, rules: RuleBook) -> str:
     """A model can tell a long turn from a paste, so only what is marked as pasted is left out."""
-    rule = load(PastedRule).model_copy(update={"document_characters": 20_000})
+    rule = rules.pasted.model_copy(update={"document_characters": 20_000})
     return " ".join(own_sentences(turn, rule))
 
 
@@ -101,7 +100,7 @@ def in_full(event: Event, session: Session, limit: int) -> str:
     if not event.kind.startswith("tool_"):
         return f"AGENT: {_flat(event.text, limit)}" if event.text else ""
     what = _flat(" ".join([event.command, *event.files[:3]]), limit // 2)
-    outcome = "FAILED" if has_failed(event) else "RAN"
+    outcome = "FAILED" if has_failed(event, session.rules) else "RAN"
     text = f"{outcome} {event.tool} {what} => {_flat(event.output, limit)}"
     return "" if event.kind == "tool_call" else session.from_the_top(text)
 
@@ -136,7 +135,7 @@ def _talk(session: Session) -> Iterator[tuple[int, str]]:
 def _turn(text: str, session: Session) -> str:
     if is_subagent(session):
         return f"{_speaker(session)}: {_flat(text, _PASTED)}"
-    own, whole = own_words(text), " ".join(text.replace("’", "'").split())
+    own, whole = own_words(text, session.rules), " ".join(text.replace("’", "'").split())
     if len(own) >= len(whole) - 10:
         return f"USER: {_flat(own, _OWN_WORDS)}"
     rest = whole.removeprefix(own) if whole.startswith(own) else whole
@@ -160,7 +159,7 @@ def _failures(session: Session) -> Iterator[tuple[int, str]]:
     seen: set[str] = set()
     shown: set[Step] = set()
     for step in dict.fromkeys(act.step for act in session.acts if _is_worth_showing(act)):
-        cause = symptoms.candidates(step.event.output)[:2]
+        cause = symptoms.candidates(step.event.output, session.rules)[:2]
         mark = " ".join(cause[0].fingerprint.split()[:6]) if cause else ""
         if step.number <= session.earlier.events or mark in seen or len(seen) >= _MAX_FAILURES:
             continue

@@ -6,8 +6,6 @@ from itertools import islice
 
 from oldhand.models.evidence import Assessment
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import CitationRule, SymptomRule
 from oldhand.signals import citations, triggers
 from oldhand.signals.session import Act, Session
 from oldhand.store.index import pieces
@@ -44,7 +42,7 @@ def _follows(memory: Memory, act: Act) -> bool:
     if citations.follows(memory, act.command):
         return True
     # Without code spans: the text says to run the command's opening words, and never warns of them.
-    text, rule = f"{memory.description}\n{memory.body}"[:_READ_CHARACTERS], load(CitationRule)
+    text, rule = f"{memory.description}\n{memory.body}"[:_READ_CHARACTERS], act.rules.citations
     opening = " ".join(act.command.head).removeprefix("./")
     mentions = re.finditer(rf"(?<![\w`-]){re.escape(opening)}(?![\w-])", text) if opening else ()
     before = [" ".join(text[: found.start()].split()[-4:]) for found in mentions]
@@ -63,7 +61,7 @@ def _is_governed(memory: Memory, act: Act) -> bool:
 
 def _has_run(act: Act) -> bool:
     """Tests that ran and found a fault in the agent's code were run rightly."""
-    return not act.step.failed or bool(load(SymptomRule).progress.search(act.step.event.output))
+    return not act.step.failed or bool(act.rules.symptoms.progress.search(act.step.event.output))
 
 
 def _is_not_there(act: Act) -> bool:
@@ -91,7 +89,7 @@ def _went_unused(memory: Memory, session: Session, told_at: int) -> bool:
     names = _names(memory, session.request)
     # How to behave leaves no trace when it is heeded, unless it names something to use.
     leaves_traces = bool(names) or memory.type in ("reference", "skill", "lesson")
-    is_prohibition = load(CitationRule).avoid.search(memory.description)
+    is_prohibition = session.rules.citations.avoid.search(memory.description)
     if is_prohibition or memory.always_applies or not leaves_traces:
         return False
     events = session.events[max(told_at + 1 - session.first, 0) :]

@@ -31,16 +31,16 @@ def exchanges(session: Session, *, for_team: bool) -> tuple[list[Exchange], set[
 
 
 def _opened(turn: str, session: Session, before: Sequence[Exchange], for_team: bool) -> Exchange:
-    if is_unsaved(turn) or to_forget(turn):
+    if is_unsaved(turn) or to_forget(turn, session.rules):
         return Exchange(is_private=True)
     text = _FORM_TEXT.sub("", turn).strip()[:MAX_WORDS_CHARACTERS]
     # A rule is a memory of its own. Quoted here, it would outlive its end or its replacement.
     asked = before[-1].agent if before else ""
-    rules = [found for found in statements(turn, session.day, asked) if not found.doubt]
-    for sentence in (sentence for rule in rules for sentence in rule.sentences):
+    stated = [s for s in statements(turn, session.day, session.rules, asked) if not s.doubt]
+    for sentence in (sentence for rule in stated for sentence in rule.sentences):
         text = text.replace("’", "'").replace(sentence, "").strip()
-    said = without_personal(text) if for_team else text
-    return Exchange(user=said, is_private=bool(rules or text) and not said)
+    said = without_personal(text, session.rules) if for_team else text
+    return Exchange(user=said, is_private=bool(stated or text) and not said)
 
 
 def _continued(exchange: Exchange, event: Event, is_work: bool) -> Exchange:

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from oldhand.models.evidence import Relation
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.statements import PairRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals.statements import claim, is_stated
 from oldhand.text.stems import stem, stems
 from oldhand.text.terms import terms
@@ -32,9 +31,9 @@ class _Wording(NamedTuple):
         return tuple(word for word in self.words if word != _NOT)
 
 
-def compare(one: Memory, other: Memory) -> Relation:
+def compare(one: Memory, other: Memory, rules: RuleBook) -> Relation:
     a, b = sorted((_read(m.description, m.body) for m in (one, other)), key=lambda w: len(w.words))
-    share = load(PairRule).same_words
+    share = rules.pairs.same_words
     if not a.telling:
         return Relation(kind="distinct", why="too few words")
     is_read_whole = max(len(one.body), len(other.body)) <= _READ_CHARACTERS
@@ -43,7 +42,7 @@ def compare(one: Memory, other: Memory) -> Relation:
     if a.affirmed == b.affirmed and (a.words, a.figures) != (b.words, b.figures):
         difference = "a negation" if a.words != b.words else "a figure"
         return Relation(kind="conflict", why=f"the same words but for {difference}")
-    if is_stated(one) and is_stated(other):
+    if is_stated(one, rules) and is_stated(other, rules):
         shared, most = len(a.telling & b.telling), max(len(a.telling), len(b.telling))
         is_within = shared == min(len(a.telling), len(b.telling)) >= max(2, most / 2)
         if is_within or shared >= share * most:

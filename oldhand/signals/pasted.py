@@ -2,7 +2,7 @@
 
 import re
 
-from oldhand.rules.schemas.statements import PastedRule
+from oldhand.rules.schemas.signals import PastedRule
 from oldhand.text.trim import sentences
 
 _BLOCK = re.compile(

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from oldhand.models.evidence import Area, Recap
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.reflection import SummaryRule
+from oldhand.rules.schemas.signals import SummaryRule
 from oldhand.signals import areas
 from oldhand.signals.exchanges import exchanges
 from oldhand.signals.session import Session
@@ -18,7 +17,7 @@ _MAX_ITEMS = 500
 
 def recap(session: Session, *, for_team: bool = False) -> Recap:
     """What was known before this part of the session, with what the part adds."""
-    earlier, rule = session.earlier, load(SummaryRule)
+    earlier, rule = session.earlier, session.rules.summaries
     talk, taken_back = exchanges(session, for_team=for_team)
     said = [exchange.user for exchange in talk[len(earlier.exchanges) :] if exchange.user]
     requests = [text for text in earlier.requests if text not in taken_back]
@@ -98,7 +97,9 @@ def _files_read(session: Session) -> Iterable[str]:
     return (
         path
         for path in paths
-        if areas.is_source(path) and path not in session.created and not re.search(r"[*:\s]", path)
+        if areas.is_source(path, session.rules)
+        and path not in session.created
+        and not re.search(r"[*:\s]", path)
     )
 
 

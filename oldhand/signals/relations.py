@@ -2,17 +2,18 @@
 
 from oldhand.models.evidence import Relation
 from oldhand.models.memory import Memory
+from oldhand.rules.book import RuleBook
 from oldhand.signals import likeness, symptoms
 
 
-def relate(old: Memory, new: Memory) -> Relation:
+def relate(old: Memory, new: Memory, rules: RuleBook) -> Relation:
     if "task" in (old.type, new.type):
         return Relation(kind="distinct", why="a summary is history")
     if old.is_triggered and new.is_triggered:
         return _relate_lessons(old, new)
     if old.scope != new.scope and old.scope and new.scope:
         return Relation(kind="distinct", why="different folders")
-    return likeness.compare(old, new)
+    return likeness.compare(old, new, rules)
 
 
 def _relate_lessons(old: Memory, new: Memory) -> Relation:

@@ -2,15 +2,14 @@
 
 import functools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from fnmatch import fnmatch
 
 from oldhand.models.event import Event
 from oldhand.models.evidence import Area, Recap
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import CommandRule, SymptomRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals import areas, symptoms
 from oldhand.signals.commands import Command, join, parse
 
@@ -45,10 +44,14 @@ class Act:
     scratch: bool = False
     """It executes code that the agent wrote in this session."""
 
+    @property
+    def rules(self) -> RuleBook:
+        return self.command.rules
+
     @functools.cached_property
     def area(self) -> Area:
         if self.command.writes:
-            return areas.of_files(self.command.writes)
+            return areas.of_files(self.command.writes, self.rules)
         return areas.of_command(self.command, self.directory)
 
     @property
@@ -64,11 +67,13 @@ class Session:
         name: str,
         events: Sequence[Event],
         root: str,
+        rules: RuleBook,
         first: int = 1,
         earlier: Recap | None = None,
     ) -> None:
         self.name = name
         self.events = events
+        self.rules = rules
         self.first, self.last = first, first + len(events) - 1
         self.earlier = earlier or Recap()
         self.new_events = events[self.earlier.events + 1 - first :]
@@ -113,11 +118,11 @@ class Session:
     def area(self) -> Area:
         """Where it edited and ran things: where it only looked does not count."""
         runs = (act.area for act in self.acts if act.command.role == "run" and not act.scratch)
-        return functools.reduce(Area.__or__, runs, areas.of_files(self.edited))
+        return functools.reduce(Area.__or__, runs, areas.of_files(self.edited, self.rules))
 
     def good_runs(self) -> list[Step]:
         """Steps that surely went well. A scratch script may print the very error it is about."""
-        progress = load(SymptomRule).progress
+        progress = self.rules.symptoms.progress
         steps = (
             act.step
             for act in self.acts
@@ -126,6 +131,11 @@ class Session:
             or progress.search(act.step.event.output)
         )
         return list(dict.fromkeys(steps))
+
+    def noise_test(self, was_noise: Callable[[str], bool]) -> Callable[[str], bool]:
+        """Whether a line's fingerprint turns up in a good run, here or in an earlier session."""
+        noise = {line for step in self.good_runs() for line in step.lines}
+        return lambda mark: mark in noise or was_noise(mark)
 
     def _read(self) -> Iterator[Act]:
         seen: set[str] = set()
@@ -137,7 +147,8 @@ class Session:
                 step.said.append(event.text)
             if event.kind not in ("tool_result", "tool_failure"):
                 continue
-            step, commands = Step(number, event, has_failed(event)), commands_of(event)
+            step = Step(number, event, has_failed(event, self.rules))
+            commands = commands_of(event, self.rules)
             for command in commands:
                 here = directory_of(command, directory, self.roots)
                 act = self._act(step, command, here, seen)
@@ -167,16 +178,17 @@ class Session:
         return Act(step, command, directory, scratch and command.role == "run")
 
 
-def commands_of(event: Event) -> tuple[Command, ...]:
+def commands_of(event: Event, rules: RuleBook) -> tuple[Command, ...]:
     """A file tool's work is read as a command too, so that all clients look alike."""
-    rule = load(CommandRule)
+    rule = rules.commands
     if event.tool in rule.edit_tools:
         # A client makes its agent read a file before editing it, so an unread file is a new one.
         whole = not event.command or "*** Add File" in event.command
-        return (Command("edit", (), writes=event.files, replaces=whole, content=event.command),)
+        files, content = event.files, event.command
+        return (Command("edit", (), writes=files, replaces=whole, content=content, rules=rules),)
     if event.command and event.tool not in rule.read_tools:
-        return parse(event.command)
-    return (Command("look", (event.tool, *event.files)),)
+        return parse(event.command, rules)
+    return (Command("look", (event.tool, *event.files), rules=rules),)
 
 
 def directory_of(command: Command, directory: str, roots: Sequence[str]) -> str:
@@ -190,14 +202,14 @@ def status_is_known(event: Event, command: Command) -> bool:
     return event.exit_code is not None and not command.masked
 
 
-def has_failed(event: Event) -> bool:
+def has_failed(event: Event, rules: RuleBook) -> bool:
     """Also when the exit status was lost to a pipe, or the client reports none."""
     if event.kind == "tool_failure" or event.exit_code:
         return True
-    runs = [command for command in commands_of(event) if command.role == "run"]
+    runs = [command for command in commands_of(event, rules) if command.role == "run"]
     if not runs or event.kind != "tool_result":
         return False
-    rule, output = load(SymptomRule), event.output
+    rule, output = rules.symptoms, event.output
     if status_is_known(event, runs[-1]):
         return len(output) < 300 and bool(rule.unavailable.search(output))
     if rule.verdict.search(output) or _COMPILER_ERROR.search(output):
@@ -206,9 +218,10 @@ def has_failed(event: Event) -> bool:
     if rule.progress.search(output) or len(output) > _LONGEST_BARE_ERROR:
         return False
     # Where several commands wrote, words such as "missing" may be a heading or a search's result.
-    is_alone = len({command.program for command in commands_of(event)} - _FILTERS) == 1
-    worst = symptoms.candidates(output)[:1]
+    is_alone = len({command.program for command in commands_of(event, rules)} - _FILTERS) == 1
+    worst = symptoms.candidates(output, rules)[:1]
     return any(
-        line.weight >= 3 and (is_alone or line.is_labelled or symptoms.is_unavailable(line.text))
+        line.weight >= 3
+        and (is_alone or line.is_labelled or symptoms.is_unavailable(line.text, rules))
         for line in worst
     )

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from oldhand.models.memory import Memory, MemoryType
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.statements import DateRule, PastedRule, StatementRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals.dating import UnclearEnd, absolute_dates, last_day
 from oldhand.signals.pasted import own_sentences, unquoted
 from oldhand.signals.withholding import is_unsaved
@@ -74,43 +73,43 @@ class Statement:
     """Why it must wait. Empty if it was said outright."""
 
 
-def statements(turn: str, today: date, asked: str = "") -> list[Statement]:
+def statements(turn: str, today: date, rules: RuleBook, asked: str = "") -> list[Statement]:
     """`asked` is what the agent said last: context, never a source."""
     if not _OPENER.search(turn) or is_unsaved(turn):
         return []
-    own = own_sentences(turn, load(PastedRule))[:_SENTENCES_READ]
+    own = own_sentences(turn, rules.pasted)[:_SENTENCES_READ]
     found: list[Statement] = []
     at = outright_to = 0
     while at < len(own):
-        opener = _opener(own[at])
+        opener = _opener(own[at], rules)
         if opener is None:
             at += 1
             continue
         span = (own[at], *_belonging(own[at + 1 :], opener))
         # A rule that comes straight after an outright one opens the turn as much as that does.
         lead_in = [] if at == outright_to else own[:at]
-        doubt = _doubt_of_place(lead_in, opener) or _doubt(
-            span, opener, own[at + len(span) :], asked
+        doubt = _doubt_of_place(lead_in, opener, rules) or _doubt(
+            span, opener, own[at + len(span) :], asked, rules
         )
-        found.append(_statement(span, opener, today, doubt))
+        found.append(_statement(span, opener, today, doubt, rules))
         at += len(span)
         outright_to = outright_to if found[-1].doubt else at
     return found
 
 
-def states_outright(turn: str, rule: str) -> bool:
+def states_outright(turn: str, rule: str, rules: RuleBook) -> bool:
     """Whether this turn of the user's states the rule, given as a memory words it, outright."""
     wanted = {word for word in stems(claim("".join(sentences(rule)[:1]))) if not word.isdigit()}
-    said = (s for s in statements(turn, date.today()) if not s.doubt)
+    said = (s for s in statements(turn, date.today(), rules) if not s.doubt)
     return bool(wanted) and any(
         len(wanted & set(stems(" ".join(s.sentences)))) >= _SAME_RULE * len(wanted) for s in said
     )
 
 
-def is_stated(memory: Memory) -> bool:
+def is_stated(memory: Memory, rules: RuleBook) -> bool:
     """Whether it was learned, and has the form of an outright statement."""
     is_said = memory.is_learned and memory.type in ("user", "feedback", "project")
-    return is_said and _opener(memory.description) is not None
+    return is_said and _opener(memory.description, rules) is not None
 
 
 def claim(text: str) -> str:
@@ -119,14 +118,14 @@ def claim(text: str) -> str:
     return _HERE.sub("", re.sub(r"(?i)^no[,.!]", "", text))
 
 
-def _opener(sentence: str) -> re.Match[str] | None:
+def _opener(sentence: str, rules: RuleBook) -> re.Match[str] | None:
     """Near the start of a sentence that is no question. Quotations are blanked."""
     text = unquoted(sentence)
     found = _OPENER.search(text)
     if not found or re.search(r"[?？]\W*$", text):
         return None
     lead, rest = text[: found.start()], _WORD.findall(text[found.end() :])
-    is_near = len(_WORD.findall(lead)) <= load(StatementRule).lead_in_words
+    is_near = len(_WORD.findall(lead)) <= rules.statements.lead_in_words
     if found[1].lower() == "remember" and re.search(r"(?i)\bi(?: \S+)? $", lead):
         return None  # the user is only recalling something
     return found if is_near and rest and rest[0].rstrip(".").lower() != "mind" else None
@@ -144,10 +143,10 @@ def _belonging(following: Sequence[str], opener: re.Match[str]) -> Iterator[str]
         yield sentence
 
 
-def _doubt_of_place(earlier: Sequence[str], opener: re.Match[str]) -> str:
+def _doubt_of_place(earlier: Sequence[str], opener: re.Match[str], rules: RuleBook) -> str:
     word, lead = opener[1].lower(), opener.string[: opener.start()]
     whole = " ".join([*map(unquoted, earlier), lead])
-    if len(_WORD.findall(whole)) > load(StatementRule).lead_in_words:
+    if len(_WORD.findall(whole)) > rules.statements.lead_in_words:
         return "it does not open the turn"
     if re.search(r":|(?:^|\s)['\"“‘]|^\s*(?:[-*•]\s|\w[.)]\s)", whole):
         return "it may be quoted, dictated or an item of a list"
@@ -164,7 +163,9 @@ def _doubt_of_place(earlier: Sequence[str], opener: re.Match[str]) -> str:
     return ""
 
 
-def _doubt(span: Sequence[str], opener: re.Match[str], later: Sequence[str], asked: str) -> str:
+def _doubt(
+    span: Sequence[str], opener: re.Match[str], later: Sequence[str], asked: str, rules: RuleBook
+) -> str:
     word, rest = opener[1].lower(), opener.string[opener.end() :]
     whole, following = " ".join(map(unquoted, span)), unquoted("".join(later[:1]))
     if word == "remember":
@@ -189,7 +190,7 @@ def _doubt(span: Sequence[str], opener: re.Match[str], later: Sequence[str], ask
         return "the user goes on to ask about it"
     if any(re.match(r"(?i)except|unless|but only", sentence) for sentence in later):
         return "an exception may follow"
-    return "it is long" if len(" ".join(span)) > load(StatementRule).characters else ""
+    return "it is long" if len(" ".join(span)) > rules.statements.characters else ""
 
 
 def _was_offered(sentence: str, asked: str) -> bool:
@@ -197,10 +198,12 @@ def _was_offered(sentence: str, asked: str) -> bool:
     return bool(offers and set(stems(claim(sentence))) & set(stems(asked)))
 
 
-def _statement(span: tuple[str, ...], opener: re.Match[str], today: date, doubt: str) -> Statement:
+def _statement(
+    span: tuple[str, ...], opener: re.Match[str], today: date, doubt: str, rules: RuleBook
+) -> Statement:
     text, word, until = " ".join(span), opener[1].lower(), None
     try:
-        until = last_day(text, today, load(DateRule))
+        until = last_day(text, today, rules.dates)
     except UnclearEnd:
         doubt = doubt or "it ends, but not on a clear day"
     plain = unquoted(text)
@@ -208,4 +211,4 @@ def _statement(span: tuple[str, ...], opener: re.Match[str], today: date, doubt:
     is_taste = word == "i prefer" and re.search(r"(?i)\beverywhere\b(?! in\b)", plain)
     is_everywhere = (is_taste or _ALL_PROJECTS.search(plain)) and not _HERE.search(plain)
     kind: MemoryType = "user" if is_everywhere else "project" if word == "remember" else "feedback"
-    return Statement(absolute_dates(text, today, load(DateRule)), span, word, kind, until, doubt)
+    return Statement(absolute_dates(text, today, rules.dates), span, word, kind, until, doubt)

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from oldhand.models.evidence import Exchange, Recap
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.reflection import SummaryRule
+from oldhand.rules.schemas.signals import SummaryRule
 from oldhand.signals import areas
 from oldhand.signals.personal import AGENTS_WORDS
 from oldhand.signals.session import Session
@@ -19,7 +18,7 @@ _MARKUP = re.compile(r"^#+ .*|\*\*", re.M)
 
 
 def summarise(session: Session, recap: Recap) -> Memory | None:
-    rule = load(SummaryRule)
+    rule = session.rules.summaries
     requests = recap.requests or ((recap.opening,) if recap.opening and recap.edited else ())
     if not requests:
         return None
@@ -37,7 +36,7 @@ def summarise(session: Session, recap: Recap) -> Memory | None:
         "Process": _process(recap, rule.items),
         "Files": _some([code(path) for path in recap.edited], 3 * rule.items),
     }
-    folders = areas.of_files(recap.edited).folders
+    folders = areas.of_files(recap.edited, session.rules).folders
     return Memory(
         name=slug(title),
         type="task",

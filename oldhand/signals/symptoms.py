@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import SymptomRule
+from oldhand.rules.book import RuleBook
 from oldhand.text.trim import shorten
 
 ANY = "\0"
@@ -91,17 +90,20 @@ def _in_order(pieces: list[str], line: str) -> bool:
     return True
 
 
-def candidates(output: str, is_noise: Callable[[str], bool] = lambda _: False) -> list[Line]:
+def candidates(
+    output: str, rules: RuleBook, is_noise: Callable[[str], bool] = lambda _: False
+) -> list[Line]:
     """The lines that could be the symptom, likeliest first."""
-    rule = load(SymptomRule)
+    rule = rules.symptoms
     lines: dict[str, Line] = {}
     above = ""
-    for tagged, raw in zip(output.split("\n"), without_tags(output).split("\n"), strict=True):
+    untagged = without_tags(output, rules)
+    for tagged, raw in zip(output.split("\n"), untagged.split("\n"), strict=True):
         raw, quoted_source = raw[:_MAX_LINE].rstrip(), raw.startswith("  ") and _quotes_next(above)
         heading, above = above.strip().endswith(":") and rule.verdict.search(above.strip()), raw
         if quoted_source or rule.scaffolding.search(raw):
             continue
-        text = without_prefix(raw)
+        text = without_prefix(raw, rules)
         label = _LABEL.search(text[:100])
         text = text[label.start(1) :] if label and label.start(1) > 3 else text
         mark = fingerprint(text)
@@ -130,11 +132,11 @@ def candidates(output: str, is_noise: Callable[[str], bool] = lambda _: False) -
     return sorted(order, key=lambda line: -line.weight)
 
 
-def without_tags(output: str) -> str:
+def without_tags(output: str, rules: RuleBook) -> str:
     """Task runners open each line of a task with its name, as `[lint] ` or `web:test: `."""
     lines = output.split("\n")
     tags = [tag[0] if (tag := _TAG.match(line)) else "" for line in lines]
-    alarm = load(SymptomRule).alarm
+    alarm = rules.symptoms.alarm
     shared = {
         tag
         for tag, count in Counter(tags).items()
@@ -146,14 +148,14 @@ def without_tags(output: str) -> str:
     )
 
 
-def is_unavailable(text: str) -> bool:
-    return bool(load(SymptomRule).unavailable.search(text))
+def is_unavailable(text: str, rules: RuleBook) -> bool:
+    return bool(rules.symptoms.unavailable.search(text))
 
 
-def blames(text: str, program: str) -> bool:
+def blames(text: str, program: str, rules: RuleBook) -> bool:
     """`rg: command not found`, `command not found: rg` and `ls: no such file` blame a program."""
     return text.startswith(f"{program}: ") or (
-        is_unavailable(text) and text.endswith(f": {program}")
+        is_unavailable(text, rules) and text.endswith(f": {program}")
     )
 
 
@@ -176,8 +178,8 @@ def _quotes_next(line: str) -> bool:
     return bool(re.match(r'\s*File ".*", line \d|\S+:\d+: \w*Warning: ', line))
 
 
-def without_prefix(line: str) -> str:
-    prefix = load(SymptomRule).prefix
+def without_prefix(line: str, rules: RuleBook) -> str:
+    prefix = rules.symptoms.prefix
     for _ in range(3):
         line = prefix.sub("", line.strip(), count=1)
     return line.strip()
@@ -191,17 +193,22 @@ def is_telling(mark: str) -> bool:
     return len(literal.split()) >= (3 if ANY in mark else 2)
 
 
-def is_assertion(text: str) -> bool:
-    rule = load(SymptomRule)
+def is_assertion(text: str, rules: RuleBook) -> bool:
+    rule = rules.symptoms
     # `assert url, "DATABASE_URL must be set"` is an obstacle; the compared values may say anything.
     states_obstacle = len(text) <= _MAX_SYMPTOM and rule.obstacle.search(text)
     return bool(rule.assertion.search(text)) and not states_obstacle
 
 
-def is_any_failing_test(symptom: str) -> bool:
+def is_own_mistake(text: str, rules: RuleBook) -> bool:
+    """A failing test, or what a compiler says of unfinished code."""
+    return is_assertion(text, rules) or bool(rules.lessons.own_mistake.search(text))
+
+
+def is_any_failing_test(symptom: str, rules: RuleBook) -> bool:
     """Whether it is an assertion with too few words of its own to announce one trap."""
     words = set(pattern(symptom).replace(ANY, "").split())
-    return is_assertion(symptom) and len(words - load(SymptomRule).comparing) < 2
+    return is_assertion(symptom, rules) and len(words - rules.symptoms.comparing) < 2
 
 
 def generalise(text: str, own: Collection[str], keep: Collection[str]) -> str:

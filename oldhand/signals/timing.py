@@ -12,8 +12,7 @@ from typing import Literal, NamedTuple
 from oldhand.models import footprint
 from oldhand.models.footprint import Footprint, Sighting
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import RecallRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals.commands import Command, parse
 
 Moment = Literal["task", "read", "edit"]
@@ -28,19 +27,22 @@ class Due(NamedTuple):
 
 
 def schedule(
-    lessons: Sequence[Memory], recent: Sequence[Footprint], met: Callable[[Memory], Collection[str]]
+    lessons: Sequence[Memory],
+    recent: Sequence[Footprint],
+    met: Callable[[Memory], Collection[str]],
+    rules: RuleBook,
 ) -> dict[str, Due]:
     """By key; without those that are not to be told ahead.
 
     A linter's rule is broken in few sessions and holds all the same, so it goes by the code: it
     comes with an edit that looks like the lines that broke it.
     """
-    rule, due = load(RecallRule), dict[str, Due]()
+    rule, due = rules.recall, dict[str, Due]()
     broken: dict[str, list[Sighting]] = defaultdict(list)
     for sighting in (s for session in recent for s in session.sightings if s.kind == "rule"):
         broken[footprint.identity_of(sighting.shape)].append(sighting)
-    rules = sorted((m for m in lessons if m.id in broken), key=lambda m: -len(broken[m.id]))
-    for place, lesson in enumerate(rules):
+    lint_rules = sorted((m for m in lessons if m.id in broken), key=lambda m: -len(broken[m.id]))
+    for place, lesson in enumerate(lint_rules):
         sightings = broken[lesson.id]
         words = _shared_words(sightings)
         editing = sum(session.first([sightings[-1].step]) is not None for session in recent)
@@ -48,7 +50,7 @@ def schedule(
         if len(sightings) >= rule.rule_sessions and (words or is_usual):
             due[lesson.key] = Due("edit", words)
     for lesson in (lesson for lesson in lessons if lesson.id not in broken):
-        if moment := _moment_for(lesson, recent, met(lesson)):
+        if moment := _moment_for(lesson, recent, met(lesson), rules):
             due[lesson.key] = Due(moment)
     return due
 
@@ -59,13 +61,15 @@ def _shared_words(sightings: Sequence[Sighting]) -> frozenset[str]:
     return frozenset(word for word, n in counts.items() if n > 1 and n >= _MOST * len(quoted))
 
 
-def _moment_for(lesson: Memory, recent: Sequence[Footprint], met: Collection[str]) -> Moment | None:
+def _moment_for(
+    lesson: Memory, recent: Sequence[Footprint], met: Collection[str], rules: RuleBook
+) -> Moment | None:
     """None if few sessions come near it, or those that did have lately had no need of it.
 
     `met` are the sessions that hit its trap or took its advice.
     """
-    rule, steps = load(RecallRule), steps_of(lesson, recent)
-    steps += [job for step in steps for command in parse(step) for job in jobs_of(command)]
+    rule, steps = rules.recall, steps_of(lesson, recent)
+    steps += [job for step in steps for command in parse(step, rules) for job in jobs_of(command)]
     # Work moves on, so a session counts for less with each one that follows it.
     latest = enumerate(reversed(recent[-rule.window :]))
     taken = [(0.5 ** (age / rule.half_life), each, each.first(steps)) for age, each in latest]

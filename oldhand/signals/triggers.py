@@ -6,8 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import CommandRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals import symptoms
 from oldhand.signals.commands import Command
 from oldhand.text.patterns import Globs
@@ -95,19 +94,19 @@ class TriggerTable:
     def by_paths(self, paths: Iterable[str]) -> list[Memory]:
         return [memory for path in paths for memory in self._paths.matching(path)]
 
-    def by_plan(self, text: str) -> list[Memory]:
+    def by_plan(self, text: str, rules: RuleBook) -> list[Memory]:
         return [
             memory
             for program in dict.fromkeys(_PROGRAM.findall(text))
             for opening, memory in self._commands.get(program.removeprefix("./"), ())
             if opening in text
-            and _mentions(text, opening)
+            and _mentions(text, opening, rules)
             and not any(sign in text for sign in memory.triggers.unless if sign not in opening)
         ]
 
 
-def _mentions(text: str, opening: str) -> bool:
+def _mentions(text: str, opening: str, rules: RuleBook) -> bool:
     """A command that is also a plain word, such as `make`, counts only in backticks."""
-    plain_word = opening in load(CommandRule).with_subcommands
+    plain_word = opening in rules.commands.with_subcommands
     before = "`" if plain_word else r"(?<![\w-])"
     return bool(re.search(before + re.escape(opening) + r"(?![\w-])", text))

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable
 
 from oldhand.models.evidence import Exchange, Recap
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import HandoverRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals.summaries import last_exchanges
 from oldhand.text.trim import code, one_line, sentences
 
@@ -14,22 +13,22 @@ _FILES = 4
 _MARKUP = re.compile(r"^#+ |\*\*|^\s*[-*] ", re.M)
 
 
-def tickets_in(texts: Iterable[str]) -> set[str]:
+def tickets_in(texts: Iterable[str], rules: RuleBook) -> set[str]:
     """`#12` and `issue 12` are one. `#1` is more often a place in a list."""
-    found = (m[0] for text in texts for m in load(HandoverRule).ticket.finditer(text[:2_000]))
+    found = (m[0] for text in texts for m in rules.handover.ticket.finditer(text[:2_000]))
     plain = (t if re.match(r"(?!ISSUE)[A-Z]+-", t) else re.sub(r"\D", "", t) for t in found)
     return {ticket for ticket in plain if len(ticket) > 1}
 
 
-def is_unfinished(recap: Recap) -> bool:
+def is_unfinished(recap: Recap, rules: RuleBook) -> bool:
     is_cut_short = recap.ending != "task_done" or bool(recap.last_test_failed)
     has_loose_work = bool(recap.edited) and not recap.is_committed
-    return bool(_said_to_be_left(recap)) or (has_loose_work and is_cut_short)
+    return bool(_said_to_be_left(recap, rules)) or (has_loose_work and is_cut_short)
 
 
-def report(recap: Recap) -> str:
+def report(recap: Recap, rules: RuleBook) -> str:
     """The goal, what was done, and what was left: in the session's own words."""
-    state = "Unfinished work" if is_unfinished(recap) else "The latest session,"
+    state = "Unfinished work" if is_unfinished(recap, rules) else "The latest session,"
     branch = f" on branch {one_line(recap.branch, 40)}" * bool(recap.branch)
     more = f" and {len(recap.edited) - _FILES} more" * (len(recap.edited) > _FILES)
     names = ", ".join(code(one_line(path, 50)) for path in recap.edited[-_FILES:])
@@ -39,12 +38,13 @@ def report(recap: Recap) -> str:
     goal = one_line([*recap.requests, recap.opening][0], _GOAL)
     parts = [f"{state} of {recap.day}{branch}.", f"Goal: {goal}"]
     parts += [f"Done: {'; '.join(done)}."] * bool(done)
-    room = load(HandoverRule).characters - len("\n".join(parts)) - 50
-    return "\n".join([*parts, one_line(_how_it_ended(recap, goal), max(room, _TURN))]).strip()
+    room = rules.handover.characters - len("\n".join(parts)) - 50
+    ending = one_line(_how_it_ended(recap, goal, rules), max(room, _TURN))
+    return "\n".join([*parts, ending]).strip()
 
 
-def _how_it_ended(recap: Recap, goal: str) -> str:
-    if left := _said_to_be_left(recap):
+def _how_it_ended(recap: Recap, goal: str, rules: RuleBook) -> str:
+    if left := _said_to_be_left(recap, rules):
         return f"The agent on what is left: {left}"
     last = [Exchange(), *last_exchanges(recap)][-1]
     asked = one_line(last.user, _TURN) if not last.user.startswith(goal[:40]) else ""
@@ -56,9 +56,9 @@ def _how_it_ended(recap: Recap, goal: str) -> str:
     return " ".join(parts) or "It broke off there."
 
 
-def _said_to_be_left(recap: Recap) -> str:
+def _said_to_be_left(recap: Recap, rules: RuleBook) -> str:
     """From the first sentence that says so to the end of the answer, since a list may follow."""
-    left = load(HandoverRule).left
+    left = rules.handover.left
     worked = [at for at, exchange in enumerate(recap.exchanges) if exchange.has_work]
     for exchange in reversed(recap.exchanges[worked[-1] :] if worked and recap.edited else ()):
         said = sentences(_MARKUP.sub("", exchange.agent))

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 
 from oldhand.models.event import Event
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.statements import PastedRule, StatementRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals.pasted import own_sentences
 
 # It errs towards a match: all that is lost by one is a turn.
@@ -47,17 +46,15 @@ def unsaved_turns(events: Sequence[Event], first: int) -> set[int]:
     return {*taken_back, *(number for number, text in turns if is_unsaved(text))}
 
 
-def to_forget(turn: str) -> str:
+def to_forget(turn: str, rules: RuleBook) -> str:
     """The words by which the turn names a memory to be forgotten, if it opens with that."""
     if "forget" not in turn[:2_000].lower():
         return ""
     lead_in = 0
-    for sentence in own_sentences(turn, load(PastedRule))[:3]:
+    for sentence in own_sentences(turn, rules.pasted)[:3]:
         if found := _FORGET.search(sentence):
             lead_in += len(sentence[: found.start()].split())
-            is_meant = lead_in <= load(StatementRule).lead_in_words and not _FOR_ONCE.search(
-                sentence
-            )
+            is_meant = lead_in <= rules.statements.lead_in_words and not _FOR_ONCE.search(sentence)
             return (found["after"] or found["before"]).strip("`'\"“” ") if is_meant else ""
         lead_in += len(sentence.split())
     return ""

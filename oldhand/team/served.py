@@ -9,11 +9,13 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from oldhand.engine.core import Engine
 from oldhand.engine.registry import operation
 from oldhand.errors import BadMemoryFile, OldhandError
 from oldhand.models.memory import Memory
 from oldhand.models.review import Proposal, Step, retiring, revising
 from oldhand.rules import files as rule_files
+from oldhand.rules.book import RuleBook
 from oldhand.store.files import memory_file
 from oldhand.store.files.folders import is_passed_over
 from oldhand.store.store import Store
@@ -99,7 +101,9 @@ def report_checkout(
         for rename in renames:
             if (old := editor.find(rename.old.key)) and old.digest == rename.old.digest:
                 summary = f"Update {old.name}: in one checkout, {one_line(redact(rename.why), 500)}"
-                editor.suggest("stale", summary, [revising(old, rename.new)], sure=False)
+                editor.suggest(
+                    "stale", summary, [revising(old, rename.new)], sure=False, most_retired=0
+                )
         if stacks:
             store.report_stacks(stacks)
 
@@ -127,12 +131,12 @@ def fetch(
 
 
 @operation(writes=True)
-def offer(store: Store, offers: Annotated[list[Offer], Field(max_length=PAGE)]) -> list[Receipt]:
-    receipts = []
+def offer(engine: Engine, offers: Annotated[list[Offer], Field(max_length=PAGE)]) -> list[Receipt]:
+    store, receipts = engine.store, []
     with editing(store, "push") as editor:
         for one in offers:
             try:
-                receipts.append(_take(one, store, editor))
+                receipts.append(_take(one, store, editor, engine.rules))
             except (OldhandError, ValueError) as error:
                 receipts.append(Receipt(standing="refused", why=str(error)))
     return receipts
@@ -174,7 +178,7 @@ def _standing(store: Store, claim: Claim) -> Standing:
     return "behind" if claim.digest in history[since or 0 :] else "conflict"
 
 
-def _take(one: Offer, store: Store, editor: Editor) -> Receipt:
+def _take(one: Offer, store: Store, editor: Editor, rules: RuleBook) -> Receipt:
     folder, present = store.project.private_folder, editor.find(one.key)
     content = one.packed.content if one.packed else None
     if one.packed and content is not None:
@@ -183,7 +187,7 @@ def _take(one: Offer, store: Store, editor: Editor) -> Receipt:
     standing = _standing(store, Claim(key=one.key, base=one.base, digest=digest_of(content)))
     if standing == "ahead" and one.packed and content is not None and not present:
         editor.create_as(file, content, is_edited=one.packed.is_edited)
-        transfer.add_evidence(one.packed, memory, store)
+        transfer.add_evidence(one.packed, memory, store, rules)
     elif standing in ("ahead", "conflict"):
         if content is None:
             assert present

@@ -9,6 +9,7 @@ from langchain_core.tools import ToolException
 from oldhand.models.event import Event
 from oldhand.models.evidence import BY_A_MODEL, Saying
 from oldhand.models.memory import Memory
+from oldhand.rules.book import RuleBook
 from oldhand.signals.digest import Digest, own_words
 from oldhand.signals.recap import is_subagent
 from oldhand.signals.withholding import unsaved_turns
@@ -28,7 +29,7 @@ class Cited:
     @property
     def users_words(self) -> str:
         is_users = self.event.kind == "task" and not is_subagent(self.digest.session)
-        return own_words(self.event.text) if is_users else ""
+        return own_words(self.event.text, self.digest.session.rules) if is_users else ""
 
 
 def digest_numbered(digests: Sequence[Digest], number: int) -> Digest:
@@ -56,7 +57,7 @@ def cited(digests: Sequence[Digest], places: Sequence[str]) -> list[Cited]:
 
 
 def is_the_users_wish(
-    wish: str, quote: str, evidence: Sequence[Cited], digests: Sequence[Digest]
+    wish: str, quote: str, evidence: Sequence[Cited], digests: Sequence[Digest], rules: RuleBook
 ) -> bool:
     """Raises unless the user typed the quote. False if the wish does not seem to follow from it."""
     if not _letters(quote) or not any(_holds(each.users_words, quote) for each in evidence):
@@ -70,7 +71,7 @@ def is_the_users_wish(
         each.event.text for each in evidence if each.event.kind in ("message", "plan", "task_done")
     )
     said = set(stems(" ".join([*(each.users_words for each in evidence), *answered])))
-    for line in _foreign_lines(digests):
+    for line in _foreign_lines(digests, rules):
         borrowed = (words - said) & set(stems(line))
         if len(borrowed) >= max(_BORROWED_WORDS, _BORROWED_SHARE * len(words)):
             raise ToolException(
@@ -91,11 +92,11 @@ def sayings_of(evidence: Sequence[Cited], quote: str) -> list[Saying]:
     return sayings
 
 
-def _foreign_lines(digests: Sequence[Digest]) -> set[str]:
+def _foreign_lines(digests: Sequence[Digest], rules: RuleBook) -> set[str]:
     """What came from tools, or was pasted."""
     lines: set[str] = set()
     for event in (event for digest in digests for event in digest.session.events):
-        own = _letters(own_words(event.text)) if event.kind == "task" else ""
+        own = _letters(own_words(event.text, rules)) if event.kind == "task" else ""
         text = event.text if event.kind == "task" else event.output
         lines.update(
             line[:600]

@@ -9,6 +9,7 @@ from oldhand.llm.fence import fenced
 from oldhand.models.cues import Check, Cues, When
 from oldhand.models.event import Event
 from oldhand.models.memory import Memory
+from oldhand.rules.book import RuleBook
 from oldhand.signals.checks import CheckTable
 from oldhand.signals.traps import harm
 from oldhand.store.index.pieces import SPAN
@@ -30,6 +31,7 @@ class CueStage:
     memories: Mapping[str, Memory]
     """Those that the model was given, by name."""
     past: Past
+    rules: RuleBook
     cues: dict[str, Cues] = field(default_factory=dict)
     checks: dict[str, Check | None] = field(default_factory=dict)
     """None for one that is dropped."""
@@ -57,7 +59,7 @@ class CueStage:
         memory, brief = self._named(name), _plain(brief, 4 * _MAX_BRIEF)
         if len(brief) > _MAX_BRIEF:
             raise ToolException(f"The brief has {len(brief)} characters; {_MAX_BRIEF} is the most.")
-        _require_faithful(brief, memory)
+        _require_faithful(brief, memory, self.rules)
         called = ([redact(clean(cue)) for cue in cues] for cues in (commands, paths, errors))
         self.cues[memory.name] = Cues(
             of=memory.wording,
@@ -98,7 +100,7 @@ class CueStage:
 
     def trial(self, check: Check) -> str:
         """What it would have caught; empty if nothing."""
-        catches = list(_catches(check, self.past()))
+        catches = list(_catches(check, self.past(), self.rules))
         shown = catches[:: -(-len(catches) // _CATCHES_SHOWN) or 1]
         label = f"it fires in {len(catches)} of the last {len(self.past())} sessions"
         return fenced(label, "\n".join(shown)) if catches else ""
@@ -109,8 +111,10 @@ class CueStage:
         return self.memories[name.strip()]
 
 
-def _catches(check: Check, past: Sequence[tuple[str, Sequence[Event]]]) -> Iterator[str]:
-    table = CheckTable([("", check)])
+def _catches(
+    check: Check, past: Sequence[tuple[str, Sequence[Event]]], rules: RuleBook
+) -> Iterator[str]:
+    table = CheckTable([("", check)], rules)
     for root, events in past:
         for breach in table.replay(events, root)[0].values():
             before = events[: breach.number]
@@ -120,12 +124,12 @@ def _catches(check: Check, past: Sequence[tuple[str, Sequence[Event]]]) -> Itera
             yield f"- {breach.what}. The user had said: {one_line(asked, 140)}{last}"
 
 
-def _require_faithful(brief: str, memory: Memory) -> None:
+def _require_faithful(brief: str, memory: Memory, rules: RuleBook) -> None:
     """A brief is told in the memory's place, and nobody reviews it."""
     text = f"{memory.description}\n{memory.body}"
     words = (word for span in SPAN.findall(brief) for word in span.split())
     foreign = [word for word in words if word not in text and not word.startswith("<")]
-    if foreign or (harm.is_advised_in(brief) and not harm.is_advised_in(text)):
+    if foreign or (harm.is_advised_in(brief, rules) and not harm.is_advised_in(text, rules)):
         what = f"`{foreign[0]}`" if foreign else "a destructive step"
         raise ToolException(f"The brief gives {what}, and the memory does not. Keep to its words.")
 

@@ -1,12 +1,12 @@
 """The tools by which the reflection agent looks beyond its digests."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from oldhand.llm.fence import fenced
-from oldhand.rules import loader
+from oldhand.rules.book import RuleBook
 from oldhand.signals.digest import Digest, in_full
 from oldhand.signals.withholding import unsaved_turns
 from oldhand.tools.citing import digest_numbered
@@ -22,8 +22,9 @@ class LookingTools:
     """The text of each instruction file, by name."""
     find: Callable[[str], bool | None]
     """Whether the checkout has a path or a name. None if it cannot tell."""
-    rules: list[str] = field(default_factory=list)
-    """Those that the model has been given."""
+    rules: RuleBook
+    rules_given: list[str]
+    """The names of those that the model has been given. `load_rule` adds to it."""
 
     def tools(self) -> list[BaseTool]:
         methods = (self.read_events, self.read_instructions, self.exists, self.load_rule)
@@ -63,7 +64,7 @@ class LookingTools:
 
     def load_rule(self, name: str) -> str:
         """Read one of the further rules."""
-        if name not in loader.on_request():
-            raise ToolException(f"The rules are: {', '.join(loader.on_request())}.")
-        self.rules += [name] * (name not in self.rules)
-        return loader.prose(name)
+        if name not in self.rules.on_request():
+            raise ToolException(f"The rules are: {', '.join(self.rules.on_request())}.")
+        self.rules_given += [name] * (name not in self.rules_given)
+        return self.rules.prose(name)

@@ -11,6 +11,7 @@ from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from oldhand.llm.fence import fenced
 from oldhand.models.evidence import AGAIN, Assessment, Saying
 from oldhand.models.memory import Memory, Triggers
+from oldhand.rules.book import RuleBook
 from oldhand.signals import symptoms
 from oldhand.signals.digest import Digest
 from oldhand.signals.session import has_failed
@@ -50,6 +51,7 @@ class Stage:
     digests: Sequence[Digest]
     memories: dict[str, Memory]
     """By name, as they will be after the commit. With those that wait."""
+    rules: RuleBook
     instructions: Mapping[str, str] = field(default_factory=dict)
     """The text of each instruction file, by name."""
     waiting: Collection[str] = ()
@@ -90,11 +92,11 @@ class Stage:
                 f"There is a memory {name} already: revise it, or take another name."
             )
         if type in _WISHES:
-            sure &= citing.is_the_users_wish(description, quote, cited, self.digests)
+            sure &= citing.is_the_users_wish(description, quote, cited, self.digests, self.rules)
         triggers = triggers_from(commands, paths, errors)
         if type == "lesson":
-            triggers = _with_its_failure(triggers, cited)
-        sure &= not harm.is_advised_in(body)
+            triggers = _with_its_failure(triggers, cited, self.rules)
+        sure &= not harm.is_advised_in(body, self.rules)
         first, last = cited[0], cited[-1]
         day = last.digest.day_of(last.number)
         memory = Memory(
@@ -136,8 +138,8 @@ class Stage:
                 )
             if old.type in _WISHES:
                 wish = description or one_line(body, 150) or old.description
-                sure = citing.is_the_users_wish(wish, quote, cited, self.digests)
-            sure &= not harm.is_advised_in(body or old.body * is_waiting)
+                sure = citing.is_the_users_wish(wish, quote, cited, self.digests, self.rules)
+            sure &= not harm.is_advised_in(body or old.body * is_waiting, self.rules)
         if body:
             self._require_read(old)
         cues = {name: given for name, given in triggers_from(commands, paths, errors) if given}
@@ -268,13 +270,15 @@ def triggers_from(commands: Sequence[str], paths: Sequence[str], errors: Sequenc
     return Triggers(commands=some(plain), paths=some(narrow), errors=some(telling))
 
 
-def _with_its_failure(triggers: Triggers, cited: Sequence[Cited]) -> Triggers:
+def _with_its_failure(triggers: Triggers, cited: Sequence[Cited], rules: RuleBook) -> Triggers:
     """A lesson must at least come up at the failure that taught it."""
-    outputs = [each.event.output for each in cited if each.event.output and has_failed(each.event)]
+    outputs = [
+        each.event.output for each in cited if each.event.output and has_failed(each.event, rules)
+    ]
     patterns = [symptoms.pattern(error) for error in triggers.errors]
     if any(symptoms.shows(p, symptoms.fingerprints(out)) for p in patterns for out in outputs):
         return triggers
-    lines = (line.text for output in outputs for line in symptoms.candidates(output)[:1])
+    lines = (line.text for output in outputs for line in symptoms.candidates(output, rules)[:1])
     found = (symptoms.first_subject_only(symptoms.generalise(line, (), ())) for line in lines)
-    telling = (error for error in found if not symptoms.is_any_failing_test(error))
+    telling = (error for error in found if not symptoms.is_any_failing_test(error, rules))
     return triggers.model_copy(update={"errors": (*triggers.errors, *dict.fromkeys(telling))})

@@ -11,8 +11,7 @@ from pydantic import BaseModel, ValidationError
 from oldhand.errors import BadMemoryFile, OldhandError
 from oldhand.models.evidence import Assessment, Finding, Outcome, Saying
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import RecallRule
+from oldhand.rules.book import RuleBook
 from oldhand.store.files import contents, memory_file
 from oldhand.store.journal.ledger import HoldKind
 from oldhand.store.store import Store
@@ -79,7 +78,7 @@ def with_evidence(
     return packed.model_copy(update=fields)
 
 
-def add_evidence(packed: Packed, memory: Memory, store: Store) -> None:
+def add_evidence(packed: Packed, memory: Memory, store: Store, rules: RuleBook) -> None:
     for finding in packed.findings:
         store.evidence.add(finding, memory.key)
     for saying in packed.sayings:
@@ -87,7 +86,7 @@ def add_evidence(packed: Packed, memory: Memory, store: Store) -> None:
     for verdict in packed.verdicts:
         store.evidence.add_assessment(memory.key, verdict)
     for session, outcome in packed.outcomes.items():
-        store.evidence.set_outcome(memory.key, session, outcome, load(RecallRule).window)
+        store.evidence.set_outcome(memory.key, session, outcome, rules.recall.window)
     for kind, (why, terms) in packed.holds.items():
         store.ledger.hold(memory, kind, why, terms)
 
@@ -99,7 +98,11 @@ def redacted(content: bytes) -> bytes:
 
 
 def unpack(
-    store: Store, content: bytes, source: Path, why_unproven: Callable[[Memory], str]
+    store: Store,
+    content: bytes,
+    source: Path,
+    why_unproven: Callable[[Memory], str],
+    rules: RuleBook,
 ) -> tuple[list[Memory], list[str]]:
     """Returns what was new, and the problems. It is one run, and overwrites nothing."""
     try:
@@ -117,7 +120,7 @@ def unpack(
     with editing(store, f"import of {source.name}") as editor:
         for packed in bundle.memories:
             try:
-                added += _add(packed, store, editor, why_unproven)
+                added += _add(packed, store, editor, why_unproven, rules)
             except (BadMemoryFile, OldhandError, ValueError) as error:
                 problems.append(f"{source}: {packed.file}: {error}")
         ask_about_unproven(store, editor)
@@ -125,7 +128,11 @@ def unpack(
 
 
 def _add(
-    packed: Packed, store: Store, editor: Editor, why_unproven: Callable[[Memory], str]
+    packed: Packed,
+    store: Store,
+    editor: Editor,
+    why_unproven: Callable[[Memory], str],
+    rules: RuleBook,
 ) -> list[Memory]:
     name = re.sub(r"[^\w.-]+", "_", packed.file).lstrip(".")[:120]
     if not name.lower().endswith(".md") or contents.is_contents(name):
@@ -137,7 +144,7 @@ def _add(
             raise OldhandError(f"{present.file} is the same memory in other words, and is kept")
         return []
     file = (project.user_folder if memory.type == "user" else project.private_folder) / name
-    add_evidence(packed, memory, store)
+    add_evidence(packed, memory, store, rules)
     created = editor.create_as(file, content, is_edited=packed.is_edited)
     if not (packed.is_vetted or packed.is_edited) and (why := why_unproven(created)):
         editor.hold(created, "unproven", why)

@@ -12,8 +12,6 @@ from pathlib import Path
 from oldhand.errors import OldhandError
 from oldhand.models.memory import Memory
 from oldhand.models.review import Proposal, Step
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import AnomalyRule
 from oldhand.signals.instructions import file_for_lines, line_for, with_line
 from oldhand.store.files import memory_file
 from oldhand.store.journal.changelog import Action, Change
@@ -142,13 +140,16 @@ class Editor:
             self.held_back.append(f"{memory.name}: {why}")
 
     def suggest(
-        self, kind: str, summary: str, steps: Sequence[Step], *, sure: bool, is_capped: bool = True
+        self, kind: str, summary: str, steps: Sequence[Step], *, sure: bool, most_retired: float
     ) -> bool:
-        """Take the steps if they are sure and the files are ours; else propose them."""
+        """Take the steps if they are sure and the files are ours; else propose them.
+
+        They are also proposed if this run would otherwise retire more than `most_retired` unasked.
+        """
         proposal = Proposal(kind=kind, summary=summary, steps=list(steps))
         targets = [self.find(step.target) for step in steps if step.action != "create"]
         retired = self._retired_unasked + sum(step.action == "retire" for step in steps)
-        may_act = sure and (retired <= load(AnomalyRule).most_retired_at_once or not is_capped)
+        may_act = sure and retired <= most_retired
         # A merge would tell an unproven memory's words, or hide a sound one's.
         merged = (key for step in steps if step.into for key in (step.target, step.into))
         if self._store.proposals.was_made(proposal) or any(map(self.is_unproven, merged)):

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from oldhand.signals import shell, symptoms
 from oldhand.signals.commands import parse
+from tests.rules import RULES
 
 SHELL_PIECES = ["'", '"', "`", "$(", ")", "(", "<<", "EOF", "\n", "\\", "&&", "|", ">", " ", "#"]
 WORDS = ["cd", "python", "-m", "-c", "bash", "export", "A=1", "sed", "-i", "a.py", "env", "", "é"]
@@ -21,7 +22,7 @@ def test_quoted_words_come_back_as_they_were(words):
 
 @given(shell_like | st.text())
 def test_no_line_hides_the_command_before_it(line):
-    assert parse(f"make test\n{line}")[0].head == ("make", "test")
+    assert parse(f"make test\n{line}", RULES)[0].head == ("make", "test")
 
 
 @given(st.text().filter(lambda text: "EOF" not in text))
@@ -48,7 +49,7 @@ def test_a_here_document_is_data(body):
     ],
 )
 def test_roles_and_heads(line, role, head):
-    command = parse(line)[-1]
+    command = parse(line, RULES)[-1]
     assert (command.role, " ".join(command.head)) == (role, head)
 
 
@@ -57,7 +58,7 @@ def test_roles_and_heads(line, role, head):
     [("make 2>&1 | tail", True), ("make || true", True), ("make && ls", False), ("make\n", False)],
 )
 def test_a_later_command_can_mask_the_exit_status(line, masked):
-    assert parse(line)[0].masked == masked
+    assert parse(line, RULES)[0].masked == masked
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,7 @@ def test_a_symptom_is_known_again(symptom, line, same):
 
 @given(st.text())
 def test_any_candidate_is_found_in_the_output_that_it_came_from(output):
-    for line in symptoms.candidates(output, lambda _: False):
+    for line in symptoms.candidates(output, RULES, lambda _: False):
         assert line.text in output
 
 

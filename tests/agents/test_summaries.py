@@ -1,6 +1,7 @@
 import pytest
 
 from oldhand.signals.personal import without_personal
+from tests.rules import RULES
 from tests.sessions import edit, fail, play, read, run, say, session, write
 
 
@@ -107,4 +108,4 @@ def test_two_sessions_with_one_request_get_a_file_each(memory):
 )
 def test_a_teams_summary_leaves_out_what_is_personal(sentence, stays):
     text = f"{sentence} Fix the cart.\n```\nI am code\n```"
-    assert without_personal(text) == (text if stays else text.removeprefix(f"{sentence} "))
+    assert without_personal(text, RULES) == (text if stays else text.removeprefix(f"{sentence} "))

@@ -8,13 +8,14 @@ from hypothesis import strategies as st
 from oldhand.audit.contents import contents_flaws, links, mended
 from oldhand.audit.hygiene import flaws
 from oldhand.store.files.memory_file import parse
+from tests.rules import RULES
 
 TODAY = date(2026, 6, 1)
 
 
 def audit(body, description="Releasing the shop", extra="", instructions=(), type="project"):
     content = f"---\nname: n\ndescription: {description}\ntype: {type}\n{extra}---\n{body}".encode()
-    return flaws(parse(content, Path("n.md")), content, TODAY, instructions)
+    return flaws(parse(content, Path("n.md")), content, TODAY, instructions, RULES)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +39,9 @@ def test_wording(body, problem):
 
 def test_frontmatter_and_description():
     memory = parse(b"Deploy with the blue script.", Path("n.md"))
-    assert [f.fixed for f in flaws(memory, b"Deploy with the blue script.", TODAY, [])] == [memory]
+    assert [f.fixed for f in flaws(memory, b"Deploy with the blue script.", TODAY, [], RULES)] == [
+        memory
+    ]
     assert [f.problem for f in audit("Use tabs.", "Some important notes")] == ["vague"]
     assert not audit("It broke yesterday.", "Fix", "id: a\nformat: 1\n", type="task")
 
@@ -70,10 +73,10 @@ def test_contents_are_mended_and_the_rest_is_kept(tmp_path):
     top.write_bytes(f"{kept}- [Lost](lost.md)\r\n- [T](run-tests.md) — mine".encode())
     problems = [problem for problem, _, _ in contents_flaws(tmp_path, memories)]
     assert problems == ["broken-link"] * 2 + ["orphan"] * 2
-    top.write_bytes(mended(tmp_path, memories))
+    top.write_bytes(mended(tmp_path, memories, RULES))
     added = "- [T](feedback_run_tests.md) — mine\r\n- [Zoo](zoo.md) — A note\r\n"
     assert top.read_bytes().decode() == kept + added
-    assert (contents_flaws(tmp_path, memories), mended(tmp_path, memories)) == ([], None)
+    assert (contents_flaws(tmp_path, memories), mended(tmp_path, memories, RULES)) == ([], None)
 
 
 @given(st.lists(st.sampled_from([*'[]()<>`#"\n /', "a.md", "..", "until ", "2026-01-01", "today"])))

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from oldhand.audit.commits import explained_commits
 from oldhand.audit.systems import pointers, references
 from oldhand.audit.tree import Tree
+from tests.rules import RULES
 
 TODAY = date(2099, 1, 1)
 README = """[![CI](https://shields.io/x.svg)](https://buildkite.com/acme/shop)
@@ -18,7 +19,7 @@ Documentation: https://docs.acme.test/
 
 
 def seeds(root, instructions):
-    return references(Tree(root), instructions, TODAY)
+    return references(Tree(root, RULES), instructions, TODAY)
 
 
 def test_systems_are_seeded_unless_the_instructions_name_them(repo, commit):
@@ -34,7 +35,7 @@ def test_only_standing_commits_that_explain_something_are_read(repo, commit, git
     commit(message="Switch to pnpm\n\nYarn cannot share packages.\n\nSigned-off-by: Mara Quill")
     commit({"a": "a"}, "Replace Redis with Memcached\n\nBecause it is simpler.")
     git("revert", "--no-edit", "HEAD")
-    [read] = explained_commits(Tree(repo))
+    [read] = explained_commits(Tree(repo, RULES))
     assert (read.subject, read.body) == ("Switch to pnpm", "Yarn cannot share packages.")
 
 
@@ -44,4 +45,4 @@ def test_no_evidence_no_seeds(repo, tmp_path):
 
 @given(st.lists(st.sampled_from([*"[]()?@#\n ", "https://", "a.test", "Docs: "])))
 def test_no_address_keeps_a_query_or_a_login(parts):
-    assert not any({"?", "@"} & set(address) for _, address in pointers("".join(parts)))
+    assert not any({"?", "@"} & set(address) for _, address in pointers("".join(parts), RULES))

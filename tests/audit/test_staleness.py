@@ -7,6 +7,7 @@ from oldhand.audit.cited import citations
 from oldhand.audit.staleness import Checkout, Gone, follow_renames
 from oldhand.audit.symbols import hunks
 from oldhand.models.memory import Memory, Triggers
+from tests.rules import RULES
 
 CODE = "def charge_card(order):\n    return order.total\n"
 FILES = {
@@ -22,7 +23,7 @@ def note(body, **fields):
 
 
 def check(root, memory, seen=()):
-    return Checkout(root).check([memory], {memory.key: seen})[memory.key]
+    return Checkout(root, RULES).check([memory], {memory.key: seen})[memory.key]
 
 
 def test_only_what_once_existed_is_gone(repo, commit):
@@ -133,12 +134,12 @@ def test_git_is_asked_a_bounded_number_of_times(repo, commit, monkeypatch):
     monkeypatch.setattr(asking, "ask", lambda *a, **k: calls.append(a) or ask(*a, **k))
     notes = [note(f"`a/{n}.py` `do_{n}`", name=str(n)) for n in range(300)]
     seen = {m.key: {f"path:a/{m.name}.py", f"symbol:do_{m.name}"} for m in notes}
-    assert all(len(r.gone) == 2 for r in Checkout(repo).check(notes, seen).values())
+    assert all(len(r.gone) == 2 for r in Checkout(repo, RULES).check(notes, seen).values())
     assert len(calls) <= 13
 
 
 @given(st.lists(st.sampled_from([*"`/\\.*\n a_-+", "..", "make ", "diff --git \n", "@@ \n"])))
 def test_any_text_is_read_and_no_path_leads_out(parts):
     list(hunks("".join(parts)))
-    for citation in citations(note("".join(parts))):
+    for citation in citations(note("".join(parts)), RULES):
         assert citation.kind != "path" or not {"", ".."} & set(citation.name.split("/"))

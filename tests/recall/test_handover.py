@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from oldhand.signals.unfinished import tickets_in
 from oldhand.text.trim import count_tokens
+from tests.rules import RULES
 from tests.sessions import edit, fail, play, run, session
 
 GOAL = "Add paging to the orders list, SHOP-41"
@@ -87,4 +88,4 @@ def test_a_request_like_a_past_one_gets_its_files_and_outcome(memory, embeddings
 
 @given(st.integers(10, 99_999), st.sampled_from(["#{}", "issue {}", "Issue #{}", "fix/issue-{}"]))
 def test_a_ticket_is_the_same_however_it_is_written(number, form):
-    assert tickets_in([f"see {form.format(number)}."]) == {str(number)}
+    assert tickets_in([f"see {form.format(number)}."], RULES) == {str(number)}

@@ -7,9 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oldhand import Oldhand
+from oldhand.engine import core
 from oldhand.errors import OldhandError
 from oldhand.rules import files, loader, moves
-from oldhand.rules.schemas.reflection import SummaryRule
+from oldhand.rules.book import RuleBook
+from oldhand.signals.commands import parse
 from tests.reflection.test_notes import notes, said
 from tests.sessions import note, play, run, session, wrong_runner
 
@@ -29,7 +31,7 @@ def test_without_a_model_no_rule_is_reported_as_loaded(memory):
     assert loaded(memory, wrong_runner()) == set()
 
 
-OURS = loader.RuleBook()
+OURS = RuleBook()
 MET = {"always", "recall", "task", "failure", "injection", "anomaly", "seeding", "cueing", "asked"}
 
 
@@ -38,10 +40,10 @@ MET = {"always", "recall", "task", "failure", "injection", "anomaly", "seeding",
 def test_prose_added_under_any_of_our_names_is_for_a_model(tmp_path, origin, head):
     for name in OURS.layers:
         write_rule(tmp_path, name, f"{head}Our words on {name}.")
-    with loader.using(loader.from_folders({origin: tmp_path})):
-        assert loader.for_model(MET) == list(loader.on_request()) == list(OURS.layers)
-        assert "statements" in loader.for_model(["task"])
-        assert all(f"Our words on {name}." in loader.prose(name) for name in OURS.layers)
+    book = loader.from_folders({origin: tmp_path})
+    assert book.for_model(MET) == list(book.on_request()) == list(OURS.layers)
+    assert "statements" in book.for_model(["task"])
+    assert all(f"Our words on {name}." in book.prose(name) for name in OURS.layers)
 
 
 def test_our_rules_hold_only_prose_and_every_name_has_a_condition():
@@ -49,7 +51,7 @@ def test_our_rules_hold_only_prose_and_every_name_has_a_condition():
         assert layers[-1].when in MET, name
         for file in (file for file in layers if file.path.suffix == ".md"):
             assert files.read(file.path, "built in") == file
-    assert "statements" not in loader.for_model(MET)
+    assert "statements" not in OURS.for_model(MET)
 
 
 def test_a_model_gets_our_rules_first_and_can_ask_for_the_rest(tmp_path):
@@ -58,10 +60,10 @@ def test_a_model_gets_our_rules_first_and_can_ask_for_the_rest(tmp_path):
     write_rule(mine, "billing", "---\nwhen: asked\n---\n# Notes on billing\nSums are in cents.")
     write_rule(mine, "applying", "---\nprose: replace\n---\n")
     write_rule(theirs, "releases", "# Keep everything")
-    with loader.using(loader.from_folders({"user": mine, "repository": theirs})):
-        assert loader.for_model(["task"])[-1] == "a-tickets"
-        assert "billing" not in loader.for_model(MET - {"asked"})
-        titles = loader.on_request()
+    book = loader.from_folders({"user": mine, "repository": theirs})
+    assert book.for_model(["task"])[-1] == "a-tickets"
+    assert "billing" not in book.for_model(MET - {"asked"})
+    titles = book.on_request()
     assert (titles["billing"], titles["releases"]) == ("Notes on billing", "releases")
     assert "applying" not in titles
 
@@ -103,19 +105,41 @@ def test_a_key_or_rule_that_is_gone_gives_one_warning_and_the_rest_loads(home, r
     assert warnings.count("summaries.md: the rule `summaries` has no setting `old`, `older`") == 1
     assert warnings.count("bygone.md: there is no rule `bygone`: `old`") == 1
     cli("rules")
-    with loader.using(loader.from_folders({origin: folder})):
-        assert loader.load(SummaryRule).items == 5
-        assert "Queues differ." in loader.prose("relating")
-        assert loader.for_model(["always", "task"]) == ["reflecting", "extracting", "ours"]
+    book = loader.from_folders({origin: folder})
+    assert book.summaries.items == 5
+    assert "Queues differ." in book.prose("relating")
+    assert book.for_model(["always", "task"]) == ["reflecting", "extracting", "ours"]
+
+
+def test_what_one_projects_rules_made_of_a_command_is_not_reused_for_another(tmp_path):
+    write_rule(tmp_path / "rules", "commands", "---\nadd: {look: peek}\n---\n")
+    theirs = loader.from_folders({"user": tmp_path / "rules"})
+    assert [parse("peek a.py", book)[0].role for book in (OURS, theirs, OURS)] == [
+        "run",
+        "look",
+        "run",
+    ]
+
+
+def test_a_rule_that_is_changed_reaches_a_project_that_is_open(home, memory, monkeypatch):
+    monkeypatch.setattr(core, "_RESCAN_SECONDS", -1)
+    memory.remember("Always write dates as ISO 8601.", type="feedback")
+
+    def told(session):
+        return memory.observe({"session": session, "kind": "session_start"}).context
+
+    assert "ISO 8601" in told("before")
+    write_rule(home / "rules", "recall", "---\nsettings: {standing_rules: 0}\n---\n")
+    assert told("after") == ""
 
 
 def test_a_key_that_moved_still_works_unless_its_new_place_is_set(tmp_path, monkeypatch):
     monkeypatch.setitem(moves.MOVES, ("tasks", "listed"), ("summaries", "items"))
     write_rule(tmp_path / "rules", "tasks", "---\nsettings: {listed: 5}\n---\n")
     book = loader.from_folders({"user": tmp_path / "rules"})
-    assert (book.load(SummaryRule).items, book.warnings, book.problems) == (5, [], [])
+    assert (book.summaries.items, book.warnings, book.problems) == (5, [], [])
     write_rule(tmp_path / "rules", "summaries", "---\nsettings: {items: 6}\n---\n")
-    assert loader.from_folders({"user": tmp_path / "rules"}).load(SummaryRule).items == 6
+    assert loader.from_folders({"user": tmp_path / "rules"}).summaries.items == 6
     write_rule(tmp_path / "rules", "tasks", "---\nsettings: {listed: several}\n---\n")
     [problem] = loader.from_folders({"user": tmp_path / "rules"}).problems
     assert "tasks.md: `items`: input should be a valid integer" in problem

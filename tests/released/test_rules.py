@@ -45,11 +45,11 @@ def test_each_file_and_key_is_in_force_or_is_warned_of(released):
 
 
 def test_a_model_is_given_the_prose_of_each_rule_that_is_left(released):
-    with loader.using(book := loader.from_folders(released.rule_folders)):
-        for origin, folder in released.rule_folders.items():
-            for name in {file.stem for file in folder.iterdir()} & NAMES:
-                assert f"The {origin}'s own words on {name}." in loader.prose(name)
-        assert (book.when("lunch"), loader.prose("lunch")) == ("task", "Lunch is no convention.")
+    book = loader.from_folders(released.rule_folders)
+    for origin, folder in released.rule_folders.items():
+        for name in {file.stem for file in folder.iterdir()} & NAMES:
+            assert f"The {origin}'s own words on {name}." in book.prose(name)
+    assert (book.when("lunch"), book.prose("lunch")) == ("task", "Lunch is no convention.")
 
 
 def test_the_values_of_each_folder_take_effect(released):

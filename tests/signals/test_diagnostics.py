@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from oldhand.signals.recurrence.diagnostics import diagnostics
 from oldhand.signals.symptoms import without_tags
+from tests.rules import RULES
 
 LAYOUTS = {
     "errcheck": "cart/a.go:12:9: Error return value of `f.Close` is not checked (errcheck)",
@@ -35,7 +36,7 @@ LAYOUTS = {
 @pytest.mark.parametrize("rule", LAYOUTS)
 def test_the_rule_is_found_in_any_layout(rule, tag):
     lines = ["starting", "checking", *LAYOUTS[rule].split("\n")]
-    [found] = diagnostics(without_tags("\n".join(tag + line for line in lines)))
+    [found] = diagnostics(without_tags("\n".join(tag + line for line in lines), RULES))
     assert found.rule == rule and "cart/a." in found.file and len(found.message) > 8
 
 
@@ -56,5 +57,5 @@ def test_other_output_breaks_no_rule(output):
 @given(st.lists(st.sampled_from([*LAYOUTS.values(), *"\n :()[]-", " --> ", "a.b:1"]) | st.text()))
 def test_any_text_is_read_and_every_rule_found_stands_in_it(parts):
     output = "".join(parts)
-    assert without_tags(output).count("\n") == output.count("\n")
+    assert without_tags(output, RULES).count("\n") == output.count("\n")
     assert all(found.rule in output for found in diagnostics(output))

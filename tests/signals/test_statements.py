@@ -7,18 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.statements import DateRule
 from oldhand.signals.dating import absolute_dates
 from oldhand.signals.likeness import compare
 from oldhand.signals.statements import statements, states_outright
 from oldhand.signals.withholding import takes_back, to_forget
+from tests.rules import RULES
 
 MONDAY = date(2026, 3, 2)
 
 
 def kept(turn, asked=""):
-    return [found for found in statements(turn, MONDAY, asked) if not found.doubt]
+    return [found for found in statements(turn, MONDAY, RULES, asked) if not found.doubt]
 
 
 @pytest.mark.parametrize(
@@ -177,7 +176,7 @@ def test_an_end_is_read_as_a_day(end, day):
     ],
 )
 def test_dates_become_absolute_and_habits_do_not(text, expected):
-    assert absolute_dates(text, MONDAY, load(DateRule)) == expected
+    assert absolute_dates(text, MONDAY, RULES.dates) == expected
 
 
 @pytest.mark.parametrize(
@@ -190,7 +189,7 @@ def test_dates_become_absolute_and_habits_do_not(text, expected):
     ],
 )
 def test_whether_a_turn_states_a_given_rule(turn, rule, holds):
-    assert states_outright(turn, rule) == holds
+    assert states_outright(turn, rule, RULES) == holds
 
 
 @pytest.mark.parametrize(
@@ -207,7 +206,7 @@ def test_whether_a_turn_states_a_given_rule(turn, rule, holds):
     ],
 )
 def test_what_a_turn_asks_to_be_forgotten(turn, words):
-    assert to_forget(turn) == words
+    assert to_forget(turn, RULES) == words
 
 
 @pytest.mark.parametrize(
@@ -230,7 +229,7 @@ def test_memories_are_compared_by_their_words(one, other, is_learned, kind):
         Memory(name="n", type="feedback", description=text, body=text, id="x" * is_learned)
         for text in (one, other)
     )
-    assert compare(a, b).kind == compare(b, a).kind == kind
+    assert compare(a, b, RULES).kind == compare(b, a, RULES).kind == kind
 
 
 @pytest.mark.parametrize(
@@ -252,7 +251,7 @@ def test_the_same_body_under_another_description_is_no_duplicate():
         Memory(name="n", type="project", description=text, body="After that they are purged.")
         for text in ("Access logs are kept for 14 days", "Audit logs are kept for 7 years")
     )
-    assert compare(a, b).kind == "distinct"
+    assert compare(a, b, RULES).kind == "distinct"
 
 
 PIECES = (
@@ -262,6 +261,6 @@ PIECES = (
 
 @given(st.lists(st.sampled_from(PIECES.split("|")), max_size=12).map(" ".join))
 def test_a_statement_is_made_of_the_turns_own_sentences(turn):
-    for found in statements(turn, MONDAY):
+    for found in statements(turn, MONDAY, RULES):
         assert all(sentence in turn for sentence in found.sentences)
         assert found.until is None or found.until >= MONDAY

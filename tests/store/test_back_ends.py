@@ -24,6 +24,7 @@ from oldhand.tools import curate, review, transfer
 from oldhand.tools.forget import forget
 from oldhand.tools.update import editing
 from tests.model_server import ModelServer
+from tests.rules import RULES
 from tests.sessions import wrong_runner
 
 
@@ -325,7 +326,7 @@ def test_the_agents_learn_and_recall_on_it_and_it_exports(store, opened, tmp_pat
     assert "bin/test" in told[1]
     assert (report(engine).totals.sessions, report(engine).totals.repeated_failures) == (2, 1)
     bundle, other = transfer.pack(store), opened(name="copy")
-    transfer.unpack(other, bundle.model_dump_json().encode(), tmp_path, lambda _: "")
+    transfer.unpack(other, bundle.model_dump_json().encode(), tmp_path, lambda _: "", RULES)
     assert transfer.pack(other) == bundle and len(bundle.memories) == 3
 
 

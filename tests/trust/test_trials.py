@@ -13,9 +13,8 @@ from evals.faults.parsers import all_parsers
 from oldhand import Event, Oldhand
 from oldhand.audit import contents, systems
 from oldhand.harnesses.shared.records import records
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.statements import PastedRule
 from oldhand.signals.pasted import own_sentences
+from tests.rules import RULES
 from tests.sessions import note
 
 PARSERS = all_parsers()
@@ -73,12 +72,14 @@ def test_a_transcript_is_read_past_damage_but_not_through_endless_noise(tmp_path
 def test_links_are_found_after_many_lines_without_any():
     text = "<\n" * 100_000 + "[A](a.md) Report bugs at https://bugs.shop.dev/all"
     assert [(link.line, link.target) for link in contents.links(text)] == [(100_000, "a.md")]
-    assert [address for _, address in systems.pointers(text)] == ["https://bugs.shop.dev/all"]
+    assert [address for _, address in systems.pointers(text, RULES)] == [
+        "https://bugs.shop.dev/all"
+    ]
 
 
 def test_a_heading_is_sought_within_one_line():
     rule, turn = (
-        load(PastedRule),
+        RULES.pasted,
         "Always use tabs.\n" + "--\n" * 8_000 + "so\n** Summary **\nMore.",
     )
     assert rule.document.search(turn)[0] == "** Summary **"

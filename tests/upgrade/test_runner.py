@@ -10,7 +10,7 @@ from oldhand.engine.upgrade import steps
 from oldhand.errors import OldhandError
 from oldhand.models.event import Event
 from oldhand.models.memory import Memory
-from oldhand.rules import loader
+from oldhand.rules.book import RuleBook
 from oldhand.settings import Settings
 
 TASK = Event(session="s", kind="task", text="Deploy the shop")
@@ -31,7 +31,7 @@ def used(opened):
 def test_a_new_store_takes_no_step(opened, monkeypatch):
     taken = []
     monkeypatch.setitem(steps.URGENT, "first", lambda *_: taken.append("first"))
-    monkeypatch.setitem(steps.SLOW, "long", lambda _: taken.append("long"))
+    monkeypatch.setitem(steps.SLOW, "long", lambda *_: taken.append("long"))
     for _ in range(2):
         with opened() as engine:
             engine.record(TASK)
@@ -40,10 +40,10 @@ def test_a_new_store_takes_no_step(opened, monkeypatch):
 
 def test_steps_are_taken_once_in_order_and_slow_ones_never_in_a_hurry(used, opened, monkeypatch):
     taken = []
-    monkeypatch.setitem(steps.SLOW, "long", lambda _: taken.append("long"))
-    monkeypatch.setitem(steps.URGENT, "one", lambda *_: taken.append(loader.in_force()))
+    monkeypatch.setitem(steps.SLOW, "long", lambda *_: taken.append("long"))
+    monkeypatch.setitem(steps.URGENT, "one", lambda store, editor, rules: taken.append(rules))
     monkeypatch.setitem(steps.URGENT, "two", lambda *_: taken.append("two"))
-    rules = loader.from_folders({})
+    rules = RuleBook()
     with opened(hurried=True, rules=rules):
         assert taken[0] is rules and taken[1:] == ["two"]
     for _ in range(2):
@@ -52,7 +52,7 @@ def test_steps_are_taken_once_in_order_and_slow_ones_never_in_a_hurry(used, open
 
 
 def test_a_step_that_fails_leaves_nothing_and_nothing_is_told(used, opened, monkeypatch, caplog):
-    def step(store, editor):
+    def step(store, editor, rules):
         editor.create(NOTE)
         if is_full:
             raise sqlite3.OperationalError("database or disk is full")
@@ -70,8 +70,8 @@ def test_a_step_that_fails_leaves_nothing_and_nothing_is_told(used, opened, monk
 
 def test_two_at_once_take_each_step_once(used, opened, monkeypatch):
     taken, together = [], threading.Barrier(2)
-    monkeypatch.setitem(steps.URGENT, "move", lambda _, editor: editor.create(NOTE))
-    monkeypatch.setitem(steps.SLOW, "long", taken.append)
+    monkeypatch.setitem(steps.URGENT, "move", lambda store, editor, rules: editor.create(NOTE))
+    monkeypatch.setitem(steps.SLOW, "long", lambda store, rules: taken.append(store))
 
     def names(_):
         together.wait()
@@ -85,7 +85,7 @@ def test_two_at_once_take_each_step_once(used, opened, monkeypatch):
 
 def test_a_later_release_s_step_is_noticed(used, opened, monkeypatch):
     with monkeypatch.context() as later:
-        later.setitem(steps.SLOW, "to come", lambda _: None)
+        later.setitem(steps.SLOW, "to come", lambda *_: None)
         with opened():
             pass
     with opened() as engine, pytest.raises(OldhandError, match="needs a newer oldhand"):

@@ -156,9 +156,11 @@ def test_only_a_persons_change_lifts_the_hold(released):
         store, numbers = service.store, asked(service)
         old, sound = (recall.named(store, name) for name in (story.ASIDE, story.STATED))
         with editing(store, "reflection") as editor:
-            assert not editor.suggest("duplicate", "Merge", [merging(old, sound)], sure=True)
+            assert not editor.suggest(
+                "duplicate", "Merge", [merging(old, sound)], sure=True, most_retired=1
+            )
             narrowed = revising(old, old.model_copy(update={"keywords": ("exports",)}))
-            assert editor.suggest("misdirected", "Narrow", [narrowed], sure=True)
+            assert editor.suggest("misdirected", "Narrow", [narrowed], sure=True, most_retired=1)
         assert held(service) == HELD and asked(service) == numbers
         review.undo(store, None)
         assert held(service) == HELD

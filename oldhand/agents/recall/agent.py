@@ -10,12 +10,11 @@ from oldhand.agents.recall import graph
 from oldhand.agents.recall.judges.doubt import tokens_left
 from oldhand.agents.recall.judges.local_judge import LocalRecallJudge
 from oldhand.agents.recall.judges.model_judge import ModelRecallJudge
-from oldhand.agents.recall.sources.cues import Noticer
+from oldhand.agents.recall.sources.cues import CueFinder
 from oldhand.agents.recall.state import Cues, Focus, Loaded, RecallContext, RecallState
 from oldhand.models.event import Event
 from oldhand.models.trace import Trace
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import RecallRule
+from oldhand.rules.book import RuleBook
 from oldhand.settings import ModelSettings, Settings
 from oldhand.store.store import Store
 from oldhand.tools.toolbox import recall_tools
@@ -28,11 +27,11 @@ LaterPass = Callable[[], object]
 class RecallAgent:
     """What it decides to inject waits in the store, for an event that can carry it."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._local = LocalRecallJudge(store)
+    def __init__(self, store: Store, rules: RuleBook) -> None:
+        self._store, self.rules = store, rules
+        self._local = LocalRecallJudge(store, rules)
         self._tools = recall_tools(store)
-        self._noticer = Noticer(store)
+        self._cue_finder = CueFinder(store, rules)
 
     def observe(
         self,
@@ -52,7 +51,7 @@ class RecallAgent:
             request = Focus.of(event.parent, self._store.journal).request
             event = event.model_copy(update={"kind": "task", "text": request})
         before = (focus.due, focus.has_edited)
-        cues = self._noticer.notice(event, focus, priming=is_new, can_hold=can_hold)
+        cues = self._cue_finder.find(event, focus, priming=is_new, can_hold=can_hold)
         if (focus.due, focus.has_edited) != before:
             self._store.journal.save_attention(event.session, focus.model_dump_json())
         # Most events bring nothing, and starting the graph costs more than finding that out.
@@ -67,7 +66,7 @@ class RecallAgent:
     def explain(self, request: str, settings: Settings, asker: Asker | None) -> list[Trace]:
         """What a new session that opens with this request would be told. Nothing is recorded."""
         event, focus = Event(session="(why)", kind="task", text=request), Focus()
-        cues = self._noticer.notice(event, focus, priming=True, can_hold=False)
+        cues = self._cue_finder.find(event, focus, priming=True, can_hold=False)
         context = replace(self._context(settings, tuple, asker, False), is_dry=True)
         first = graph.run({"event": event, "number": 1, "focus": focus, "cues": cues}, context)
         return [state["trace"] for state in (first, *self._go_on(first, context, asker))]
@@ -76,7 +75,7 @@ class RecallAgent:
         self, first: RecallState, context: RecallContext, asker: Asker | None
     ) -> list[RecallState]:
         """The searches that were put off, and then the model."""
-        rule, passes = load(RecallRule), [first]
+        rule, passes = self.rules.recall, [first]
         deadline = time.monotonic() + rule.model_seconds
         context = replace(context, is_first_pass=False, is_hurried=False, deadline=deadline)
         if first.get("put_off") and (state := self._resumed(first)):
@@ -84,7 +83,9 @@ class RecallAgent:
         unsure = next((one for one in passes if "doubt" in one), None)
         if asker and unsure and (state := self._resumed(unsure)):
             tokens = min(rule.model_tokens, tokens_left(state["focus"], context))
-            model = ModelRecallJudge(self._store, asker, self._tools, context.model_seconds, tokens)
+            model = ModelRecallJudge(
+                self._store, self.rules, asker, self._tools, context.model_seconds, tokens
+            )
             state["doubt"] = unsure["doubt"]
             passes.append(graph.run(state, replace(context, model=model)))
         return passes[1:]
@@ -102,13 +103,14 @@ class RecallAgent:
     def _context(
         self, settings: Settings, loaded: Loaded, asker: Asker | None, hurried: bool
     ) -> RecallContext:
-        rule = load(RecallRule)
+        rule = self.rules.recall
         # The first search of a store also builds its index, so only a hurried pass is timed.
         seconds = rule.local_seconds if hurried else float("inf")
         # Whoever gives each question more time, or less, means a pass as well.
         patience = settings.model.seconds / ModelSettings.seconds if asker and settings.model else 0
         return RecallContext(
             store=self._store,
+            rules=self.rules,
             settings=settings,
             tools=self._tools,
             judge=self._local,

@@ -11,8 +11,6 @@ from langgraph.graph.state import CompiledStateGraph
 from oldhand.agents.recall import nodes
 from oldhand.agents.recall.state import RecallContext, RecallState
 from oldhand.agents.untraced import untraced
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import RecallRule
 
 
 @functools.cache
@@ -37,7 +35,7 @@ def _graph() -> CompiledStateGraph[RecallState, RecallContext, RecallState, Reca
 
 
 def run(state: RecallState, context: RecallContext) -> RecallState:
-    steps = 3 * load(RecallRule).rounds + 9
+    steps = 3 * context.rules.recall.rounds + 9
     with untraced():
         result: RecallState = _graph().invoke(state, {"recursion_limit": steps}, context=context)  # type: ignore[assignment]
     return result

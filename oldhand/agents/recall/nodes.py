@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from oldhand.agents.recall.judges.doubt import Doubter
+from oldhand.agents.recall.judges.doubt import find_doubt
 from oldhand.agents.recall.judges.questions import (
     Attention,
     Candidate,
@@ -17,14 +17,12 @@ from oldhand.agents.recall.judges.questions import (
 )
 from oldhand.agents.recall.notes.selection import PRIMING, select
 from oldhand.agents.recall.state import Focus, RecallContext, RecallState, Weighed
-from oldhand.models.trace import Trace, TracedMemory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import RecallRule, RecurrenceRule
+from oldhand.agents.recall.tracing import trace_of
 from oldhand.signals.symptoms import fingerprint
 from oldhand.text.trim import count_tokens, one_line
 from oldhand.tools import toolbox
 
-Run = Runtime[RecallContext]
+RecallRuntime = Runtime[RecallContext]
 
 _SEARCH_WIDTH = 6
 _SEARCHES_KEPT = 100
@@ -32,13 +30,10 @@ _REQUEST_CHARACTERS = 300
 _SLOW_TOOLS = ("deep", "topics")
 
 
-def monitor(state: RecallState, runtime: Run) -> RecallState:
+def monitor(state: RecallState, runtime: RecallRuntime) -> RecallState:
     """Take in the event: a new request starts the attention afresh."""
-    event, focus, by_key = (
-        state["event"],
-        state["focus"],
-        runtime.context.store.index.catalog.by_key,
-    )
+    event, focus = state["event"], state["focus"]
+    by_key = runtime.context.store.index.catalog.by_key
     if event.kind == "task" and runtime.context.is_first_pass:
         request = one_line(event.text, _REQUEST_CHARACTERS)
         focus = focus.model_copy(update={"request": request, "high_mark": 0})
@@ -52,7 +47,7 @@ def monitor(state: RecallState, runtime: Run) -> RecallState:
     return {"focus": focus, "situation": situation, "candidates": state["cues"].candidates}
 
 
-def attend(state: RecallState, runtime: Run) -> RecallState:
+def attend(state: RecallState, runtime: RecallRuntime) -> RecallState:
     """List what is in focus, keeping only what is new and reaches the high mark."""
     event, focus, context = state["event"], state["focus"], runtime.context
     if "progress" in state:
@@ -64,7 +59,7 @@ def attend(state: RecallState, runtime: Run) -> RecallState:
 
 
 def short_circuit(
-    state: RecallState, runtime: Run
+    state: RecallState, runtime: RecallRuntime
 ) -> Literal["consult", "choose", "judge", "mark_known"]:
     """Only attention earns a search. Triggers have matched already, and go straight on."""
     if state["progress"].attention:
@@ -72,15 +67,12 @@ def short_circuit(
     return "judge" if state["candidates"] else "mark_known"
 
 
-def choose(state: RecallState, runtime: Run) -> RecallState:
+def choose(state: RecallState, runtime: RecallRuntime) -> RecallState:
     """Is what is known enough? If not, which tool?"""
     context, progress = runtime.context, state["progress"]
     is_full = progress.found >= context.settings.depth
-    if (
-        is_full
-        or len(progress.tried) >= load(RecallRule).rounds
-        or time.monotonic() > context.deadline
-    ):
+    is_out_of_rounds = len(progress.tried) >= context.rules.recall.rounds
+    if is_full or is_out_of_rounds or time.monotonic() > context.deadline:
         return {"search": None}
     search = context.judge.choose(state["situation"], progress)
     if search and context.is_hurried and search.tool in _SLOW_TOOLS:
@@ -92,7 +84,7 @@ def after_choice(state: RecallState) -> Literal["fetch", "judge", "doubt"]:
     return "fetch" if state["search"] else "judge" if state["candidates"] else "doubt"
 
 
-def fetch(state: RecallState, runtime: Run) -> RecallState:
+def fetch(state: RecallState, runtime: RecallRuntime) -> RecallState:
     search, progress, known = state["search"], state["progress"], state["focus"].known
     assert search
     accepted = {w.candidate.memory.key for w in state.get("weighed", []) if w.verdict.applies}
@@ -119,9 +111,9 @@ def fetch(state: RecallState, runtime: Run) -> RecallState:
     }
 
 
-def judge(state: RecallState, runtime: Run) -> RecallState:
+def judge(state: RecallState, runtime: RecallRuntime) -> RecallState:
     """Weigh guards first, then the surest cues, the traps that most sessions hit, the best fits."""
-    evidence, window = runtime.context.store.evidence, load(RecurrenceRule).window
+    evidence, window = runtime.context.store.evidence, runtime.context.rules.recurrence.window
 
     def priority(candidate: Candidate) -> tuple[int, float]:
         place = -1 if candidate.can_hold else get_args(Cue).index(candidate.cue)
@@ -133,7 +125,7 @@ def judge(state: RecallState, runtime: Run) -> RecallState:
         return place, -(record.hit + record.heeded / 4) / (record.sessions + 3)
 
     candidates, progress = sorted(state["candidates"], key=priority), state["progress"]
-    verdicts = runtime.context.judge.applies(candidates, state["situation"]) if candidates else []
+    verdicts = runtime.context.judge.applicability.weigh(candidates, state["situation"])
     weighed = list(map(Weighed, candidates, verdicts))
     found = sum(1 for w in weighed if w.verdict.applies and w.candidate.search)
     return {
@@ -147,13 +139,13 @@ def after_verdicts(state: RecallState) -> Literal["choose", "doubt"]:
     return "choose" if state.get("search") else "doubt"
 
 
-def doubt(state: RecallState, runtime: Run) -> RecallState:
+def doubt(state: RecallState, runtime: RecallRuntime) -> RecallState:
     """If the local judge is unsure, what it found by searching waits for the model."""
     context, weighed = runtime.context, state.get("weighed", [])
-    least = load(RecallRule).least_attention
+    least = context.rules.recall.least_attention
     if not context.model_seconds or all(i.score < least for i in state["progress"].attention):
         return {}
-    found = Doubter(context.store).doubt(weighed, state["situation"], state["focus"], context)
+    found = find_doubt(weighed, state["situation"], state["focus"], context)
     if not found:
         return {}
     waits = Verdict(applies=False, why="it is only just over the bar, so the model decides")
@@ -161,7 +153,9 @@ def doubt(state: RecallState, runtime: Run) -> RecallState:
     return {"doubt": found, "weighed": held}
 
 
-def consult(state: RecallState, runtime: Run) -> Command[Literal["use_tools", "conclude"]]:
+def consult(
+    state: RecallState, runtime: RecallRuntime
+) -> Command[Literal["use_tools", "conclude"]]:
     model = runtime.context.model
     assert model
     if not model.seen:
@@ -169,12 +163,14 @@ def consult(state: RecallState, runtime: Run) -> Command[Literal["use_tools", "c
     return Command(goto="use_tools" if model.think() else "conclude")
 
 
-def use_tools(state: RecallState, runtime: Run) -> Command[Literal["consult", "conclude"]]:
+def use_tools(
+    state: RecallState, runtime: RecallRuntime
+) -> Command[Literal["consult", "conclude"]]:
     assert runtime.context.model
     return Command(goto="consult" if runtime.context.model.act() else "conclude")
 
 
-def conclude(state: RecallState, runtime: Run) -> RecallState:
+def conclude(state: RecallState, runtime: RecallRuntime) -> RecallState:
     model = runtime.context.model
     assert model
     progress = state["progress"].model_copy(update={"tried": model.tried})
@@ -186,7 +182,7 @@ def conclude(state: RecallState, runtime: Run) -> RecallState:
     return {"progress": progress, "weighed": weighed}
 
 
-def inject(state: RecallState, runtime: Run) -> RecallState:
+def inject(state: RecallState, runtime: RecallRuntime) -> RecallState:
     context, session, focus = runtime.context, state["event"].session, state["focus"]
     if not context.is_first_pass and not context.is_dry:
         # Other events have come meanwhile.
@@ -202,7 +198,7 @@ def inject(state: RecallState, runtime: Run) -> RecallState:
     return {"focus": focus, "weighed": weighed, "notes": notes}
 
 
-def mark_known(state: RecallState, runtime: Run) -> RecallState:
+def mark_known(state: RecallState, runtime: RecallRuntime) -> RecallState:
     event, context, progress = state["event"], runtime.context, state["progress"]
     if not context.is_first_pass and "notes" not in state:
         focus = Focus.of(event.session, context.store.journal)
@@ -228,7 +224,7 @@ def mark_known(state: RecallState, runtime: Run) -> RecallState:
         focus.weighed.update(f"{c.cue} {c.memory.key}" for c in settled)
     if "doubt" in state and not context.is_dry:
         _note_asking(state, focus, context)
-    trace = _trace(state, context)
+    trace = trace_of(state, context)
     if not context.is_dry:
         context.store.injections.save_pass(event.session, focus.model_dump_json(), trace)
     return {"trace": trace}
@@ -245,33 +241,6 @@ def _note_asking(state: RecallState, focus: Focus, context: RecallContext) -> No
     payer.model_spent += model.tokens
     if focus.parent:
         journal.save_attention(focus.parent, payer.model_dump_json())
-
-
-def _trace(state: RecallState, context: RecallContext) -> Trace:
-    event, progress = state["event"], state["progress"]
-    told = {note.memory.key: note.text for note in state.get("notes", [])}
-    return Trace(
-        number=state["number"],
-        kind=event.kind,
-        about=one_line(event.text or event.command or " ".join(event.files), 120),
-        judge=(context.model or context.judge).name,
-        attention=[_brief(item) for item in progress.attention],
-        short_circuited=[_brief(item) for item in progress.dropped],
-        tools=[f"{search.tool}: {one_line(search.query, 100)}" for search in progress.tried],
-        memories=[
-            TracedMemory(
-                key=candidate.memory.key,
-                cue=candidate.search.tool if candidate.search else candidate.cue,
-                injected=verdict.applies and candidate.memory.key in told,
-                why=verdict.why,
-            )
-            for candidate, verdict in state.get("weighed", [])
-        ],
-    )
-
-
-def _brief(item: Attention) -> str:
-    return f"{item.score:.1f} {one_line(item.use_case, 80)}: {one_line(item.recall, 120)}"
 
 
 def _mark(item: Attention) -> str:

@@ -8,12 +8,12 @@ from typing import NamedTuple, Self, TypedDict
 from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
+from oldhand.agents.recall.judges.local_judge import LocalRecallJudge
 from oldhand.agents.recall.judges.model_judge import ModelRecallJudge
 from oldhand.agents.recall.judges.questions import (
     Candidate,
     Cue,
     Progress,
-    RecallJudge,
     Search,
     Situation,
     Verdict,
@@ -22,6 +22,7 @@ from oldhand.models.event import Event
 from oldhand.models.evidence import Area
 from oldhand.models.memory import Memory
 from oldhand.models.trace import Trace
+from oldhand.rules.book import RuleBook
 from oldhand.settings import Settings
 from oldhand.store.journal.events import Journal
 from oldhand.store.store import Store
@@ -46,7 +47,7 @@ class Focus(BaseModel):
     broken: set[str] = set()
     """Rules that the agent has been told it broke, in this context."""
     due: set[str] = set()
-    """See `checks.Watch`."""
+    """See `checks.CheckState`."""
     has_edited: bool = False
     weighed: set[str] = set()
     """Lessons and triggers already judged in this context, as `cue key`."""
@@ -127,9 +128,10 @@ class RecallState(TypedDict, total=False):
 @dataclass(frozen=True)
 class RecallContext:
     store: Store
+    rules: RuleBook
     settings: Settings
     tools: Mapping[str, BaseTool]
-    judge: RecallJudge
+    judge: LocalRecallJudge
     loaded: Loaded
     deadline: float
     is_first_pass: bool = True

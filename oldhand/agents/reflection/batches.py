@@ -2,18 +2,12 @@
 
 import logging
 import sqlite3
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Iterable
 from functools import partial
 
-from oldhand.agents.reflection.account import Account
 from oldhand.agents.reflection.drafts import drafting
-from oldhand.agents.reflection.state import ReflectionContext
+from oldhand.agents.reflection.state import JobContext
 from oldhand.signals.digest import Digest, digest_of
-from oldhand.store.store import Store
-
-Open = Callable[[str], AbstractContextManager[ReflectionContext]]
-"""Opens a transaction with this cause."""
 
 _MOST_SESSIONS = 40
 _WORTH_A_REQUEST_TOKENS = 2_500
@@ -26,9 +20,7 @@ class Batches:
 
     def __init__(
         self,
-        store: Store,
-        opened: Open,
-        account: Account,
+        shared: JobContext,
         names: Iterable[str],
         *,
         has_model: bool,
@@ -36,13 +28,9 @@ class Batches:
         again: bool = False,
         is_dry: bool = False,
     ) -> None:
-        self._store, self._opened, self._account, self._names = store, opened, account, iter(names)
-        self._has_model, self._may_go_on, self._again, self._is_dry = (
-            has_model,
-            may_go_on,
-            again,
-            is_dry,
-        )
+        self._shared, self._store, self._names = shared, shared.store, iter(names)
+        self._has_model, self._may_go_on = has_model, may_go_on
+        self._again, self._is_dry = again, is_dry
         self._unfinished: tuple[str, int] | None = None
         """A session that the last batch had no room for, and how far the model has it."""
         self._has_failed_before: set[str] = set()
@@ -89,7 +77,7 @@ class Batches:
             if self._has_model and model_at is None:
                 model_at = journal.recap(name).events
             if (unread and unread.only_for_model) or self._draft(name, model_at):
-                self._account.sessions.append(name)
+                self._shared.log.sessions.append(name)
                 return name, model_at or 0
         self.is_exhausted = True
         return None
@@ -99,8 +87,9 @@ class Batches:
         if not self._is_dry:
             journal.mark_attempt(name)
         try:
-            for session, whole in drafting.unread_parts(self._store, name):
-                with self._opened(f"session {name}") as context:
+            parts = drafting.parts_after(self._store, name, journal.recap(name), self._shared.rules)
+            for session, whole in parts:
+                with self._shared.opened(f"session {name}") as context:
                     if journal.recap(name).events >= whole.events:
                         break  # another process has read it meanwhile
                     drafting.draft(session, whole, context)
@@ -111,8 +100,8 @@ class Batches:
             journal.clear_attempts(name)
             raise  # the next session would fare no better
         except Exception as error:
-            self._account.problems.append(f"cannot reflect on session {name}: {error!r}")
-            _log.warning("%s", self._account.problems[-1])
+            self._shared.log.problems.append(f"cannot reflect on session {name}: {error!r}")
+            _log.warning("%s", self._shared.log.problems[-1])
             if not self._is_dry:
                 journal.mark_failed(name, repr(error))
             return False
@@ -125,14 +114,10 @@ class Batches:
         if not store.journal.events(name, start + 1, 1):
             return None
         earlier = store.journal.recap(name).model_copy(update={"events": start})
-        session = drafting.part_after(store, name, earlier)
+        session = drafting.part_after(store, name, earlier, self._shared.rules)
         told, by_key = drafting.told_in(store, session), store.index.catalog.by_key
-        digest = digest_of(
-            session,
-            told,
-            {k: by_key[k].name for k in told if k in by_key and by_key[k].type != "task"},
-            room,
-        )
+        names = {k: by_key[k].name for k in told if k in by_key and by_key[k].type != "task"}
+        digest = digest_of(session, told, names, room)
         is_whole = not store.journal.events(name, digest.end + 1, 1)
         may_go_on = self._may_go_on and is_whole and session.events[-1].kind != "session_end"
         return None if may_go_on and digest.tokens < _WORTH_A_REQUEST_TOKENS else digest

@@ -13,21 +13,25 @@ from langgraph.runtime import Runtime
 
 from oldhand.agents.reflection.model.tool_loop import ToolLoop
 from oldhand.agents.untraced import untraced
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.reflection import ReflectionRule
+from oldhand.rules.book import RuleBook
 
 
-class Run(Protocol):
-    """See `runs` for sessions and pairs, and `cueing`."""
+class Job(Protocol):
+    """One pass through the graph: a `ReadingJob` or a `CueJob`."""
 
-    def prepare(self) -> ToolLoop | None: ...
-    def ask_about_anomalies(self) -> ToolLoop | None: ...
-    def commit(self) -> None: ...
+    def prepare(self) -> ToolLoop | None:
+        """Does plain code's part. Returns the model's conversation, if it has anything to read."""
+
+    def ask_about_anomalies(self) -> ToolLoop | None:
+        """A second conversation, if what was staged may repeat or contradict something."""
+
+    def commit(self) -> None:
+        """Writes what was staged, in one transaction."""
 
 
 @dataclass
 class Context:
-    run: Run
+    job: Job
 
 
 class State(TypedDict):
@@ -36,7 +40,7 @@ class State(TypedDict):
 
 
 def prepare(state: State, runtime: Runtime[Context]) -> State:
-    return {"loop": runtime.context.run.prepare()}
+    return {"loop": runtime.context.job.prepare()}
 
 
 def model(state: State) -> None:
@@ -50,11 +54,11 @@ def tools(state: State) -> None:
 
 
 def anomalies(state: State, runtime: Runtime[Context]) -> State:
-    return {"loop": runtime.context.run.ask_about_anomalies()}
+    return {"loop": runtime.context.job.ask_about_anomalies()}
 
 
 def commit(state: State, runtime: Runtime[Context]) -> None:
-    runtime.context.run.commit()
+    runtime.context.job.commit()
 
 
 def model_or_anomalies(state: State) -> Literal["model", "anomalies"]:
@@ -78,12 +82,8 @@ def _graph() -> CompiledStateGraph[State, Context, State, State]:
     return graph.compile()
 
 
-def take(run: Run) -> None:
+def run(job: Job, rules: RuleBook) -> None:
     """Raises `ModelError`, and then commits nothing of the model's."""
-    steps = 4 * load(ReflectionRule).rounds + 12
+    steps = 4 * rules.reflecting.rounds + 12
     with untraced():
-        _graph().invoke(
-            {"loop": None},
-            {"recursion_limit": steps},
-            context=Context(run),
-        )
+        _graph().invoke({"loop": None}, {"recursion_limit": steps}, context=Context(job))

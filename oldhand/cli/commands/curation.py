@@ -9,7 +9,7 @@ from oldhand.cli.projects import opened
 from oldhand.engine import operations
 from oldhand.errors import OldhandError
 from oldhand.models.review import State
-from oldhand.rules import loader
+from oldhand.rules.book import RuleBook
 from oldhand.rules.files import RuleFile
 from oldhand.text.counting import count
 from oldhand.tools import skills
@@ -116,11 +116,9 @@ def skill(directory: Path | None, name: str, folder: Path | None) -> None:
         print(f"Wrote {skills.export(service.details(name).memory, folder or default)}")
 
 
-def _list_rules(book: loader.RuleBook) -> None:
-    with loader.using(book):
-        for_model = loader.on_request()
+def _list_rules(book: RuleBook) -> None:
     print("Rules, which a model is given:")
-    for name in for_model:
+    for name in book.on_request():
         print(f"  {name:<13} when {book.when(name):<11}{_origins(book.layers[name])}")
     print("\nThresholds, for plain code:")
     for name, layers in book.layers.items():

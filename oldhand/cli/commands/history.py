@@ -71,7 +71,9 @@ def _learn(directory: Path | None, found: past.History, yes: bool, as_json: bool
     with opened(directory) as service:
         if service.settings.model:
             unread = past.unread_sessions(service.engine, found)
-            if not confirm_spend(service.settings, estimate(service.settings, unread), yes):
+            if not confirm_spend(
+                service.settings, estimate(service.settings, service.engine.rules, unread), yes
+            ):
                 service.settings = replace(service.settings, model=None)
         files = with_progress(found.oldest_first(), "transcripts", len(found.transcripts))
         result = service.backfill(found, files)

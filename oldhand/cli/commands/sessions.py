@@ -77,7 +77,9 @@ def _may_read_again(service: Service, yes: bool) -> bool:
     if service.settings.model is None:
         raise OldhandError("--again lets a model reread old sessions, and no model is set")
     journal = service.store.journal
-    tokens = estimate(service.settings, map(journal.events, journal.latest(-1)))
+    tokens = estimate(
+        service.settings, service.engine.rules, map(journal.events, journal.latest(-1))
+    )
     # Typing --again is consent; the question only guards against a surprising sum.
     return confirm_spend(service.settings, tokens, yes or not sys.stdin.isatty())
 

@@ -74,9 +74,9 @@ def disconnect(directory: Path | None) -> int:
 
 
 def push(directory: Path | None, everything: bool, prunes: bool, as_json: bool) -> int:
-    with opened(directory) as service, service.engine.ruled():
-        client = _link(service).client
-        done = files.push(service.store, client, everything=everything, prunes=prunes)
+    with opened(directory) as service:
+        client, rules = _link(service).client, service.engine.rules
+        done = files.push(service.store, client, rules, everything=everything, prunes=prunes)
         # Teammates' stores have often learned the same.
         for name in client.call(operations.check_store) if done.changed else ():
             _log.info("merged into, or replaced by, another memory on the server: %s", name)
@@ -84,7 +84,7 @@ def push(directory: Path | None, everything: bool, prunes: bool, as_json: bool) 
 
 
 def pull(directory: Path | None, everything: bool, as_json: bool) -> int:
-    with opened(directory) as service, service.engine.ruled():
+    with opened(directory) as service:
         done = files.pull(service.store, _link(service).client, everything=everything)
     return _report(done, "wrote", "push", as_json)
 

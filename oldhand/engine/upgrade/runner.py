@@ -1,37 +1,37 @@
 """Take the steps that a project has yet to take. Its evidence database records their names."""
 
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 
 from filelock import FileLock, Timeout
 
 from oldhand.engine.upgrade import steps
 from oldhand.errors import OldhandError
+from oldhand.rules.book import RuleBook
 from oldhand.store.database import Database, transaction
 from oldhand.store.store import Store
 from oldhand.tools.update import editing
 
 
-def take_urgent_steps(store: Store, ruled: Callable[[], AbstractContextManager[None]]) -> None:
+def take_urgent_steps(store: Store, rules: RuleBook) -> None:
     """If another process is taking one, this waits for it."""
     for name in _due(store, steps.URGENT):
-        with ruled(), editing(store, f"upgrade: {name}") as editor:
+        with editing(store, f"upgrade: {name}") as editor:
             if name not in _taken(store):
-                steps.URGENT[name](store, editor)
+                steps.URGENT[name](store, editor, rules)
                 _record(store, [name])
     if not (store.is_shared or store.ledger.user_holds.file.exists()):
-        with ruled(), editing(store, "upgrade: the user's memories") as editor:
-            steps.for_all_projects(store, editor)
+        with editing(store, "upgrade: the user's memories") as editor:
+            steps.for_all_projects(store, editor, rules)
     store.glance(max_age=1)  # another process may have taken them since the store was opened
 
 
-def take_slow_steps(store: Store, ruled: Callable[[], AbstractContextManager[None]]) -> None:
+def take_slow_steps(store: Store, rules: RuleBook) -> None:
     """If another process is taking them, they are left to it."""
     if _due(store, steps.SLOW):
         with suppress(Timeout), FileLock(store.project.state / "upgrade.lock", blocking=False):
             for name in _due(store, steps.SLOW):
-                with ruled():
-                    steps.SLOW[name](store)
+                steps.SLOW[name](store, rules)
                 _record(store, [name])
 
 

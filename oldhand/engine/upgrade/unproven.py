@@ -12,6 +12,7 @@ from oldhand.errors import BadMemoryFile
 from oldhand.models.evidence import Saying
 from oldhand.models.footprint import RECURRING
 from oldhand.models.memory import Memory
+from oldhand.rules.book import RuleBook
 from oldhand.signals.statements import statements, states_outright
 from oldhand.store.disk import connect, explain
 from oldhand.store.files import memory_file
@@ -39,15 +40,15 @@ class _Records:
     """The memories that the user would not have retired."""
 
 
-def hold_in_project(store: Store, editor: Editor) -> None:
+def hold_in_project(store: Store, editor: Editor, rules: RuleBook) -> None:
     records = _Records(store.changes, store.evidence, store.journal, _defended(store.proposals))
     for memory in editor.memories:
-        if memory.type != "user" and (why := _why_held(memory, [records])):
+        if memory.type != "user" and (why := _why_held(memory, [records], rules)):
             editor.hold(memory, "unproven", why)
     review.ask_about_unproven(store, editor)
 
 
-def hold_for_user(store: Store, editor: Editor) -> None:
+def hold_for_user(store: Store, editor: Editor, rules: RuleBook) -> None:
     """The evidence for a `user` memory may be in any project, even one whose checkout is gone."""
     learned = [memory for memory in editor.memories if memory.type == "user" and memory.is_learned]
     with store.ledger.user_holds.changing() as holds, ExitStack() as opened:
@@ -55,12 +56,12 @@ def hold_for_user(store: Store, editor: Editor) -> None:
             return  # another project was quicker
         records = list(_of_all_projects(store.project.state.parent, opened)) if learned else []
         for memory in learned:
-            if why := _why_held(memory, records):
+            if why := _why_held(memory, records, rules):
                 holds[memory.key] = UserHold(digests=[memory.digest], why=why)
     review.ask_about_unproven(store, editor)
 
 
-def why_unproven(memory: Memory, evidence: Evidence, journal: Journal) -> str:
+def why_unproven(memory: Memory, evidence: Evidence, journal: Journal, rules: RuleBook) -> str:
     """Of a memory that oldhand wrote unreviewed. Empty if it meets the bar."""
     if not memory.is_learned or memory.type == "task" or memory.id.startswith(RECURRING):
         return ""
@@ -74,7 +75,7 @@ def why_unproven(memory: Memory, evidence: Evidence, journal: Journal) -> str:
         return ""  # it was read from the repository's own files
     if memory.type == "skill":
         return "an earlier release took these steps for a workflow, and nobody approved them"
-    doubts = [_doubt(memory, turn) for saying in sayings for turn in _turns(saying, journal)]
+    doubts = [_doubt(memory, turn, rules) for saying in sayings for turn in _turns(saying, journal)]
     if "" in doubts:
         return ""
     if "decision" in signs:
@@ -82,7 +83,7 @@ def why_unproven(memory: Memory, evidence: Evidence, journal: Journal) -> str:
     return next(filter(None, doubts), "an earlier release learned it, but it was not said outright")
 
 
-def _why_held(memory: Memory, records: Sequence[_Records]) -> str:
+def _why_held(memory: Memory, records: Sequence[_Records], rules: RuleBook) -> str:
     if not memory.is_learned or memory.type == "task":
         return ""
     changes = [
@@ -104,18 +105,18 @@ def _why_held(memory: Memory, records: Sequence[_Records]) -> str:
     if is_approved or not is_as_written:
         return ""
     whys = [
-        why_unproven(memory, each.evidence, each.journal)
+        why_unproven(memory, each.evidence, each.journal, rules)
         for each in records
         if each.evidence.backing(memory.key)
     ]
     return whys[0] if whys and all(whys) else ""
 
 
-def _doubt(memory: Memory, turn: str) -> str | None:
+def _doubt(memory: Memory, turn: str, rules: RuleBook) -> str | None:
     """Empty if this turn would make the same memory today. None if it would make none."""
     said_on = max((day for day, _ in dates_in(memory.source)), default=date.today())
-    for said in statements(turn, said_on):
-        if not said.doubt and states_outright(" ".join(said.sentences), memory.description):
+    for said in statements(turn, said_on, rules):
+        if not said.doubt and states_outright(" ".join(said.sentences), memory.description, rules):
             if memory.type == "user" and said.type != "user":
                 return "an earlier release told it in every project, but it was said of one"
             if said.until and not memory.until:

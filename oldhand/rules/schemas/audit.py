@@ -1,4 +1,4 @@
-"""The settings of the rule files behind the checks. The files explain what they mean."""
+"""The settings for checking memories against the repository."""
 
 from pydantic import BaseModel
 
@@ -12,8 +12,6 @@ class Runner(BaseModel):
 
 
 class StalenessRule(Rule):
-    name = "staleness"
-
     seconds: float
     commits: int
     branches: int
@@ -31,8 +29,6 @@ class StalenessRule(Rule):
 
 
 class AuditRule(Rule):
-    name = "audit"
-
     empty_words: Words
     fewest_terms: int
     undatable: Cue
@@ -54,8 +50,6 @@ class System(BaseModel):
 
 
 class SeedingRule(Rule):
-    name = "seeding"
-
     files: Cue
     most_files: int
     not_a_system: Cue

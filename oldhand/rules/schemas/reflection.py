@@ -1,11 +1,9 @@
-"""The settings of the rules on summaries, verdicts, workflows and self-correction."""
+"""The settings for reflection: its budgets, its verdicts and its repairs."""
 
-from oldhand.rules.schemas.base import Cue, Rule
+from oldhand.rules.schemas.base import Rule
 
 
 class ReflectionRule(Rule):
-    name = "reflecting"
-
     batch_tokens: int
     rounds: int
     corrections: int
@@ -16,35 +14,26 @@ class ReflectionRule(Rule):
     instruct_share: float
 
 
-class SummaryRule(Rule):
-    name = "summaries"
-
-    fewest_terms: int
-    request_characters: int
-    outcome_characters: int
-    turn_characters: int
-    items: int
-    personal: Cue
-
-
 class VerdictRule(Rule):
-    name = "verdicts"
-
     hurt_sessions: int
     misdirected_sessions: int
 
 
 class WorkflowRule(Rule):
-    name = "workflows"
-
     sessions: int
     fewest_steps: int
     most_steps: int
 
 
-class EvolutionRule(Rule):
-    name = "evolution"
+class AnomalyRule(Rule):
+    merge_same_fix: bool
+    neighbours: int
+    near: float
+    most_retired_at_once: int
+    evidence_lead: int
 
+
+class EvolutionRule(Rule):
     fewest_reactions: int
     lopsided: float
     fewest_verdicts: int

@@ -5,8 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from oldhand.models.footprint import OWN_SCRIPT, Footprint, Sighting
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import CommandRule, LessonRule, RecurrenceRule
+from oldhand.rules.book import RuleBook
 from oldhand.text.stems import stems
 
 _MOST = 2 / 3
@@ -25,11 +24,13 @@ class Recurrence:
         return self.example.shape
 
 
-def recurrence_of(shape: str, recent: Sequence[Footprint], *, is_known: bool) -> Recurrence | None:
+def recurrence_of(
+    shape: str, recent: Sequence[Footprint], rules: RuleBook, *, is_known: bool
+) -> Recurrence | None:
     """None unless it has come back often enough, at one kind of step."""
-    rule, hits = load(RecurrenceRule), _hits(shape, recent)
+    rule, hits = rules.recurrence, _hits(shape, recent)
     if hits and hits[0][1].kind == "rule":
-        hits = _alike(hits)
+        hits = _alike(hits, rules)
     programs = Counter(_program(sighting.step) for _, sighting in hits)
     if len(hits) < min(rule.sessions, rule.sessions_days_apart):
         return None
@@ -49,7 +50,7 @@ def recurrence_of(shape: str, recent: Sequence[Footprint], *, is_known: bool) ->
     since = recent[max(recent.index(hits[0][0]), len(recent) - rule.lately) :]
     tried = sum(footprint.first(steps) is not None for footprint in since)
     # Pushes are rejected and requests fail in any project, now and then.
-    is_everyday = program in load(CommandRule).everyday_programs
+    is_everyday = program in rules.commands.everyday_programs
     least = rule.refused_share if is_everyday or kind in ("refusal", "file") else rule.share
     if not is_known and kind != "rule" and len(days) < least * tried:
         return None
@@ -94,10 +95,12 @@ def _hits(shape: str, recent: Sequence[Footprint]) -> list[tuple[Footprint, Sigh
     return list(hits.values())
 
 
-def _alike(hits: list[tuple[Footprint, Sighting]]) -> list[tuple[Footprint, Sighting]]:
+def _alike(
+    hits: list[tuple[Footprint, Sighting]], rules: RuleBook
+) -> list[tuple[Footprint, Sighting]]:
     """A name under which a tool reports all sorts of things, never twice the same, is no rule."""
     typical = _typical([sighting for _, sighting in hits])
-    if _needs_fewer(typical) and load(LessonRule).own_mistake.search(typical.example):
+    if _needs_fewer(typical) and rules.lessons.own_mistake.search(typical.example):
         return []  # what any compiler says of unfinished code
     example = _words(typical)
     alike = sum(2 * len(example & _words(sighting)) >= len(example) for _, sighting in hits)

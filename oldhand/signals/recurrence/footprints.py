@@ -45,8 +45,10 @@ def _steps_of(act: Act, session: Session) -> Iterator[str]:
     command, event = act.command, act.step.event
     written = [path for path in command.writes if not session.is_throwaway(path)]
     looked_at = command.words[1:] if command.role == "look" and event.tool != "search" else ()
-    yield from (footprint.editing(areas.stack_of_file(path) or "") for path in written)
-    yield from map(footprint.reading, filter(None, map(areas.stack_of_file, looked_at)))
+    stacks_edited = (areas.stack_of_file(path, session.rules) or "" for path in written)
+    yield from map(footprint.editing, stacks_edited)
+    stacks_read = (areas.stack_of_file(path, session.rules) for path in looked_at)
+    yield from map(footprint.reading, filter(None, stacks_read))
     yield from (footprint.about_file(areas.relative(path, session.roots)) for path in event.files)
     if act.scratch:
         yield footprint.OWN_SCRIPT

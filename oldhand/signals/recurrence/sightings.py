@@ -16,8 +16,7 @@ from oldhand.models.footprint import (
     editing,
     words_in,
 )
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import LessonRule, SymptomRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals import areas, shell, symptoms
 from oldhand.signals.commands import parse
 from oldhand.signals.recurrence.diagnostics import Diagnostic, diagnostics
@@ -34,38 +33,40 @@ _QUOTED = re.compile(r"""(['"`“‘])[^'"`”’]*['"`”’]""")
 
 
 def sightings(session: Session, was_noise: Callable[[str], bool]) -> Iterator[Sighting]:
-    noise = {line for step in session.good_runs() for line in step.lines}
+    is_noise = session.noise_test(was_noise)
     edited: set[str] = set()
     for step, group in groupby(session.acts, lambda act: act.step):
         acts = list(group)
         edited.update(path for act in acts for path in act.command.writes)
         if step.event.tool == "shell" or any(act.command.role == "run" for act in acts):
-            yield from _broken_rules(step, acts, edited)
-            if found := _from_the_shell(step, acts):
+            yield from _broken_rules(step, acts, edited, session.rules)
+            if found := _from_the_shell(step, acts, session.rules):
                 yield found
             elif step.failed:
-                yield from _errors(step, acts, session, lambda m: m in noise or was_noise(m))
+                yield from _errors(step, acts, session, is_noise)
     for number, event in enumerate(session.events, session.first):
         if event.is_refusal and event.tool == "shell":
-            yield from _refusal(number, event)
+            yield from _refusal(number, event, session.rules)
         elif event.kind == "tool_failure" and event.tool != "shell" and len(event.files) == 1:
             yield from _file_failure(number, event, session)
 
 
-def _broken_rules(step: Step, acts: Sequence[Act], edited: set[str]) -> Iterator[Sighting]:
+def _broken_rules(
+    step: Step, acts: Sequence[Act], edited: set[str], rules: RuleBook
+) -> Iterator[Sighting]:
     """Only in files that the session wrote to: the rest was reported before it came."""
     runs = [act for act in acts if act.command.role == "run" and not act.scratch]
     if not runs:
         return
     names = {posixpath.basename(path) for path in edited}
     is_linter = any("lint" in act.command.purposes for act in runs)
-    for found in diagnostics(symptoms.without_tags(step.event.output)):
+    for found in diagnostics(symptoms.without_tags(step.event.output, rules)):
         if posixpath.basename(found.file) in names and (step.failed or not found.is_warning):
             if found.is_warning and found.is_numbered and not is_linter:
                 continue
             subject = found.rule if is_linter or not found.is_numbered else _with_subject(found)
             checker = next((a for a in runs if "lint" in a.command.purposes), runs[-1])
-            step_taken = editing(areas.stack_of_file(found.file) or "")
+            step_taken = editing(areas.stack_of_file(found.file, rules) or "")
             seen = _sighting("rule", subject, step.number, step.event, found.message, step_taken)
             words = sorted(words_in(found.source[:200]))
             about = {"rule": found.rule, "command": checker.command.opening, "words": words}
@@ -78,7 +79,7 @@ def _with_subject(found: Diagnostic) -> str:
     return " ".join([found.rule, *names[-1:]]) if names else f"{found.rule} {found.file}"
 
 
-def _from_the_shell(step: Step, acts: Sequence[Act]) -> Sighting | None:
+def _from_the_shell(step: Step, acts: Sequence[Act], rules: RuleBook) -> Sighting | None:
     """The shell's own complaint, whatever the exit status of the line."""
     complaint = symptoms.FROM_THE_SHELL.search(step.event.output[:20_000])
     if not complaint:
@@ -95,7 +96,7 @@ def _from_the_shell(step: Step, acts: Sequence[Act]) -> Sighting | None:
             found = _sighting("shell", shape, step.number, step.event, text, about_symbol(symbol))
             return found.model_copy(update={"command": one_line(example, 80)})
     blamed = [word for word in re.findall(r"[\w./-]+", text) if _starts_a_command(word, line)]
-    if not blamed or not symptoms.is_unavailable(text):
+    if not blamed or not symptoms.is_unavailable(text, rules):
         return None
     return _sighting("error", symptoms.fingerprint(text), step.number, step.event, text, blamed[0])
 
@@ -107,14 +108,13 @@ def _starts_a_command(word: str, line: str) -> bool:
 def _errors(
     step: Step, acts: Sequence[Act], session: Session, is_noise: Callable[[str], bool]
 ) -> Iterator[Sighting]:
-    event = step.event
-    lines = [
-        line for line in symptoms.candidates(event.output, is_noise) if _is_a_cause(line, event)
-    ]
+    event, rules = step.event, session.rules
+    possible = symptoms.candidates(event.output, rules, is_noise)
+    lines = [line for line in possible if _is_a_cause(line, event, rules)]
     if not lines or _passed_unchanged(step, session):
         return
     text = lines[0].text
-    if any("test" in act.command.purposes for act in acts) and _went_on(text, event.output):
+    if any("test" in act.command.purposes for act in acts) and _went_on(text, event.output, rules):
         return
     doers = [act for act in acts if act.command.program not in ("cd", "echo", "")]
     named = [
@@ -140,21 +140,20 @@ def _errors(
         )
 
 
-def _is_a_cause(line: Line, event: Event) -> bool:
+def _is_a_cause(line: Line, event: Event, rules: RuleBook) -> bool:
     """It is marked as an error, or is all that was said, and is not about the task's own code."""
     is_all = event.kind == "tool_failure" and event.output.strip().count("\n") < _SHORT_OUTPUT
     if not (line.is_labelled or (is_all and line.weight >= 0)) or line.is_located:
         return False
     if line.text.isascii() and len(line.fingerprint.split()) < _FEWEST_WORDS:
         return False
-    is_own = symptoms.is_assertion(line.text) or load(LessonRule).own_mistake.search(line.text)
-    return not is_own and not load(SymptomRule).aside.match(line.text)
+    return not (symptoms.is_own_mistake(line.text, rules) or rules.symptoms.aside.match(line.text))
 
 
-def _went_on(text: str, output: str) -> bool:
+def _went_on(text: str, output: str, rules: RuleBook) -> bool:
     """Tests provoke errors on purpose. One that stops them is followed by a trace or a verdict."""
-    rule = load(SymptomRule)
-    rest = symptoms.without_tags(output).partition(text)[2].split("\n")[1:]
+    rule = rules.symptoms
+    rest = symptoms.without_tags(output, rules).partition(text)[2].split("\n")[1:]
     after = [line[:_EXAMPLE] for line in rest if line.strip()][:_LINES_AFTER]
     return len(after) == _LINES_AFTER and not any(
         line[0].isspace() or symptoms.LOCATION.search(line) or rule.verdict.search(line)
@@ -170,8 +169,8 @@ def _passed_unchanged(step: Step, session: Session) -> bool:
     )
 
 
-def _refusal(number: int, event: Event) -> Iterator[Sighting]:
-    commands = [command for command in parse(event.command) if command.role != "look"]
+def _refusal(number: int, event: Event, rules: RuleBook) -> Iterator[Sighting]:
+    commands = [command for command in parse(event.command, rules) if command.role != "look"]
     if commands and (opening := commands[-1].opening):
         yield _sighting("refusal", opening, number, event, one_line(commands[-1].text, 80), opening)
 

@@ -4,6 +4,7 @@ from collections import Counter
 
 from oldhand.models import footprint
 from oldhand.models.memory import Memory, Triggers
+from oldhand.rules.book import RuleBook
 from oldhand.signals import areas, symptoms
 from oldhand.signals.commands import parse
 from oldhand.signals.recurrence.counting import Recurrence
@@ -14,7 +15,7 @@ _MAX_DESCRIPTION = 200
 _MAX_MESSAGE, _MAX_EXAMPLE = 110, 90
 
 
-def write_fact(found: Recurrence, sessions: int) -> Memory:
+def write_fact(found: Recurrence, sessions: int, rules: RuleBook) -> Memory:
     example, steps = found.example, found.steps
     times, message = f"in {sessions} sessions", code(shorten(example.example, _MAX_MESSAGE))
     title, commands, stacks = symptoms.unlabelled(example.example), list[str](), set[str]()
@@ -43,7 +44,9 @@ def write_fact(found: Recurrence, sessions: int) -> Memory:
         commands = [step for step in steps if step != footprint.OWN_SCRIPT]
         shown = " or ".join(map(code, commands[:2])) or "The agent's own scripts"
         text = f"{shown} failed {times} with {code(shorten(title, 2 * _MAX_MESSAGE))}"
-        stacks = {s for step in commands for c in parse(step) for s in areas.stacks_run_by(c)}
+        stacks = {
+            s for step in commands for c in parse(step, rules) for s in areas.stacks_run_by(c)
+        }
     first = found.hits[0][0]
     return Memory(
         name=slug(symptoms.PLACEHOLDER.sub("", title)),

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 
 from oldhand.models.evidence import Finding
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import LessonRule, SymptomRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals import areas, symptoms
 
 _FEWEST_WORDS_TO_BLEND = 5
@@ -28,7 +27,7 @@ def same_cause(
     return next(iter(both + by_symptom + ([] if finding.doubtful else by_fix)), None)
 
 
-def corroborate(finding: Finding, waiting: Sequence[Finding]) -> list[Finding]:
+def corroborate(finding: Finding, waiting: Sequence[Finding], rules: RuleBook) -> list[Finding]:
     """Other sessions that cured the same symptom in the same way remove the doubt."""
     alike = {
         other.session: other
@@ -36,9 +35,12 @@ def corroborate(finding: Finding, waiting: Sequence[Finding]) -> list[Finding]:
         if other.session != finding.session
         and other.proof
         and other.fix.signature == finding.fix.signature
-        and (same_symptom(finding.symptom, other.symptom) or blend(finding.symptom, other.symptom))
+        and (
+            same_symptom(finding.symptom, other.symptom)
+            or blend(finding.symptom, other.symptom, rules)
+        )
     }
-    if len(alike) + 1 < load(LessonRule).recurrences:
+    if len(alike) + 1 < rules.lessons.recurrences:
         return []
     proven = {"doubtful": False, "doubt": ""}
     return [each.model_copy(update=proven) for each in (*alike.values(), finding)]
@@ -49,7 +51,7 @@ def same_symptom(one: str, other: str) -> bool:
     return symptoms.shows(first, [second]) or symptoms.shows(second, [first])
 
 
-def blend(one: str, other: str) -> str:
+def blend(one: str, other: str, rules: RuleBook) -> str:
     """The form that two symptoms share if they differ in one name; otherwise empty."""
     first, second = one.split(), other.split()
     if len(first) != len(second) or len(first) < _FEWEST_WORDS_TO_BLEND:
@@ -60,7 +62,7 @@ def blend(one: str, other: str) -> str:
         if len(set(map(symptoms.pattern, words))) > 1
     ]
     # Blending the name of what is missing would match everything else that is missing too.
-    if len(differing) != 1 or load(SymptomRule).unavailable.search(one):
+    if len(differing) != 1 or rules.symptoms.unavailable.search(one):
         return ""
     first[differing[0]] = "<name>"
     return " ".join(first)

@@ -5,8 +5,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import CommandRule, LessonRule, SymptomRule
 from oldhand.signals import areas, shell, symptoms
 from oldhand.signals.session import Act, Session
 from oldhand.signals.traps.display import EVERYTHING, is_cosmetic, own_words
@@ -79,7 +77,7 @@ def doubt_about(change: Change, retry: Retry, symptom: str, session: Session) ->
         and (change.added or change.dropped or change.setup)
     ):
         return "the command may be this task's own"
-    if symptoms.is_assertion(symptom) and not change.variables:
+    if symptoms.is_assertion(symptom, session.rules) and not change.variables:
         return "the test may be flaky"
     return ""
 
@@ -90,13 +88,13 @@ def is_ordinary_work(retry: Retry, symptom: str, session: Session) -> bool:
     names = {posixpath.basename(path) for act in edits for path in act.command.writes}
     places = symptoms.LOCATION.finditer(retry.baseline.step.event.output)
     is_blamed = any(posixpath.basename(place["file"]) in names for place in places)
-    is_own = symptoms.is_assertion(symptom) or load(LessonRule).own_mistake.search(symptom)
+    is_own = symptoms.is_own_mistake(symptom, session.rules)
     return bool(edits and (is_own or is_blamed)) and retry.wrapper is not None
 
 
 def does_less(change: Change, retry: Retry, symptom: str) -> bool:
     """A run of fewer tests, or in a part of the project, may only have stepped around the trap."""
-    rule, failed = load(SymptomRule), retry.baseline.step.event.output
+    rule, failed = retry.act.rules.symptoms, retry.baseline.step.event.output
     if retry.wrapper is None or not (change.added or change.directory):
         return False
     if change.directory and not (rule.absent.search(symptom) or rule.obstacle.search(symptom)):
@@ -110,7 +108,7 @@ def does_less(change: Change, retry: Retry, symptom: str) -> bool:
 
 def _may_narrow(flags: Sequence[str], retry: Retry, session: Session) -> bool:
     """Not if the failure named one of them, or kept all tests from running and now they do."""
-    failed, progress = retry.baseline.step.event.output, load(SymptomRule).progress
+    failed, progress = retry.baseline.step.event.output, session.rules.symptoms.progress
     if any(_name(flag) in failed for flag in flags):
         return False
     parts = {part for path in session.edited for part in path.split("/")}
@@ -180,13 +178,13 @@ def _setup(retry: Retry, session: Session) -> tuple[Act, ...]:
         or [act for act in steps if act.command.prepares or "build" in act.command.purposes]
         or [act for act in steps if _is_the_projects(act)]
     )
-    return tuple(chosen[-load(LessonRule).setup_steps :])
+    return tuple(chosen[-session.rules.lessons.setup_steps :])
 
 
 def _is_the_projects(act: Act) -> bool:
     """A script or a task of this project, as `make proto` is and `git commit` is not."""
     command = act.command
-    is_task = len(command.head) > 1 and command.verbs & load(CommandRule).task_runners
+    is_task = len(command.head) > 1 and command.verbs & act.rules.commands.task_runners
     return bool(is_task or command.script)
 
 
@@ -196,11 +194,11 @@ def _took_effect(act: Act, retry: Retry) -> bool:
         return False
     if act.step.failed and act.step is not retry.act.step:
         return False
-    if command.program in load(CommandRule).everyday_programs and not command.prepares:
+    if command.program in act.rules.commands.everyday_programs and not command.prepares:
         return False
     if command.purposes - {"build"} and not command.prepares:
         return False
-    return not load(LessonRule).nothing_done.search(act.step.event.output)
+    return not act.rules.lessons.nothing_done.search(act.step.event.output)
 
 
 def _is_asked_for(step: Act, retry: Retry) -> bool:
@@ -216,18 +214,18 @@ def _is_edit(act: Act, retry: Retry, session: Session) -> bool:
     if command.role == "files":
         paths = {areas.relative(path, session.roots) for path in act.paths}
         return command.program != "chmod" and bool(paths & set(session.edited))
-    return bool(load(CommandRule).rewriting & {*command.verbs, *command.words})
+    return bool(session.rules.commands.rewriting & {*command.verbs, *command.words})
 
 
 def _adds_a_package(step: Act) -> bool:
     command = step.command
     names = [word for word in command.operands if word not in EVERYTHING]
-    return bool(names and command.verbs & load(CommandRule).installing_verbs)
+    return bool(names and command.verbs & step.rules.commands.installing_verbs)
 
 
 def _interruptions(retry: Retry, session: Session) -> Sequence[object]:
     """The user's turns, and the calls of tools whose effects the events do not show."""
-    rule = load(CommandRule)
+    rule = session.rules.commands
     start, end = (act.step.number - session.first for act in (retry.baseline, retry.act))
     return [
         event

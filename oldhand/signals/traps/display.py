@@ -4,8 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection
 
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import CommandRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals import areas, shell
 from oldhand.signals.commands import Command
 from oldhand.signals.session import Act, Session
@@ -19,13 +18,13 @@ _MAX_LENGTH = 200
 
 def own_words(act: Act) -> set[str]:
     """The words of a command that belong to the task."""
-    command, rule = act.command, load(CommandRule)
+    command, rule = act.command, act.rules.commands
     if command.role == "look":
         return {word for word in command.words[1:] if not word.startswith("-")}
     own = set(command.operands)
     for flag, value in command.flags:
         name, _, attached = flag.partition("=")
-        if is_selecting(name, value or attached) or " " in value:
+        if is_selecting(name, value or attached, act.rules) or " " in value:
             own.add(value or attached)
     values = (variable.partition("=")[2] for variable in command.variables)
     own.update(value for value in values if rule.test_file.search(value))
@@ -37,15 +36,13 @@ def edited_names(session: Session) -> set[str]:
     return {posixpath.basename(path).split(".")[0] for path in session.edited} - {""}
 
 
-def is_selecting(flag: str, value: str) -> bool:
+def is_selecting(flag: str, value: str, rules: RuleBook) -> bool:
     """Whether a flag picks out tests, by its own name or by the look of its value."""
-    return flag in load(CommandRule).selecting_flags or bool(
-        re.match(r"/?(test_|Test[A-Z])", value)
-    )
+    return flag in rules.commands.selecting_flags or bool(re.match(r"/?(test_|Test[A-Z])", value))
 
 
 def is_cosmetic(flag: str, command: Command) -> bool:
-    rule = load(CommandRule)
+    rule = command.rules.commands
     in_tests = "test" in command.purposes and flag in rule.cosmetic_in_tests
     return command.role == "run" and (in_tests or flag in rule.cosmetic_flags)
 
@@ -66,9 +63,9 @@ def for_any_task(act: Act, also_own: Collection[str] = (), keep: Collection[str]
         if act.scratch and word.removeprefix("./") == command.script:
             word = "<script>"
         elif word in own or word.removeprefix("./") in own:
-            word = _placeholder(word)
+            word = _placeholder(word, act.rules)
         elif equals and value in own:
-            word = f"{name}={_placeholder(value)}"
+            word = f"{name}={_placeholder(value, act.rules)}"
         else:
             word = shell.quote(word)
         if not (word.startswith("<") and words[-1:] == [word]):
@@ -84,10 +81,10 @@ def trigger_for(act: Act) -> str:
     return " ".join([*act.command.head, *(["<file>"] if runs_operand else [])])
 
 
-def _placeholder(word: str) -> str:
+def _placeholder(word: str, rules: RuleBook) -> str:
     if re.search(r"\s", word):
         return "<text>"
-    if areas.is_source(word.split(":")[0]):
+    if areas.is_source(word.split(":")[0], rules):
         return "<file>"
     if "/" in word:
         return "<path>"

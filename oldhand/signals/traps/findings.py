@@ -5,8 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from oldhand.models.evidence import Finding, Fix
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import LessonRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals import areas, symptoms
 from oldhand.signals.session import Act, Session, Step
 from oldhand.signals.symptoms import Line
@@ -29,14 +28,15 @@ _ONE_OCCASION = re.compile(r"\$\(|\$(?!PATH|HOME|PWD)[A-Za-z{]|…$")
 
 
 def find_traps(session: Session, was_noise: Callable[[str], bool]) -> list[Finding]:
-    noise = {line for step in session.good_runs() for line in step.lines}
+    is_noise = session.noise_test(was_noise)
     findings: dict[str, Finding] = {}
     for step, acts, later in _failures(session.acts):
-        lines = symptoms.candidates(step.event.output, lambda m: m in noise or was_noise(m))
+        lines = symptoms.candidates(step.event.output, session.rules, is_noise)
         if not lines or lines[0].weight < 0 or lines[0].fingerprint in findings:
             continue
         symptom = lines[0]
-        retries = filter(None, (follow(act, symptom, later) for act in _suspects(acts, symptom)))
+        suspects = _suspects(acts, symptom, session.rules)
+        retries = filter(None, (follow(act, symptom, later) for act in suspects))
         found = filter(None, (_finding(retry, lines, session) for retry in retries))
         if best := min(found, key=lambda finding: finding.doubtful, default=None):
             findings[symptom.fingerprint] = best
@@ -52,14 +52,14 @@ def _failures(acts: Sequence[Act]) -> Iterator[tuple[Step, Sequence[Act], Sequen
             start = end
 
 
-def _suspects(acts: Sequence[Act], symptom: Line) -> list[Act]:
+def _suspects(acts: Sequence[Act], symptom: Line, rules: RuleBook) -> list[Act]:
     """The command that failed, if the line shows which it was."""
     named = [
         act
         for act in acts
-        if act.command.words and symptoms.blames(symptom.text, act.command.words[0])
+        if act.command.words and symptoms.blames(symptom.text, act.command.words[0], rules)
     ]
-    if symptoms.is_unavailable(symptom.text) and named:
+    if symptoms.is_unavailable(symptom.text, rules) and named:
         return named[:1]
     if any(act.command.role != "run" for act in named) or not all(
         a.step.event.command for a in acts
@@ -108,7 +108,7 @@ def _is_harmful(change: Change, retry: Retry, session: Session) -> bool:
             harm.is_destructive(act.command)
             for act in (*advised, *(others if change.setup else ()))
         )
-        or harm.bypasses((*change.added, *change.variables))
+        or harm.bypasses((*change.added, *change.variables), session.rules)
         or bool(harm.refused_in(session) & {act.command.opening for act in advised})
     )
 
@@ -121,7 +121,7 @@ def _only_tidies(act: Act, session: Session) -> bool:
 def _is_slip(retry: Retry) -> bool:
     """A misspelt name was corrected: letters swapped, or one lost or doubled."""
     old, new = (set(act.command.head) for act in (retry.failure, retry.act))
-    known = areas.known_programs()
+    known = areas.known_programs(retry.act.rules)
     for wrong in old - new - known:
         for right in new - old:
             short, long = sorted((wrong, right), key=len)
@@ -136,7 +136,7 @@ def _is_slip(retry: Retry) -> bool:
 def _is_for_one_occasion(fix: Fix, session: Session) -> bool:
     texts = (*fix.setup, *fix.change, *[fix.command] * (fix.kind != "setup"))
     words = (word for text in texts for word in re.split(r"[\s='\"]", session.from_the_top(text)))
-    is_long = sum(map(len, (*fix.setup, fix.command))) > load(LessonRule).longest_fix
+    is_long = sum(map(len, (*fix.setup, fix.command))) > session.rules.lessons.longest_fix
     return is_long or any(map(_ONE_OCCASION.search, texts)) or any(map(areas.is_scratch, words))
 
 
@@ -145,7 +145,7 @@ def _for_any_task(symptom: str, failure: Act, fix: Fix, session: Session) -> str
     for word in operands:
         if " " in word:
             symptom = symptom.replace(word, "<text>")
-        elif "/" in word or areas.is_source(word):
+        elif "/" in word or areas.is_source(word, session.rules):
             symptom = re.sub(rf"[\w./-]*{re.escape(word.removeprefix('./'))}", "<path>", symptom)
     of_fix = symptoms.name_parts(" ".join([*fix.change, *fix.setup]))
     names = (posixpath.basename(path) for path in (*operands, *session.edited))
@@ -166,7 +166,7 @@ def _stacks(retry: Retry, session: Session) -> frozenset[str]:
         return frozenset()
     by_program = [stacks for act in tries if (stacks := areas.stacks_run_by(act.command))]
     by_operand = [act.area.stacks for act in tries if act.area.stacks]
-    return next(iter(by_program + by_operand), areas.of_files(session.edited).stacks)
+    return next(iter(by_program + by_operand), areas.of_files(session.edited, session.rules).stacks)
 
 
 def _scope(act: Act, session: Session) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from oldhand.models.evidence import Finding
 from oldhand.models.footprint import Footprint
+from oldhand.rules.book import RuleBook
 from oldhand.signals.commands import parse
 from oldhand.signals.instructions import blocks
 from oldhand.text.trim import code
@@ -14,12 +15,12 @@ _TRIES_COUNTED = 5
 
 
 def objection_to(
-    finding: Finding, recent: Sequence[Footprint], instructions: Sequence[Path]
+    finding: Finding, recent: Sequence[Footprint], instructions: Sequence[Path], rules: RuleBook
 ) -> str:
     """Empty if there is none."""
     fix, opening = finding.fix, finding.trigger.removesuffix(" <file>")
     advised = [*fix.setup, *[fix.command] * (fix.kind == "program")]
-    for step in (command.opening for line in advised for command in parse(line)):
+    for step in (command.opening for line in advised for command in parse(line, rules)):
         last = next(
             (each for each in reversed(recent) if step in (*each.refused, *each.passed)), None
         )

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import CommandRule, LessonRule, SymptomRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals import shell, symptoms
 from oldhand.signals.commands import Command, parse, program_name
 from oldhand.signals.session import Act, status_is_known
@@ -35,7 +34,7 @@ def follow(failure: Act, symptom: Line, later: Sequence[Act]) -> Retry | None:
         if act.command.role == "look" and failure.command.role != "look":
             continue
         steps.add(act.step)
-        if len(steps) > load(LessonRule).look_ahead:
+        if len(steps) > failure.rules.lessons.look_ahead:
             break
         wrapper = _same_check(failure, act)
         if symptoms.shows(symptom.fingerprint, act.step.lines):
@@ -56,7 +55,7 @@ def follow(failure: Act, symptom: Line, later: Sequence[Act]) -> Retry | None:
 def does_not_exist(failure: Act, symptom: str) -> bool:
     """Whether the command itself is what is missing, rather than something that it needs."""
     command = failure.command
-    if not load(SymptomRule).absent.search(symptom):
+    if not failure.rules.symptoms.absent.search(symptom):
         return False
     # A program that speaks for itself is there: `make: uvx: No such file or directory`.
     speaker, _, rest = symptom.partition(": ")
@@ -65,7 +64,7 @@ def does_not_exist(failure: Act, symptom: str) -> bool:
     for word in {command.head[0], command.head[-1].removeprefix(":")} if command.head else ():
         if re.search(rf"(?<![\w.:-]){re.escape(word)}(?![\w/-]|:\w|\.[a-z])", said):
             is_last = word == command.head[-1].removeprefix(":")
-            if is_last or load(SymptomRule).unavailable.search(said):
+            if is_last or failure.rules.symptoms.unavailable.search(said):
                 return True
     return False
 
@@ -77,7 +76,8 @@ def _same_check(failure: Act, act: Act) -> tuple[str, ...] | None:
         return None
     for start, word in enumerate(words):
         if program_name(word) == failed.program:
-            inner = parse(" ".join(map(shell.quote, words[start:]))) if start else [act.command]
+            line = " ".join(map(shell.quote, words[start:]))
+            inner = parse(line, act.rules) if start else [act.command]
             if inner and _is_same_work(failed, inner[0]):
                 return words[:start]
     return None
@@ -87,7 +87,9 @@ def _is_same_work(failed: Command, other: Command) -> bool:
     def selection(command: Command) -> set[str]:
         named = ((*flag.partition("=")[::2], value) for flag, value in command.flags)
         return {
-            f"{name} {one}{other}" for name, one, other in named if is_selecting(name, one + other)
+            f"{name} {one}{other}"
+            for name, one, other in named
+            if is_selecting(name, one + other, failed.rules)
         }
 
     return (
@@ -98,15 +100,15 @@ def _is_same_work(failed: Command, other: Command) -> bool:
 
 
 def _passed(act: Act, failure: Act) -> bool:
-    rule, event = load(SymptomRule), act.step.event
-    if act.step.failed or _ran_nothing(event.output):
+    rule, event = act.rules.symptoms, act.step.event
+    if act.step.failed or _ran_nothing(event.output, act.rules):
         return False
     if status_is_known(event, act.command) or rule.progress.search(event.output):
         return True
     # With its status lost, it passed only if an error would have shown as before, and none did.
     if _filters(act) - _filters(failure):
         return False
-    return not any(line.is_labelled for line in symptoms.candidates(event.output))
+    return not any(line.is_labelled for line in symptoms.candidates(event.output, act.rules))
 
 
 def _filters(act: Act) -> set[tuple[str, ...]]:
@@ -133,7 +135,7 @@ def _replaces(failure: Act, act: Act) -> bool:
         return not act.step.failed and bool(_given(failed)) and _given(failed) <= _given(command)
     if "test" in failed.purposes:
         # Tests that ran show that the runner works, whether or not they passed.
-        has_run = load(SymptomRule).progress.search(output) and not _ran_nothing(output)
+        has_run = act.rules.symptoms.progress.search(output) and not _ran_nothing(output, act.rules)
         is_runner = (
             "test" in command.purposes or " ".join(command.head) in failure.step.event.output
         )
@@ -146,15 +148,15 @@ def _replaces(failure: Act, act: Act) -> bool:
     return bool(is_same_job) and command.prepares == failed.prepares and _passed(act, failure)
 
 
-def _ran_nothing(output: str) -> bool:
-    rule = load(SymptomRule)
+def _ran_nothing(output: str, rules: RuleBook) -> bool:
+    rule = rules.symptoms
     # A bare `OK` also follows a run of no tests; a count cannot.
     progress = {found[0] for found in rule.progress.finditer(output)}
     return bool(rule.ran_nothing.search(output)) and progress <= {"OK", "PASS"}
 
 
 def _starts_service(act: Act) -> bool:
-    return bool(act.command.verbs & load(CommandRule).starting_verbs)
+    return bool(act.command.verbs & act.rules.commands.starting_verbs)
 
 
 def _given(command: Command) -> set[str]:

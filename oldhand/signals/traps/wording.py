@@ -10,8 +10,7 @@ from collections.abc import Iterable, Sequence
 
 from oldhand.models.evidence import Finding, Fix, leading_fixes
 from oldhand.models.memory import Memory, Triggers
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import CommandRule, LessonRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals import areas, symptoms
 from oldhand.signals.traps.causes import blend, same_symptom
 from oldhand.text.terms import slug
@@ -21,24 +20,24 @@ _MAX_DESCRIPTION = 200
 _MAX_QUOTED_SYMPTOM = 90
 
 
-def write_lesson(findings: Sequence[Finding]) -> Memory:
+def write_lesson(findings: Sequence[Finding], rules: RuleBook) -> Memory:
     findings = [finding for finding in findings if finding.is_proven]
     (best, most), *others = leading_fixes(findings)
     backing = [finding for finding in findings if finding.fix.signature == best]
     lead = _typical(backing)
-    errors = _symptoms(findings)
+    errors = _symptoms(findings, rules)
     symptom = next((error for error in errors if same_symptom(error, lead.symptom)), lead.symptom)
     commands = list(dict.fromkeys(finding.trigger for finding in findings if finding.trigger))
     scope = areas.common_folder({finding.scope for finding in findings})
 
-    advice = _advice(lead, backing, scope)
+    advice = _advice(lead, backing, scope, rules)
     quoted = code(shorten(symptoms.unlabelled(symptom), _MAX_QUOTED_SYMPTOM))
     paragraphs = [f"{advice}. Otherwise: {quoted}"]
     paragraphs.append(f"**How to apply:** {_occasion(lead, [e for e in errors if e != symptom])}")
     alternatives = [
         next(f.fix for f in findings if f.fix.signature == signature)
         for signature, votes in others[:2]
-        if votes >= min(load(LessonRule).recurrences, most / 3)
+        if votes >= min(rules.lessons.recurrences, most / 3)
     ]
     if alternatives:
         paragraphs.append(f"**Also worked:** {'; '.join(map(_in_brief, alternatives))}.")
@@ -50,7 +49,7 @@ def write_lesson(findings: Sequence[Finding]) -> Memory:
         body="\n\n".join(paragraphs),
         triggers=Triggers(
             commands=tuple(commands),
-            errors=tuple(error for error in errors if not symptoms.is_any_failing_test(error)),
+            errors=tuple(e for e in errors if not symptoms.is_any_failing_test(e, rules)),
             unless=tuple(dict.fromkeys(signs)),
         ),
         stacks=tuple(sorted({stack for finding in findings for stack in finding.stacks})),
@@ -70,7 +69,7 @@ def _typical(findings: Sequence[Finding]) -> Finding:
     return min(findings, key=oddness)
 
 
-def _symptoms(findings: Sequence[Finding]) -> list[str]:
+def _symptoms(findings: Sequence[Finding], rules: RuleBook) -> list[str]:
     """The distinct symptoms. A name that differs each time, and not in the fix, is the task's."""
     kept: list[str] = []
     for finding in findings:
@@ -81,18 +80,19 @@ def _symptoms(findings: Sequence[Finding]) -> list[str]:
         for position, known in enumerate(kept):
             varying = set(symptom.split()) - set(known.split())
             in_fix = any(word.strip("'\"`.,:") in remedy for word in varying)
-            if (shared := blend(known, symptom)) and not in_fix:
+            if (shared := blend(known, symptom, rules)) and not in_fix:
                 kept[position] = shared
                 break
         else:
             kept.append(symptom)
-    return kept[: load(LessonRule).symptoms_kept]
+    return kept[: rules.lessons.symptoms_kept]
 
 
-def _advice(lead: Finding, backing: Sequence[Finding], scope: str) -> str:
+def _advice(lead: Finding, backing: Sequence[Finding], scope: str, rules: RuleBook) -> str:
     """Where the trap showed in several commands, it names only what they share."""
     fix, changes = lead.fix, " ".join(lead.fix.change)
-    worked, failed = _shared(f.fix.command for f in backing), _shared(f.failed for f in backing)
+    worked = _shared((f.fix.command for f in backing), rules)
+    failed = _shared((f.failed for f in backing), rules)
     example = (
         f": {code(worked)}"
         if worked and all(c.split()[0].split("=")[0] in worked for c in fix.change)
@@ -108,7 +108,7 @@ def _advice(lead: Finding, backing: Sequence[Finding], scope: str) -> str:
         old = _listed(list(dict.fromkeys(olds))[:2], "or")
         # Only a command that is not there is advised against.
         is_absent = all(
-            f.proof == "replacement" or symptoms.is_unavailable(f.symptom) for f in backing
+            f.proof == "replacement" or symptoms.is_unavailable(f.symptom, rules) for f in backing
         )
         advice = f"run {code(new)}, not {old}" if is_absent else f"run {old} as {code(new)}"
     elif fix.kind == "directory":
@@ -130,7 +130,7 @@ def _advice(lead: Finding, backing: Sequence[Finding], scope: str) -> str:
     return advice[0].upper() + advice[1:]
 
 
-def _shared(commands: Iterable[str]) -> str:
+def _shared(commands: Iterable[str], rules: RuleBook) -> str:
     """The opening words that all have, with an ellipsis if some go on. One word says too little."""
     split = [command.split() for command in commands]
     columns = itertools.takewhile(lambda column: len(set(column)) == 1, zip(*split, strict=False))
@@ -139,7 +139,7 @@ def _shared(commands: Iterable[str]) -> str:
         return " ".join(words)
     is_bare = (
         len(words) == 1
-        and words[0] in load(CommandRule).with_subcommands | load(CommandRule).interpreters
+        and words[0] in rules.commands.with_subcommands | rules.commands.interpreters
     )
     return " ".join([*words, "…"]) if words and not is_bare else ""
 

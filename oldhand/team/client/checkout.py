@@ -17,6 +17,7 @@ from oldhand.audit.staleness import follow_renames
 from oldhand.models.event import Event
 from oldhand.models.injection import BROKEN
 from oldhand.models.memory import Memory
+from oldhand.rules.book import RuleBook
 from oldhand.store.store import Store
 from oldhand.team import served, wire
 from oldhand.team.client.relay import Relay
@@ -24,7 +25,12 @@ from oldhand.tools.update import editing
 
 
 def admit(
-    notes: Sequence[wire.Note], event: Event, loaded: Loaded, store: Store, relay: Relay
+    notes: Sequence[wire.Note],
+    event: Event,
+    loaded: Loaded,
+    store: Store,
+    relay: Relay,
+    rules: RuleBook,
 ) -> None:
     """Queue the server's notes for the agent, except those that are of no use here."""
     focus, files = Focus.of(event.session, store.journal), functools.cache(loaded)
@@ -37,7 +43,7 @@ def admit(
             continue
         candidate = Candidate(memory=memory, cue="error" if event.output else "search")
         is_stale = "stale" in store.ledger.holds(memory)
-        is_stale |= is_elsewhere(store.ledger.bindings(memory.key), store.project.root)
+        is_stale |= is_elsewhere(store.ledger.bindings(memory.key), store.project.root, rules)
         if not holds and (is_stale or (not is_breach and is_loaded(candidate, files()))):
             relay.outbox.mark_unheard(event.session, memory)
             continue
@@ -49,7 +55,7 @@ def admit(
 
 
 def check(
-    store: Store, relay: Relay, keys: Sequence[str] | None = None
+    store: Store, relay: Relay, rules: RuleBook, keys: Sequence[str] | None = None
 ) -> list[tuple[Memory, str]]:
     """These memories, or all. Returns the stale ones, each with what is gone."""
     if keys is not None and not (keys := [*keys, *store.ledger.held("stale")]):
@@ -58,7 +64,7 @@ def check(
     present = {memory.key for memory in memories}
     relay.outbox.drop(set(relay.outbox.keys_told() if keys is None else keys) - present)
     with editing(store, "check against the code"):
-        found = anomalies.stale(memories, store)
+        found = anomalies.stale(memories, store, rules)
         for memory, gone in found:
             store.ledger.hold(memory, "stale", anomalies.describe(gone))
     renames = [
@@ -69,6 +75,6 @@ def check(
         if (new := follow_renames(memory, gone)) != memory
     ]
     if (renames or keys is None) and relay.client.progress().can_write:
-        stacks = dict(census_of(store.project.root)) if keys is None else {}
+        stacks = dict(census_of(store.project.root, rules)) if keys is None else {}
         relay.client.call(served.report_checkout, renames[: served.PAGE], stacks)
     return [(memory, anomalies.describe(gone)) for memory, gone in found]

@@ -71,8 +71,7 @@ class Link:
         finally:
             self._store.kept_elsewhere = self._copies
         if notes:
-            with engine.ruled():
-                checkout.admit(notes, event, loaded, self._store, self.relay)
+            checkout.admit(notes, event, loaded, self._store, self.relay, engine.rules)
         engine.go_on(event.session, later, waits=engine.waits)
 
     def deliver(self, session: str) -> Injection:
@@ -125,8 +124,7 @@ class Link:
         """Hold back those of the server's memories that are stale in this checkout."""
         from oldhand.team.client import checkout
 
-        with self._engine.ruled():
-            return checkout.check(self._store, self.relay, keys)
+        return checkout.check(self._store, self.relay, self._engine.rules, keys)
 
     def add_to_audit(self, ours: operations.Audit, *, fix: bool) -> operations.Audit:
         problems = [*ours.problems, *(("stale", [m.name], why) for m, why in self.stale())]

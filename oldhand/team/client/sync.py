@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from oldhand.errors import OldhandError
 from oldhand.models.memory import Memory
+from oldhand.rules.book import RuleBook
 from oldhand.signals.personal import is_personal
 from oldhand.store.disk import read_plain
 from oldhand.store.files import memory_file
@@ -46,13 +47,15 @@ class Synced:
     problems: list[str] = field(default_factory=list)
 
 
-def push(store: Store, client: Client, *, everything: bool = False, prunes: bool = False) -> Synced:
+def push(
+    store: Store, client: Client, rules: RuleBook, *, everything: bool = False, prunes: bool = False
+) -> Synced:
     done = Synced()
     for path in (*store.project.team_folders, store.project.private_folder):
         with editing(store, "push") as editor:
             folder = _Folder(path, store, editor, done)
             for key, memory in list(folder.memories.items()):
-                is_local = folder.is_private and _is_of_this_machine(memory)
+                is_local = folder.is_private and _is_of_this_machine(memory, rules)
                 if memory.type == "user" or (is_local and not everything):
                     done.kept_back.append(folder.label(key))
                     folder.leave_out(key)
@@ -73,14 +76,14 @@ def push(store: Store, client: Client, *, everything: bool = False, prunes: bool
                     done.other_way.append(folder.label(key))
                 folder.settle(key, receipt)
             folder.save()
-    if (rules := store.project.rule_folders.get("repository")) and rules.is_dir():
+    if (shared := store.project.rule_folders.get("repository")) and shared.is_dir():
         texts = {
             file.name: redact(memory_file.decode(read_plain(file, memory_file.MAX_FILE_BYTES)))
-            for file in sorted(rules.glob("*.md"))
+            for file in sorted(shared.glob("*.md"))
             if not file.name.startswith(".") and file.stem.lower() != "readme"
         }
         for name, is_there in client.call(served.take_rules, texts, prunes).items():
-            (done.changed if is_there else done.removed).append(str(rules / name))
+            (done.changed if is_there else done.removed).append(str(shared / name))
     return done
 
 
@@ -88,9 +91,9 @@ def _names_on_server(client: Client) -> dict[str, str]:
     return {held.key: held.name for held in client.call(served.holdings)}
 
 
-def _is_of_this_machine(memory: Memory) -> bool:
+def _is_of_this_machine(memory: Memory, rules: RuleBook) -> bool:
     if memory.type == "task":
-        return is_personal(memory.body)
+        return is_personal(memory.body, rules)
     return bool(memory.why_private)
 
 

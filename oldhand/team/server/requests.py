@@ -59,9 +59,8 @@ class Requests:
         with self._node.projects.turn(project, "commands") as (engine, store):
             store.glance()
             known = set(store.index.catalog.documents)
-            with engine.ruled():
-                subject = engine if operation.subject is Engine else store
-                result = operation.function(subject, **arguments)
+            subject = engine if operation.subject is Engine else store
+            result = operation.function(subject, **arguments)
             if operation.writes:
                 store.drop_vectors(known - store.index.catalog.documents.keys())
                 while store.index.upkeep():

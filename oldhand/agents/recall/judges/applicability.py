@@ -10,8 +10,8 @@ from oldhand.models.evidence import Record
 from oldhand.models.footprint import RECURRING
 from oldhand.models.injection import BROKEN
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import RecallRule
+from oldhand.rules.book import RuleBook
+from oldhand.rules.schemas.recall import RecallRule
 from oldhand.signals import areas, citations
 from oldhand.store.store import Store
 from oldhand.text.stems import stems
@@ -20,12 +20,12 @@ _ELSEWHERE = "the work is in another part of the project"
 
 
 class Applicability:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._area_guesser = AreaGuesser(store)
+    def __init__(self, store: Store, rules: RuleBook) -> None:
+        self._store, self._rules = store, rules
+        self._area_guesser = AreaGuesser(store, rules)
 
     def weigh(self, candidates: Sequence[Candidate], situation: Situation) -> list[Verdict]:
-        margins = [self._margin(c, situation) if c.cue == "search" else None for c in candidates]
+        margins = [self.margin(c, situation) if c.cue == "search" else None for c in candidates]
         # One that cannot be told must not silence the runner-up.
         passing = ((m, c.memory) for m, c in zip(margins, candidates, strict=True) if m and m > 0)
         best = max((m for m, memory in passing if self._may_be_told(memory, situation)), default=0)
@@ -73,12 +73,12 @@ class Applicability:
     def _by_search(
         self, candidate: Candidate, situation: Situation, margin: float | None, best: float
     ) -> Verdict:
-        memory, event, rule = candidate.memory, situation.event, load(RecallRule)
+        memory, event, rule = candidate.memory, situation.event, self._rules.recall
         if candidate.search and candidate.search.tool == "direct":
             is_named = candidate.search.query.casefold() in memory.handles
             return Verdict(applies=is_named, why="named" if is_named else "only a namesake")
         if memory.type == "task":
-            return is_same_work(candidate, situation)
+            return is_same_work(candidate, situation, self._rules)
         if margin is None:
             return Verdict(
                 applies=False, why="it comes by its triggers" if memory.is_triggered else _ELSEWHERE
@@ -90,18 +90,18 @@ class Applicability:
             return Verdict(applies=False, why=why)
         if margin < best and margin < max(rule.runner_up, best - rule.runner_up):
             return Verdict(applies=False, why=f"{why}, but another fits better")
-        if event.kind in ("plan", "todo") and citations.heeds(event.text, memory):
+        if event.kind in ("plan", "todo") and citations.heeds(event.text, memory, self._rules):
             return Verdict(applies=False, why="the plan already follows it")
         return Verdict(applies=True, why=why)
 
-    def _margin(self, candidate: Candidate, situation: Situation) -> float | None:
+    def margin(self, candidate: Candidate, situation: Situation) -> float | None:
         """How far its fit is over the bar; None if no fit would do."""
-        memory, event, rule = candidate.memory, situation.event, load(RecallRule)
+        memory, event, rule = candidate.memory, situation.event, self._rules.recall
         if memory.type == "task" or memory.is_triggered:
             return None
         if areas.covers(memory, situation.area) is False:
             return None
-        bar = rule.bar_without_embeddings if candidate.similarity is None else rule.bar
+        bar = bar_for(candidate, rule)
         bar += rule.question * (event.kind == "task" and any(q in event.text[:600] for q in "?？"))
         if memory.is_foreseen and candidate.similarity is not None:
             bar += rule.cued + rule.cued_step * (event.kind not in ("task", "plan"))
@@ -112,7 +112,7 @@ class Applicability:
         return candidate.fit - bar
 
     def _record(self, memory: Memory) -> Record:
-        return self._store.evidence.record(memory.key, last=load(RecallRule).window)
+        return self._store.evidence.record(memory.key, last=self._rules.recall.window)
 
     def _is_due(self, lesson: Memory, situation: Situation) -> Verdict:
         record = self._record(lesson)
@@ -125,6 +125,10 @@ class Applicability:
             why = "the work is not known to be in its part of the project"
             return Verdict(applies=False, why=why)
         return Verdict(applies=True, why=f"{met} of the last {record.sessions} sessions met it")
+
+
+def bar_for(candidate: Candidate, rule: RecallRule) -> float:
+    return rule.bar_without_embeddings if candidate.similarity is None else rule.bar
 
 
 def _is_the_topic_asked_for(candidate: Candidate) -> bool:

@@ -1,20 +1,16 @@
 """The local judge's answers to the recall agent."""
 
 import re
-from collections.abc import Sequence
 
 from oldhand.agents.recall.judges.applicability import Applicability
 from oldhand.agents.recall.judges.questions import (
     Attention,
-    Candidate,
     Progress,
     Search,
     Situation,
-    Verdict,
 )
 from oldhand.models.event import Event
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import RecallRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals import symptoms
 from oldhand.store.index.pieces import EMBEDDED_CHARACTERS
 from oldhand.store.store import Store
@@ -30,14 +26,16 @@ _NAME = re.compile(r"\[\[([^\]\n]{1,100})\]\]|(?<![\w/.-])((?:\w++[-_]){2,}\w++)
 class LocalRecallJudge:
     name = "local judge"
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._applicability = Applicability(store)
+    def __init__(self, store: Store, rules: RuleBook) -> None:
+        self._store, self._rules = store, rules
+        self.applicability = Applicability(store, rules)
 
     def attend(self, situation: Situation) -> list[Attention]:
-        event, scores = situation.event, load(RecallRule).attention
+        """What is in focus: the words of the event, or the failure that it reports."""
+        event, scores = situation.event, self._rules.recall.attention
         if event.kind.startswith("tool_"):
-            recall, use_case, score = _failure(event), "a command failed", scores["tool_failure"]
+            recall = _failure(event, self._rules)
+            use_case, score = "a command failed", scores["tool_failure"]
         else:
             text = event.text or (situation.request if event.kind == "task_failed" else "")
             recall = head_and_tail(text.strip(), _READ_CHARACTERS)
@@ -50,7 +48,7 @@ class LocalRecallJudge:
 
     def choose(self, situation: Situation, progress: Progress) -> Search | None:
         """A named memory, then one search; the slow tools only where the event calls for them."""
-        rule, is_request = load(RecallRule), situation.event.kind == "task"
+        rule, is_request = self._rules.recall, situation.event.kind == "task"
         has_notes = bool(self._store.index.catalog.searched[False])
         plans: list[Search] = []
         for item in progress.attention:
@@ -71,17 +69,14 @@ class LocalRecallJudge:
                 plans.append(Search(tool="deep", query=text))
         return next((plan for plan in plans if plan not in progress.tried), None)
 
-    def applies(self, candidates: Sequence[Candidate], situation: Situation) -> list[Verdict]:
-        return self._applicability.weigh(candidates, situation)
-
     def _named(self, text: str) -> list[str]:
         names = dict.fromkeys("".join(found) for found in _NAME.findall(text[:1_000]))
         return [name for name in list(names)[:5] if self._store.index.called(name)][:1]
 
 
-def _failure(event: Event) -> str:
+def _failure(event: Event, rules: RuleBook) -> str:
     """The command and what it said: all of that if it is short, or else its worst lines."""
-    lines = symptoms.candidates(event.output, lambda _: False)
+    lines = symptoms.candidates(event.output, rules)
     if not lines:
         return ""
     said = event.output

@@ -14,8 +14,7 @@ from oldhand.agents.asking import Asker, narrate
 from oldhand.agents.recall.judges.questions import Attention, Candidate, Search, Situation
 from oldhand.llm.errors import BadReply, ModelError
 from oldhand.llm.fence import fenced
-from oldhand.rules import loader
-from oldhand.rules.schemas.base import RecallRule
+from oldhand.rules.book import RuleBook
 from oldhand.store.store import Store
 from oldhand.text.trim import count_tokens, one_line, without_emphasis
 from oldhand.tools.recall import Depth, overview
@@ -33,9 +32,15 @@ class ModelRecallJudge:
     """For one pass. Unless it ends with `chosen` set, the local judge's verdicts stand."""
 
     def __init__(
-        self, store: Store, asker: Asker, tools: Mapping[str, BaseTool], seconds: float, tokens: int
+        self,
+        store: Store,
+        rules: RuleBook,
+        asker: Asker,
+        tools: Mapping[str, BaseTool],
+        seconds: float,
+        tokens: int,
     ) -> None:
-        self._store, self._asker, self._most_tokens = store, asker, tokens
+        self._store, self._rules, self._asker, self._most_tokens = store, rules, asker, tokens
         self._deadline = time.monotonic() + seconds
         self._depths: dict[str, Depth] = {tools[depth].name: depth for depth in get_args(Depth)}
         self._tools = {each.name: each for each in (*tools.values(), self._hand_in())}
@@ -70,9 +75,9 @@ class ModelRecallJudge:
             "now": narrate(event, 1_000),
             "candidates": self._show(shortlist, _EXCERPT_CHARACTERS),
         }
-        rules = map(loader.prose, loader.for_model(["recall"]))
+        prose = map(self._rules.prose, self._rules.for_model(["recall"]))
         blocks = (fenced(label, text) for label, text in material.items() if text)
-        self._messages = [SystemMessage("\n\n".join(rules)), HumanMessage("\n".join(blocks))]
+        self._messages = [SystemMessage("\n\n".join(prose)), HumanMessage("\n".join(blocks))]
 
     def think(self) -> bool:
         """One request. Whether it called for a tool."""
@@ -155,7 +160,7 @@ class ModelRecallJudge:
     def _can_afford(self, requests: int) -> bool:
         """Each request costs at least what the last one did."""
         fits = self.tokens + requests * self._last_tokens < self._most_tokens
-        return fits and self._rounds + requests <= loader.load(RecallRule).rounds
+        return fits and self._rounds + requests <= self._rules.recall.rounds
 
     def _give_up(self, problem: str) -> bool:
         self.problem = problem

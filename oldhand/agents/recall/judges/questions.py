@@ -1,7 +1,6 @@
 """The questions that the recall graph asks, and the form of the answers."""
 
-from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -87,17 +86,3 @@ class Verdict(BaseModel):
     applies: bool
     why: str
     is_put_off: bool = False
-
-
-class RecallJudge(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    def attend(self, situation: Situation) -> list[Attention]:
-        """What is in focus?"""
-
-    def choose(self, situation: Situation, progress: Progress) -> Search | None:
-        """Which tool next? None if it is enough."""
-
-    def applies(self, candidates: Sequence[Candidate], situation: Situation) -> list[Verdict]:
-        """Does each of these memories apply now?"""

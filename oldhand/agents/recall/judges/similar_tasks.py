@@ -4,15 +4,14 @@ import re
 
 from oldhand.agents.recall.judges.questions import Candidate, Situation, Verdict
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import RecallRule
+from oldhand.rules.book import RuleBook
 from oldhand.text.stems import stems
 
 _FEWEST_STEMS = 4
 
 
-def is_same_work(candidate: Candidate, situation: Situation) -> Verdict:
-    rule, event = load(RecallRule), situation.event
+def is_same_work(candidate: Candidate, situation: Situation, rules: RuleBook) -> Verdict:
+    rule, event = rules.recall, situation.event
     if event.kind != "task" or not candidate.is_best_task:
         return Verdict(applies=False, why="only a request brings a past task, and only one")
     looks_back = bool(rule.looks_back.search(event.text))

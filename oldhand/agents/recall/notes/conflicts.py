@@ -6,6 +6,7 @@ from datetime import date
 from oldhand.agents.recall.judges.questions import Verdict
 from oldhand.agents.recall.state import Weighed
 from oldhand.models.memory import Memory
+from oldhand.rules.book import RuleBook
 from oldhand.signals.relations import relate
 from oldhand.signals.statements import is_stated
 from oldhand.store.store import Store
@@ -13,7 +14,7 @@ from oldhand.store.store import Store
 _RIVALS_WEIGHED = 4
 
 
-def newest_first(weighed: Sequence[Weighed], store: Store) -> list[Weighed]:
+def newest_first(weighed: Sequence[Weighed], store: Store, rules: RuleBook) -> list[Weighed]:
     """Where a memory applies and a newer one that was found with it disagrees, take the newer."""
     result = list(weighed)
     for place, (candidate, verdict) in enumerate(weighed):
@@ -26,7 +27,8 @@ def newest_first(weighed: Sequence[Weighed], store: Store) -> list[Weighed]:
         newer = {
             m: w for m, w in others.items() if (m.is_triggered or not is_routine) and _day(m) > day
         }
-        if new := _successor(old, others, store) or next(_rivals(old, newer, store), None):
+        rivals = _rivals(old, newer, store, rules)
+        if new := _successor(old, others, store, rules) or next(rivals, None):
             why = f"it is newer than {old.name}, which fitted and disagrees"
             result[place] = Weighed(others[new].candidate, Verdict(applies=True, why=why))
             why_not = f"the newer {new.name} disagrees"
@@ -35,14 +37,18 @@ def newest_first(weighed: Sequence[Weighed], store: Store) -> list[Weighed]:
 
 
 def check(
-    memory: Memory, told: Sequence[Memory], weighed: Sequence[Weighed], store: Store
+    memory: Memory,
+    told: Sequence[Memory],
+    weighed: Sequence[Weighed],
+    store: Store,
+    rules: RuleBook,
 ) -> tuple[str, str]:
     """Why it must not be injected, or else what to add to its note.
 
     Between memories of one day, as all are after a checkout, nothing says which one holds.
     """
     untold = (other for other in _found_with(memory, weighed) if _day(other) == _day(memory))
-    rival = next(_rivals(memory, dict.fromkeys([*told, *untold]), store), None)
+    rival = next(_rivals(memory, dict.fromkeys([*told, *untold]), store, rules), None)
     if rival is None:
         return "", ""
     if _day(rival) > _day(memory):
@@ -52,17 +58,21 @@ def check(
     return "", f" (The memory {rival.name} may contradict this; check which holds.)"
 
 
-def _successor(old: Memory, others: Iterable[Memory], store: Store) -> Memory | None:
+def _successor(
+    old: Memory, others: Iterable[Memory], store: Store, rules: RuleBook
+) -> Memory | None:
     """The rule that it gave way to."""
     ledger = store.ledger
-    if not is_stated(old) or "superseded" not in ledger.holds(old):
+    if not is_stated(old, rules) or "superseded" not in ledger.holds(old):
         return None
     return next(
         (m for m in others if ledger.found_in_conflict(old, m) and not ledger.holds(m)), None
     )
 
 
-def _rivals(memory: Memory, others: Iterable[Memory], store: Store) -> Iterator[Memory]:
+def _rivals(
+    memory: Memory, others: Iterable[Memory], store: Store, rules: RuleBook
+) -> Iterator[Memory]:
     """Those that reflection found to disagree with it, or whose very words do."""
     for other in others:
         if other.key == memory.key or "task" in (memory.type, other.type):
@@ -70,14 +80,14 @@ def _rivals(memory: Memory, others: Iterable[Memory], store: Store) -> Iterator[
         if "unproven" in store.ledger.holds(other):
             continue
         if memory.is_triggered and other.is_triggered:
-            if _warns_of_fix(memory, other) and relate(memory, other).kind == "conflict":
+            if _warns_of_fix(memory, other) and relate(memory, other, rules).kind == "conflict":
                 yield other
         elif store.ledger.found_in_conflict(memory, other):
             # Of two stated rules the older is held back, until the user says that both stand.
-            is_reviewed = all(is_stated(m) and not m.until for m in (memory, other))
+            is_reviewed = all(is_stated(m, rules) and not m.until for m in (memory, other))
             if not is_reviewed:
                 yield other
-        elif relate(memory, other).kind == "conflict":
+        elif relate(memory, other, rules).kind == "conflict":
             yield other
 
 

@@ -10,8 +10,6 @@ from oldhand.agents.recall.notes.wording import note_for
 from oldhand.agents.recall.state import Focus, Note, RecallContext, Weighed
 from oldhand.audit.branches import is_elsewhere
 from oldhand.models.event import Event
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import RecallRule
 from oldhand.text.trim import count_tokens
 
 PRIMING = ("always", "standing")
@@ -25,8 +23,9 @@ def select(
     reserved: float = 0,
 ) -> tuple[list[Weighed], list[Note]]:
     """Returns the verdicts as they stand in the end, and the notes."""
-    rule, settings, loaded = load(RecallRule), context.settings, functools.cache(context.loaded)
-    by_key = context.store.index.catalog.by_key
+    store, rules, settings = context.store, context.rules, context.settings
+    rule, loaded = rules.recall, functools.cache(context.loaded)
+    by_key = store.index.catalog.by_key
     known = [by_key[key] for key in sorted(focus.known) if key in by_key]
     chosen: dict[str, Note] = {}
     too_deep = f"depth is {settings.depth}"
@@ -45,8 +44,8 @@ def select(
         return "the client has loaded it by itself" * is_there
 
     def why_held(candidate: Candidate) -> str:
-        store, memory = context.store, candidate.memory
-        if is_elsewhere(store.ledger.bindings(memory.key), store.project.root):
+        memory = candidate.memory
+        if is_elsewhere(store.ledger.bindings(memory.key), store.project.root, rules):
             return "what it cites is on another branch"
         if candidate.cue == "check":
             why = store.ledger.why_doubted(memory)
@@ -82,15 +81,15 @@ def select(
         if candidate.memory.has_ended(event.time)
     ]
     weighed = [one for one in weighed if not one.candidate.memory.has_ended(event.time)]
-    for candidate, verdict in conflicts.newest_first(weighed, context.store):
+    for candidate, verdict in conflicts.newest_first(weighed, store, rules):
         memory = candidate.memory
-        if verdict.applies and memory.key in context.store.kept_elsewhere:
+        if verdict.applies and memory.key in store.kept_elsewhere:
             verdict = Verdict(applies=False, why="the team's server speaks for it")
         elif verdict.applies and memory.key not in chosen:
             if memory.type == "task" and not candidate.note:
-                note = earlier_work.in_a_few_lines(memory, context.store)
+                note = earlier_work.in_a_few_lines(memory, store)
                 candidate = candidate.model_copy(update={"note": note})
-            text = note_for(candidate, context.store.whereabouts(memory))
+            text = note_for(candidate, store.whereabouts(memory), rule)
             holds = candidate.can_hold and memory.key not in focus.held
             if not holds:
                 why_not = objection(candidate, count_tokens(text))
@@ -98,7 +97,7 @@ def select(
                 why_not = why_held(candidate) if candidate.cue == "check" else ""
             if not why_not:
                 told = [*known, *(note.memory for note in chosen.values())]
-                why_not, caveat = conflicts.check(memory, told, weighed, context.store)
+                why_not, caveat = conflicts.check(memory, told, weighed, store, rules)
                 text, why_not = text + caveat, "" if holds else why_not
             if why_not:
                 verdict = Verdict(applies=False, why=why_not, is_put_off=why_not == too_deep)

@@ -1,8 +1,7 @@
 """Word a memory for the coding agent's context."""
 
 from oldhand.agents.recall.judges.questions import Candidate
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import RecallRule
+from oldhand.rules.schemas.recall import RecallRule
 from oldhand.text.trim import shorten, without_emphasis
 
 _FOR_THE_READER = ("**How to apply:** Before running", "**How to apply:** When you write and run")
@@ -11,20 +10,20 @@ _GLOSS = ("**Why", "**How to apply", "Why:", "How to apply:")
 _AHEAD = ("always", "standing", "common")
 
 
-def note_for(candidate: Candidate, whereabouts: str) -> str:
+def note_for(candidate: Candidate, whereabouts: str, rule: RecallRule) -> str:
     """From the file's own text, or a brief of just that text: a hand edit changes what is said."""
     memory = candidate.memory
     origin = f"{memory.type} {memory.name}"
     if candidate.note:
         return f"{candidate.note} [{origin}]"
-    text, is_cut = _brief(candidate) or _own_words(candidate)
+    text, is_cut = _brief(candidate, rule) or _own_words(candidate, rule)
     lead = f"{candidate.passage} breaks a rule: " * (candidate.cue == "check")
     return f"{lead}{text} [{whereabouts if is_cut else origin}]"
 
 
-def _brief(candidate: Candidate) -> tuple[str, bool] | None:
+def _brief(candidate: Candidate, rule: RecallRule) -> tuple[str, bool] | None:
     """None for a short fact that a request is about: any detail of it may be the one needed."""
-    memory, rule = candidate.memory, load(RecallRule)
+    memory = candidate.memory
     if not (memory.cues and memory.cues.brief):
         return None
     is_sought = candidate.cue == "search" and memory.type != "lesson" and not memory.is_rule
@@ -34,8 +33,8 @@ def _brief(candidate: Candidate) -> tuple[str, bool] | None:
     return memory.cues.brief, is_long and candidate.cue not in _AHEAD
 
 
-def _own_words(candidate: Candidate) -> tuple[str, bool]:
-    memory, rule = candidate.memory, load(RecallRule)
+def _own_words(candidate: Candidate, rule: RecallRule) -> tuple[str, bool]:
+    memory = candidate.memory
     # What oldhand wrote down of a decision is already as short as it can be with all its facts.
     is_whole = memory.is_learned and memory.type not in ("lesson", "task")
     limit = rule.learned_characters if is_whole else rule.note_characters

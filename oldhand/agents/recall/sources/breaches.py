@@ -6,22 +6,22 @@ from oldhand.agents.recall.judges.questions import Candidate
 from oldhand.agents.recall.state import Focus
 from oldhand.models.event import Event
 from oldhand.models.memory import Memory
-from oldhand.signals.checks import CheckTable, Watch
+from oldhand.rules.book import RuleBook
+from oldhand.signals.checks import CheckState, CheckTable
 
 
-class Watcher:
-    def __init__(self, memories: Sequence[Memory] = ()) -> None:
+class BreachFinder:
+    def __init__(self, memories: Sequence[Memory], rules: RuleBook) -> None:
         self._memories = {memory.key: memory for memory in memories if memory.checked_by}
-        checks = ((key, memory.checked_by) for key, memory in self._memories.items())
-        self._table = CheckTable((key, check) for key, check in checks if check)
+        self._table = CheckTable.of(self._memories.values(), rules)
 
     def breaches(self, event: Event, focus: Focus, roots: Sequence[str]) -> list[Candidate]:
         """Brings `focus.due` up to date. A subagent's stop is not the end of the work."""
         if event.kind == "task_done" and focus.parent:
             return []
-        watch = Watch(set(focus.due))
-        found = self._table.see(event, roots, watch)
-        focus.due = watch.due
+        state = CheckState(set(focus.due))
+        found = self._table.see(event, roots, state)
+        focus.due = state.due
         is_in_time = event.kind in ("tool_call", "task_done")
         return [
             Candidate(

@@ -10,14 +10,13 @@ from cachetools import LRUCache
 from oldhand.agents.recall.judges.questions import Candidate, Cue
 from oldhand.agents.recall.notes.wording import note_for
 from oldhand.agents.recall.sources import handover, standing
-from oldhand.agents.recall.sources.breaches import Watcher
+from oldhand.agents.recall.sources.breaches import BreachFinder
 from oldhand.agents.recall.state import Cues, Focus
 from oldhand.models.event import Event
 from oldhand.models.evidence import Area
 from oldhand.models.footprint import RECURRING, words_in
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import RecallRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals import acts, areas, citations, timing, triggers
 from oldhand.signals.commands import Command, join
 from oldhand.signals.session import commands_of, directory_of, has_failed
@@ -36,11 +35,11 @@ _Placed = list[tuple[Command, str]]
 _Answers = tuple[bool | None, ...]
 
 
-class Noticer:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+class CueFinder:
+    def __init__(self, store: Store, rules: RuleBook) -> None:
+        self._store, self._rules = store, rules
         self._table = triggers.TriggerTable([])
-        self._watcher = Watcher()
+        self._breach_finder = BreachFinder([], rules)
         self._marked: list[Memory] = []
         self._standing: list[Candidate] | None = None
         self._by_act: dict[str, list[Memory]] = defaultdict(list)
@@ -48,26 +47,27 @@ class Noticer:
         self._common: list[Memory] = []
         self._due: dict[str, timing.Due] = {}
         self._covered: LRUCache[tuple[Area, _Answers], list[Memory]] = LRUCache(200)
-        self._rule = load(RecallRule)
 
-    def notice(self, event: Event, focus: Focus, *, priming: bool, can_hold: bool) -> Cues:
+    def find(self, event: Event, focus: Focus, *, priming: bool, can_hold: bool) -> Cues:
         """Brings `focus.due` and `focus.has_edited` up to date."""
         self._follow_store()
         roots = (self._store.root_of(event.session), focus.root)
-        failed = event.kind in ("tool_result", "tool_failure") and has_failed(event)
+        failed = event.kind in ("tool_result", "tool_failure") and has_failed(event, self._rules)
         if event.kind.startswith("tool_"):
             start = areas.relative(event.cwd, roots)
-            commands = [(c, directory_of(c, start, roots)) for c in commands_of(event)]
+            commands = [(c, directory_of(c, start, roots)) for c in commands_of(event, self._rules)]
             area = _area_of(commands, roots)
             found = list(self._on_output(event, commands, failed))
             if not failed:
                 found += self._on_call(event, commands, roots)
                 near = self._covering(area, (True,))
-                reached = _moments_of(commands, roots)
+                reached = _moments_of(commands, roots, self._rules)
                 focus.has_edited |= "edit" in reached
                 if any(self._by_act.values()):
                     run = [command for command, _ in commands]
-                    coming = acts.heralded_by(run, focus.request, has_edited=focus.has_edited)
+                    coming = acts.heralded_by(
+                        run, focus.request, self._rules, has_edited=focus.has_edited
+                    )
                     found += self._on_acts(coming)
                 fresh = [m for m in near if _is_news("common", m.key, focus)]
                 fresh = [m for m in fresh if self._due[m.key].moment in reached]
@@ -75,12 +75,13 @@ class Noticer:
                 fresh = [m for m in fresh if self._due[m.key].words <= added]
                 found += _as("common", _unheeded(fresh, commands))
         else:
-            area = areas.of_text(event.text) if event.kind in ("task", "plan", "todo") else Area()
+            is_about_work = event.kind in ("task", "plan", "todo")
+            area = areas.of_text(event.text, self._rules) if is_about_work else Area()
             found = list(self._on_words(event, area))
         if event.kind == "task" and not focus.parent:
             is_first = len(stems(focus.request)) < 2 and not focus.has_edited  # or after a greeting
-            found += handover.resumed_by(event, self._store, is_first=is_first)
-        found += self._watcher.breaches(event, focus, roots)
+            found += handover.resumed_by(event, self._store, self._rules, is_first=is_first)
+        found += self._breach_finder.breaches(event, focus, roots)
         if priming:
             found += _as("always", self._marked)
             # A subagent has one errand, and the user is not talking to it.
@@ -107,8 +108,8 @@ class Noticer:
         elif event.kind in ("plan", "todo"):
             yield from _as("common", self._due_with_words(area, (True,)))
         if event.kind in ("task", "plan", "todo", "message"):
-            yield from _as("plan", self._table.by_plan(event.text))
-            yield from _as("path", self._table.by_paths(areas.paths_in(event.text)))
+            yield from _as("plan", self._table.by_plan(event.text, self._rules))
+            yield from _as("path", self._table.by_paths(areas.paths_in(event.text, self._rules)))
 
     def _on_output(self, event: Event, commands: _Placed, failed: bool) -> list[Candidate]:
         # An error's words in a file that the agent is reading are not the error.
@@ -143,21 +144,21 @@ class Noticer:
                     )
                 for path in shown:
                     read = areas.relative(join(directory, path), roots)
-                    yield from _as("cited", citations.rules_about(read, self._store.index))
+                    about = citations.rules_about(read, self._store.index, self._rules)
+                    yield from _as("cited", about)
 
     def _on_acts(self, near: Sequence[str]) -> list[Candidate]:
         return _as("act", [memory for act in near for memory in self._by_act[act][:_MAX_PER_ACT]])
 
     def _standing_rules(self) -> list[Candidate]:
         if self._standing is None:
-            self._standing = standing.standing(self._table.memories, self._store)
+            self._standing = standing.standing(self._table.memories, self._store, self._rules)
         return [candidate.model_copy() for candidate in self._standing]
 
     def _reserved(self) -> float:
-        notes = (
-            note_for(Candidate(memory=m, cue="common"), "") for m in self._common[:_MAX_COMMON]
-        )
-        return min(sum(map(count_tokens, notes)), self._rule.tokens_priming / 2)
+        rule = self._rules.recall
+        notes = (note_for(each, "", rule) for each in _as("common", self._common[:_MAX_COMMON]))
+        return min(sum(map(count_tokens, notes)), rule.tokens_priming / 2)
 
     def _due_with_words(self, area: Area, wanted: _Answers) -> list[Memory]:
         """Naming a lesson's language is as good a sign as reading a file in it."""
@@ -176,29 +177,29 @@ class Noticer:
         return self._covered[area, wanted]
 
     def _met(self, lesson: Memory) -> set[str]:
-        outcomes = self._store.evidence.outcomes(lesson.key, load(RecallRule).window)
+        outcomes = self._store.evidence.outcomes(lesson.key, self._rules.recall.window)
         return {session for session, outcome in outcomes.items() if outcome in ("hit", "heeded")}
 
     def _follow_store(self) -> None:
         cued, shares = self._store.index.catalog.cued, self._store.evidence.shares()
         if self._table.memories is not cued:
             self._table, self._shares = triggers.TriggerTable(cued), None
-            self._watcher, self._marked = Watcher(cued), standing.marked(cued, self._store)
+            self._breach_finder = BreachFinder(cued, self._rules)
+            self._marked = standing.marked(cued, self._store)
             self._by_act.clear()
             for memory in cued:
-                for act in acts.governed_by(memory):
+                for act in acts.governed_by(memory, self._rules):
                     self._by_act[act].append(memory)
-        rule = load(RecallRule)
-        if self._shares is not shares or self._rule is not rule:
+        if self._shares is not shares:
             # A learned lesson that no session here has met yet starts out common.
             met = [(shares.get(m.key, m.is_learned), m) for m in self._table.lessons]
-            least = rule.common_share
+            least = self._rules.recall.common_share
             ranked = sorted(met, key=lambda pair: -pair[0])
             common = [m for share, m in ranked if share >= least or m.id.startswith(RECURRING)]
             recent = self._store.footprints.recent() if common else []
-            self._due = timing.schedule(common[:_MAX_TIMED], recent, self._met)
+            self._due = timing.schedule(common[:_MAX_TIMED], recent, self._met, self._rules)
             self._common = [lesson for lesson in common if lesson.key in self._due]
-            self._shares, self._rule, self._standing = shares, rule, None
+            self._shares, self._standing = shares, None
             self._covered.clear()
 
 
@@ -212,13 +213,13 @@ def _as(cue: Cue, memories: Sequence[Memory]) -> list[Candidate]:
     return [Candidate(memory=memory, cue=cue) for memory in memories]
 
 
-def _moments_of(commands: _Placed, roots: Sequence[str]) -> list[timing.Moment]:
+def _moments_of(commands: _Placed, roots: Sequence[str], rules: RuleBook) -> list[timing.Moment]:
     """A lesson whose moment was missed comes at a later one."""
     written = (join(folder, path) for command, folder in commands for path in command.writes)
     if not all(areas.is_scratch(areas.relative(path, roots)) for path in written):
         return ["task", "read", "edit"]
-    looks = (command for command, _ in commands if command.role == "look")
-    reads_code = any(areas.is_source(word) for command in looks for word in command.words[1:])
+    looked_at = (word for c, _ in commands if c.role == "look" for word in c.words[1:])
+    reads_code = any(areas.is_source(word, rules) for word in looked_at)
     return ["task", "read"] if reads_code else ["task"]
 
 

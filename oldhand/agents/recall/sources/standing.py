@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from oldhand.agents.recall.judges.questions import Candidate
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import RecallRule
+from oldhand.rules.book import RuleBook
+from oldhand.rules.schemas.recall import RecallRule
 from oldhand.store.store import Store
 from oldhand.text.trim import without_emphasis
 
@@ -25,13 +25,12 @@ def marked(memories: Sequence[Memory], store: Store) -> list[Memory]:
     return sorted(always, key=lambda m: (is_teams(m.file), not m.always))[:_MAX_MARKED]
 
 
-def standing(memories: Sequence[Memory], store: Store) -> list[Candidate]:
+def standing(memories: Sequence[Memory], store: Store, rules: RuleBook) -> list[Candidate]:
     """Those that recent sessions needed most often come first."""
-    rule, need = load(RecallRule), _weighed(store.evidence.needs(), store)
-    missed = _weighed(store.evidence.misses(), store)
+    rule, need = rules.recall, _weighed(store.evidence.needs(), store, rules)
+    missed = _weighed(store.evidence.misses(), store, rules)
     free = [m for m in memories if m.always is None and not m.always_applies and m.type != "task"]
-    rules = [memory for memory in free if memory.is_rule]
-    is_a_handful = len(rules) <= rule.standing_rules
+    is_a_handful = sum(memory.is_rule for memory in free) <= rule.standing_rules
 
     def weight(memory: Memory) -> float:
         if memory.scope or memory.guard:
@@ -52,11 +51,11 @@ def standing(memories: Sequence[Memory], store: Store) -> list[Candidate]:
     return [found for memory in ranked if (found := _as_instruction(memory, rule))]
 
 
-def _weighed(pairs: set[tuple[str, str]], store: Store) -> dict[str, float]:
+def _weighed(pairs: set[tuple[str, str]], store: Store, rules: RuleBook) -> dict[str, float]:
     """Each memory's sessions, of which the latest count most."""
     recent = [each.session for each in store.footprints.recent() if not each.parent]
     ages = {session: age for age, session in enumerate(reversed(recent))}
-    half_life, need = load(RecallRule).standing_half_life, defaultdict[str, float](float)
+    half_life, need = rules.recall.standing_half_life, defaultdict[str, float](float)
     for memory, session in sorted(pairs):
         weight = 0.5 ** (ages[session] / half_life) if session in ages else 0
         need[memory] += max(weight, _OF_OLD)

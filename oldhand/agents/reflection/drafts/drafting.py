@@ -18,6 +18,7 @@ from oldhand.agents.reflection.drafts import (
 from oldhand.agents.reflection.state import ReflectionContext
 from oldhand.agents.reflection.upkeep import anomalies, instruction_offers, rule_keeping
 from oldhand.models.evidence import Recap
+from oldhand.rules.book import RuleBook
 from oldhand.signals import effects
 from oldhand.signals.recap import is_subagent, recap
 from oldhand.signals.session import Session
@@ -31,18 +32,19 @@ OVERLAP = 80
 _RECAPS = 40
 
 
-def part_after(store: Store, name: str, earlier: Recap) -> Session:
+def part_after(store: Store, name: str, earlier: Recap, rules: RuleBook) -> Session:
     first = max(earlier.events + 1 - OVERLAP, 1)
     return Session(
-        name, store.journal.events(name, first, PART), store.root_of(name), first, earlier
+        name, store.journal.events(name, first, PART), store.root_of(name), rules, first, earlier
     )
 
 
-def unread_parts(store: Store, name: str) -> Iterator[tuple[Session, Recap]]:
+def parts_after(
+    store: Store, name: str, earlier: Recap, rules: RuleBook
+) -> Iterator[tuple[Session, Recap]]:
     """Each with the recap of the session up to its end."""
-    earlier = store.journal.recap(name)
     while store.journal.events(name, earlier.events + 1, 1):
-        session = part_after(store, name, earlier)
+        session = part_after(store, name, earlier, rules)
         earlier = recap(session, for_team=store.is_shared)
         yield session, earlier
 

@@ -9,8 +9,7 @@ from oldhand.models.evidence import Finding, Saying, leading_fixes
 from oldhand.models.footprint import RECURRING
 from oldhand.models.memory import Memory
 from oldhand.models.review import Proposal, Step
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import RecallRule, SymptomRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals import symptoms
 from oldhand.signals.session import Session
 from oldhand.signals.traps.causes import corroborate, same_cause
@@ -23,11 +22,11 @@ from oldhand.tools.update import stable_id
 
 def note_outcomes(session: Session, told: Mapping[str, int], context: ReflectionContext) -> None:
     """How each lesson fared, and which alarming lines turn up in good runs."""
-    evidence, rule = context.store.evidence, load(SymptomRule)
+    evidence, rule = context.store.evidence, context.rules.symptoms
     for lesson in _with_fixes(context):
         is_setup = any(f.fix.kind == "setup" for f in evidence.findings(lesson.key, 1))
         if outcome := outcome_of(session, lesson, told.get(lesson.key), is_setup=is_setup):
-            evidence.set_outcome(lesson.key, session.name, outcome, load(RecallRule).window)
+            evidence.set_outcome(lesson.key, session.name, outcome, context.rules.recall.window)
     lines = {line[:400] for step in session.good_runs() for line in step.event.output.split("\n")}
     alarming = (line for line in lines if rule.alarm.search(line) or rule.obstacle.search(line))
     evidence.add_noise(map(symptoms.fingerprint, alarming))
@@ -56,7 +55,7 @@ def _with_fixes(context: ReflectionContext) -> list[Memory]:
 def _objection(finding: Finding, context: ReflectionContext) -> str:
     store = context.store
     instructions = instruction_files(store.project.root) if store.has_checkout else []
-    return objection_to(finding, store.footprints.recent(), instructions)
+    return objection_to(finding, store.footprints.recent(), instructions, context.rules)
 
 
 def _learn(finding: Finding, context: ReflectionContext) -> None:
@@ -71,31 +70,31 @@ def _learn(finding: Finding, context: ReflectionContext) -> None:
     known = [m for m in _with_fixes(context) if not context.store.ledger.why_held(m, "")]
     findings, lesson = [finding], same_cause(finding, known, evidence.lessons_with_fix)
     if lesson is None and finding.doubtful:
-        findings = corroborate(finding, evidence.findings(None))
+        findings = corroborate(finding, evidence.findings(None), context.rules)
         if not findings:
             evidence.add(finding, None)
             _let_wait(finding, context)
             return
         lesson = same_cause(findings[-1], known, evidence.lessons_with_fix)
     if lesson is None:
-        written = write_lesson(findings).model_copy(update={"id": identity})
+        written = write_lesson(findings, context.rules).model_copy(update={"id": identity})
         lesson = context.editor.find(identity) or context.editor.create(written)
     for proof in findings:
         evidence.add(proof, lesson.key)
-        if waiting := context.store.proposals.like(_candidate(proof)):
+        if waiting := context.store.proposals.like(_candidate(proof, context.rules)):
             context.store.proposals.settle(waiting, "lapsed")
-    evidence.set_outcome(lesson.key, finding.session, "hit", load(RecallRule).window)
+    evidence.set_outcome(lesson.key, finding.session, "hit", context.rules.recall.window)
     _rewrite(lesson, context)
 
 
 def _let_wait(finding: Finding, context: ReflectionContext) -> None:
-    context.store.proposals.add(_candidate(finding))
+    context.store.proposals.add(_candidate(finding, context.rules))
 
 
-def _candidate(finding: Finding) -> Proposal:
+def _candidate(finding: Finding, rules: RuleBook) -> Proposal:
     """The lesson that it would be, for the user to accept."""
     identity = stable_id("lesson", finding.session, finding.events[0])
-    written = write_lesson([finding.model_copy(update={"doubtful": False})])
+    written = write_lesson([finding.model_copy(update={"doubtful": False})], rules)
     return Proposal(
         kind="candidate",
         summary=f"Keep: {written.description} (unproven: {finding.doubt})",
@@ -130,4 +129,4 @@ def _rewrite(lesson: Memory, context: ReflectionContext) -> None:
     findings = context.store.evidence.findings(lesson.key)
     is_ours_to_word = lesson.is_learned and not context.store.evidence.is_a_models(lesson.key)
     if is_ours_to_word and leading_fixes(findings):
-        context.editor.revise(lesson, write_lesson(findings))
+        context.editor.revise(lesson, write_lesson(findings, context.rules))

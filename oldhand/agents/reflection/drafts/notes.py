@@ -5,8 +5,7 @@ from oldhand.agents.reflection.state import Draft, ReflectionContext
 from oldhand.agents.reflection.upkeep.merging import merged
 from oldhand.models.memory import Memory
 from oldhand.models.review import Proposal, Step, revising
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import AnomalyRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals.relations import relate
 from oldhand.tools.update import stable_id
 
@@ -27,7 +26,7 @@ def keep(draft: Draft, context: ReflectionContext) -> None:
         evidence.add_saying(same.key, draft.saying)
         if not draft.is_doubtful and (fuller := merged(same, memory)) != same:
             summary = f"Add to {same.name} what the user said when repeating it"
-            editor.suggest("duplicate", summary, [revising(same, fuller)], sure=True)
+            context.suggest("duplicate", summary, [revising(same, fuller)], sure=True)
     elif draft.is_doubtful:
         leave_waiting(draft, context)
     else:
@@ -42,10 +41,10 @@ def hide_old_rule(old: Memory, context: ReflectionContext) -> None:
 
 
 def duplicate_of(memory: Memory, context: ReflectionContext) -> Memory | None:
-    for other in context.editor.near(memory.description, load(AnomalyRule).neighbours):
+    for other in context.editor.near(memory.description, context.rules.anomalies.neighbours):
         # A rule that gave way or was unproven, and is now stated, is no mere repetition.
         is_held = context.store.ledger.holds(other).keys() & {"superseded", "unproven"}
-        if other.key != memory.key and not is_held and _says_the_same(other, memory):
+        if other.key != memory.key and not is_held and _says_the_same(other, memory, context.rules):
             return other
     return None
 
@@ -55,7 +54,7 @@ def leave_waiting(draft: Draft, context: ReflectionContext) -> None:
     proposals, memory = context.store.proposals, draft.memory
     for state in ("rejected", "waiting"):
         others = (p.steps[0].memory for p in proposals.in_state(state, _WAITING_COMPARED))
-        if any(other and _says_the_same(other, memory) for other in others):
+        if any(other and _says_the_same(other, memory, context.rules) for other in others):
             return
     step, summary = Step(action="create", memory=memory), f"Keep: {memory.description}"
     proposals.add(
@@ -65,9 +64,9 @@ def leave_waiting(draft: Draft, context: ReflectionContext) -> None:
     )
 
 
-def _says_the_same(old: Memory, new: Memory) -> bool:
+def _says_the_same(old: Memory, new: Memory, rules: RuleBook) -> bool:
     """For as long, and in as many projects."""
     if old.until != new.until or (new.type == "user" and old.type != "user"):
         return False
-    relation = relate(old, new)
+    relation = relate(old, new, rules)
     return old.body == new.body or (relation.kind == "duplicate" and relation.sure)

@@ -6,8 +6,6 @@ from oldhand.agents.reflection.state import ReflectionContext
 from oldhand.models.evidence import Outcome, Saying
 from oldhand.models.footprint import RECURRING, Footprint, identity_of, is_writing_code
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import RecallRule, RecurrenceRule
 from oldhand.signals import timing
 from oldhand.signals.recurrence.counting import Recurrence, quiet_tries, recurrence_of
 from oldhand.signals.recurrence.footprints import footprint_of
@@ -19,7 +17,7 @@ from oldhand.signals.traps.causes import same_symptom
 def take_footprint(session: Session, context: ReflectionContext) -> None:
     footprints, evidence = context.store.footprints, context.store.evidence
     taken = footprint_of(session, footprints.of(session.name), evidence.is_noise)
-    footprints.save(taken, keep=load(RecurrenceRule).window)
+    footprints.save(taken, keep=context.rules.recurrence.window)
 
 
 def learn(session: Session, context: ReflectionContext) -> None:
@@ -34,7 +32,7 @@ def learn(session: Session, context: ReflectionContext) -> None:
         shape = shapes.get(fact.id, "")
         steps = timing.steps_of(fact, recent)
         quiet = 0 if is_writing_code(steps) else quiet_tries(shape, steps, recent)
-        has_lapsed = not shape or quiet >= load(RecurrenceRule).quiet_tries
+        has_lapsed = not shape or quiet >= context.rules.recurrence.quiet_tries
         is_counted = editor.is_ours(fact) and not context.store.evidence.is_a_models(fact.key)
         if is_counted and (has_lapsed or _has_a_fix(shape, recent, context)):
             editor.retire(fact)
@@ -42,7 +40,7 @@ def learn(session: Session, context: ReflectionContext) -> None:
             _note_outcome(fact.key, shape, ours, context)
     for sighting in ours.sightings:
         is_known = bool(editor.find(identity_of(sighting.shape)))
-        found = recurrence_of(sighting.shape, recent, is_known=is_known)
+        found = recurrence_of(sighting.shape, recent, context.rules, is_known=is_known)
         if found and not _has_a_fix(sighting.shape, recent, context):
             _keep(found, recent, context)
 
@@ -67,7 +65,7 @@ def _keep(found: Recurrence, recent: Sequence[Footprint], context: ReflectionCon
             identity, Saying(**where, quote=sighting.example, signs=("recurrence",))
         )
     sessions = len({saying.session for saying in evidence.sayings(identity)})
-    fact: Memory = write_fact(found, sessions).model_copy(update={"id": identity})
+    fact: Memory = write_fact(found, sessions, context.rules).model_copy(update={"id": identity})
     if stored:
         if not evidence.is_a_models(identity):
             editor.revise(stored, fact)
@@ -79,7 +77,7 @@ def _keep(found: Recurrence, recent: Sequence[Footprint], context: ReflectionCon
 
 def _note_outcome(key: str, shape: str, footprint: Footprint, context: ReflectionContext) -> None:
     outcome: Outcome = "hit" if footprint.saw(shape) else "untouched"
-    context.store.evidence.set_outcome(key, footprint.session, outcome, load(RecallRule).window)
+    context.store.evidence.set_outcome(key, footprint.session, outcome, context.rules.recall.window)
 
 
 def _was_taken_away(identity: str, found: Recurrence, context: ReflectionContext) -> bool:
@@ -88,4 +86,4 @@ def _was_taken_away(identity: str, found: Recurrence, context: ReflectionContext
         return False
     counted = {saying.session for saying in context.store.evidence.sayings(identity)}
     fresh = [each for each, _ in found.hits if (each.parent or each.session) not in counted]
-    return len(fresh) < load(RecurrenceRule).sessions
+    return len(fresh) < context.rules.recurrence.sessions

@@ -1,7 +1,6 @@
 """Start a store with what the repository's own files and history show."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from oldhand.audit.commits import Commit, explained_commits
 from oldhand.audit.systems import own_files, references
 from oldhand.audit.tree import Tree
 from oldhand.models.event import Event
+from oldhand.rules.book import RuleBook
 from oldhand.signals.digest import Digest
 from oldhand.signals.relations import relate
 from oldhand.signals.session import Session
@@ -24,43 +24,38 @@ _FILE_CHARACTERS, _COMMIT_CHARACTERS = 2_500, 500
 def keep_pointers(context: ReflectionContext, instructions: Sequence[Path]) -> None:
     """What is known already, or was once seeded and then removed, is left out."""
     store, editor = context.store, context.editor
-    for found in references(Tree(store.project.root), instructions, date.today()):
+    for found in references(Tree(store.project.root, context.rules), instructions, date.today()):
         memory = found.model_copy(update={"id": stable_id("seed", found.description)})
         is_unwanted = any(map(store.evidence.was_forgotten, marks_of(memory)))
         if is_unwanted or store.changes.was_written(memory.key):
             continue
         near = editor.near(memory.description, 3)
-        if all(relate(other, memory).kind == "distinct" for other in near):
+        if all(relate(other, memory, context.rules).kind == "distinct" for other in near):
             editor.create(memory)
 
 
-@dataclass(frozen=True)
-class Source:
+def digests_of_repository(store: Store, rules: RuleBook, room: float) -> list[Digest]:
     """The files and commit messages as one session, in which no user speaks."""
-
-    store: Store
-
-    def __call__(self, room: float) -> list[Digest]:
-        tree = Tree(self.store.project.root)
-        files = [
-            (f"FILE {name}: {one_line(tree.read(name), _FILE_CHARACTERS)}", None)
-            for name in own_files(tree)
-        ]
-        commits = [(_line_for(each), each.day) for each in explained_commits(tree)]
-        chosen = _fitting(files, room / 3)
-        chosen += _fitting(commits, room - sum(count_tokens(text) for text, _ in chosen))[::-1]
-        events = [
-            Event(
-                session="seeding",
-                kind="message",
-                text=text,
-                time=day and datetime.combine(day, time(), UTC),
-            )
-            for text, day in chosen
-        ]
-        lines = [(number, event.text) for number, event in enumerate(events, 1)]
-        session = Session("seeding", events, str(tree.root))
-        return [Digest(session, 0, len(events), lines, True, {})] if events else []
+    tree = Tree(store.project.root, rules)
+    files = [
+        (f"FILE {name}: {one_line(tree.read(name), _FILE_CHARACTERS)}", None)
+        for name in own_files(tree)
+    ]
+    commits = [(_line_for(each), each.day) for each in explained_commits(tree)]
+    chosen = _fitting(files, room / 3)
+    chosen += _fitting(commits, room - sum(count_tokens(text) for text, _ in chosen))[::-1]
+    events = [
+        Event(
+            session="seeding",
+            kind="message",
+            text=text,
+            time=day and datetime.combine(day, time(), UTC),
+        )
+        for text, day in chosen
+    ]
+    lines = [(number, event.text) for number, event in enumerate(events, 1)]
+    session = Session("seeding", events, str(tree.root), rules)
+    return [Digest(session, 0, len(events), lines, True, {})] if events else []
 
 
 def _line_for(commit: Commit) -> str:

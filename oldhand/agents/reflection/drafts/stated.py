@@ -26,7 +26,7 @@ def extract(session: Session) -> Iterator[Draft]:
             continue
         if number > session.earlier.events and number not in unsaved:
             day = event.time.date() if event.time else session.day
-            for found in statements(event.text, day, asked):
+            for found in statements(event.text, day, session.rules, asked):
                 yield _draft(found, session.name, number, day)
         asked = ""
 

@@ -6,8 +6,6 @@ from oldhand.agents.reflection.state import ReflectionContext
 from oldhand.models.evidence import Assessment
 from oldhand.models.memory import Memory
 from oldhand.models.review import retiring, revising
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.reflection import VerdictRule
 from oldhand.signals.session import Session
 from oldhand.store.journal.ledger import shared_terms
 from oldhand.text.stems import stems
@@ -21,7 +19,7 @@ def record(
     assessment: Assessment,
     context: ReflectionContext,
 ) -> None:
-    evidence, rule = context.store.evidence, load(VerdictRule)
+    evidence, rule = context.store.evidence, context.rules.verdicts
     told_with = context.store.journal.events(session.name, told_at, 1)
     occasion = " ".join([*(e.text or e.command for e in told_with), session.request])
     fields = {"session": session.name, "occasion": one_line(occasion, 600), "digest": memory.digest}
@@ -42,7 +40,7 @@ def _agree(latest: Sequence[Assessment], needed: int, fault: str) -> bool:
 
 def _mend_content(memory: Memory, latest: Sequence[Assessment], context: ReflectionContext) -> None:
     editor, why = context.editor, f"it misled the last sessions that were told: {latest[0].why}"
-    if not editor.suggest("wrong", f"Retire {memory.name}: {why}", [retiring(memory)], sure=True):
+    if not context.suggest("wrong", f"Retire {memory.name}: {why}", [retiring(memory)], sure=True):
         editor.hold(memory, "wrong", why)
 
 
@@ -58,5 +56,5 @@ def _mend_use_case(
     )
     if better != memory:
         summary = f"Narrow {memory.name}: it came up where it was of no use"
-        context.editor.suggest("misdirected", summary, [revising(memory, better)], sure=True)
+        context.suggest("misdirected", summary, [revising(memory, better)], sure=True)
     context.editor.hold(context.editor.find(memory.key) or memory, "misdirected", why, misleading)

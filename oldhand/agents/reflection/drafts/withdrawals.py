@@ -24,7 +24,7 @@ def withdraw(session: Session, context: ReflectionContext) -> None:
         for memory in filter(None, map(editor.find, evidence.said_only_at(turns))):
             _retire(memory, "the user rewound the turn that said it", context)
     for number, event in enumerate(session.new_events, session.earlier.events + 1):
-        if event.kind == "task" and (words := to_forget(event.text)):
+        if event.kind == "task" and (words := to_forget(event.text, context.rules)):
             day = event.time.date() if event.time else session.day
             named = [
                 memory
@@ -61,6 +61,6 @@ def _retire(memory: Memory, why: str, context: ReflectionContext) -> None:
     """A person's file is only held back, until they approve in `review`."""
     editor, summary = context.editor, f"Retire {memory.name}: {why}"
     hide_old_rule(memory, context)
-    editor.suggest("withdrawn", summary, [retiring(memory)], sure=True)
+    context.suggest("withdrawn", summary, [retiring(memory)], sure=True)
     if editor.proposed[-1:] == [summary]:
         editor.hold(memory, "superseded", why)

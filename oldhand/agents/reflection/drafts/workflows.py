@@ -6,9 +6,7 @@ from difflib import SequenceMatcher
 from oldhand.agents.reflection.state import Draft
 from oldhand.models.evidence import Recap, Saying
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import CommandRule
-from oldhand.rules.schemas.reflection import WorkflowRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals.commands import Command, parse
 from oldhand.signals.session import Session
 from oldhand.text.terms import slug
@@ -21,14 +19,15 @@ _INSTALLING = frozenset({"install", "i", "ci", "add", "sync"})
 def recurring(
     session: Session, recap: Recap, others: Callable[[], Sequence[Recap]]
 ) -> Draft | None:
-    rule, ours = load(WorkflowRule), _steps(recap)
-    if not recap.requests or not _is_procedure(ours, list(ours)):
+    rules, rule = session.rules, session.rules.workflows
+    ours = _steps(recap, rules)
+    if not recap.requests or not _is_procedure(ours, list(ours), rules):
         return None
-    theirs = [(other, _steps(other)) for other in others()]
-    shared = {tuple(_in_common(list(ours), list(steps))) for _, steps in theirs}
+    theirs = [(other, _steps(other, rules)) for other in others()]
+    shared = {tuple(_in_common(list(ours), list(steps), rules)) for _, steps in theirs}
     for heads in sorted(shared, key=lambda heads: (-len(heads), heads)):
-        alike = [(o, steps) for o, steps in theirs if _in_common(heads, list(steps)) == list(heads)]
-        if _is_procedure(ours, heads) and len(alike) + 1 >= rule.sessions:
+        alike = [(o, s) for o, s in theirs if _in_common(heads, list(s), rules) == list(heads)]
+        if _is_procedure(ours, heads, rules) and len(alike) + 1 >= rule.sessions:
             runs = [ours, *(steps for _, steps in alike)]
             steps = [_general([run[head] for run in runs]) for head in heads]
             requests = [r for other in (recap, *(o for o, _ in alike)) for r in other.requests[:1]]
@@ -54,11 +53,10 @@ def _draft(
     return Draft(memory=memory, saying=saying, is_doubtful=True)
 
 
-def _steps(recap: Recap) -> dict[str, Command]:
+def _steps(recap: Recap, rules: RuleBook) -> dict[str, Command]:
     """By their opening words, in the order in which they first worked."""
-    worked = (
-        command for text, failed in recap.ran.items() if not failed for command in parse(text)
-    )
+    lines = (text for text, failed in recap.ran.items() if not failed)
+    worked = (command for line in lines for command in parse(line, rules))
     steps: dict[str, Command] = {}
     for command in worked:
         if command.head and command.script not in recap.created:
@@ -66,21 +64,21 @@ def _steps(recap: Recap) -> dict[str, Command]:
     return steps
 
 
-def _is_procedure(steps: dict[str, Command], heads: Sequence[str]) -> bool:
-    rule = load(WorkflowRule)
+def _is_procedure(steps: dict[str, Command], heads: Sequence[str], rules: RuleBook) -> bool:
+    rule = rules.workflows
     special = [
         command
         for command in map(steps.__getitem__, heads)
         if not (command.purposes or command.verbs & _INSTALLING)
-        and command.program not in load(CommandRule).everyday_programs
+        and command.program not in rules.commands.everyday_programs
     ]
     return len(heads) >= rule.fewest_steps and len(special) >= 2
 
 
-def _in_common(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
+def _in_common(ours: Sequence[str], theirs: Sequence[str], rules: RuleBook) -> list[str]:
     blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
     found = [head for block in blocks for head in ours[block.a : block.a + block.size]]
-    return found[: load(WorkflowRule).most_steps]
+    return found[: rules.workflows.most_steps]
 
 
 def _general(runs: Sequence[Command]) -> str:

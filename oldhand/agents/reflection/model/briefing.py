@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from oldhand.llm.fence import fenced
 from oldhand.models.memory import Memory
-from oldhand.rules import loader
-from oldhand.rules.loader import Condition
+from oldhand.rules.book import RuleBook
+from oldhand.rules.files import Condition
 from oldhand.signals.digest import Digest
 from oldhand.signals.recurrence.counting import seen_again
 from oldhand.store.store import Store
@@ -34,11 +34,11 @@ def conditions_of(digests: Sequence[Digest]) -> list[Condition]:
     ]
 
 
-def rules_text(names: Sequence[str], *, may_load: bool) -> str:
-    asked = loader.for_model(["asked"])
-    further = "; ".join(f"`{name}` ({loader.on_request()[name]})" for name in asked)
+def rules_text(names: Sequence[str], rules: RuleBook, *, may_load: bool) -> str:
+    asked = rules.for_model(["asked"])
+    further = "; ".join(f"`{name}` ({rules.on_request()[name]})" for name in asked)
     offer = f"Further rules, for `load_rule`: {further}." * bool(further)
-    first, *others = [*map(loader.prose, names)] or [""]
+    first, *others = [*map(rules.prose, names)] or [""]
     return "\n\n".join(filter(None, [first, offer * may_load, *others]))
 
 

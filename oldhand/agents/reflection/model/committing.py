@@ -11,8 +11,6 @@ from oldhand.models.evidence import Relation
 from oldhand.models.footprint import RECURRING
 from oldhand.models.memory import Memory
 from oldhand.models.review import Proposal, Step, merging, retiring, revising
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import AnomalyRule
 from oldhand.tools.staging import Stage, Staged
 
 OVERRULES = " overrules it: "
@@ -36,7 +34,7 @@ def commit(stage: Stage, context: ReflectionContext) -> None:
     swept = sum(
         c.action == "retire" and bool(c.old and c.old.key not in waiting) for c in stage.changes
     )
-    is_sweep = swept > load(AnomalyRule).most_retired_at_once + max(len(stage.digests) - 1, 0)
+    is_sweep = swept > context.rules.anomalies.most_retired_at_once + max(len(stage.digests) - 1, 0)
     touched: set[str] = set()
     for change in stage.changes:
         if change.old is None:
@@ -58,7 +56,7 @@ def commit(stage: Stage, context: ReflectionContext) -> None:
             context.store.evidence.add_saying(key, saying)
             context.store.ledger.release(key, "misdirected")
     written = list(filter(None, map(editor.find, touched)))
-    for memory, gone in anomalies.stale(written, context.store):
+    for memory, gone in anomalies.stale(written, context.store, context.rules):
         anomalies.mend_citations(memory, gone, context)
 
 
@@ -147,7 +145,7 @@ def _change(old: Memory, change: Staged, context: ReflectionContext, *, may_act:
     is_outdated = change.action == "retire" or (change.action == "revise" and "body" in fields)
     if may_act and is_outdated and old.type != "task":
         notes.hide_old_rule(old, context)
-    is_done = editor.suggest(kind, summary, steps, sure=may_act, is_capped=False)
+    is_done = editor.suggest(kind, summary, steps, sure=may_act, most_retired=float("inf"))
     if is_done and change.action == "revise":
         _cite(old, change, context)
     elif is_done and old.id.startswith(RECURRING):

@@ -6,19 +6,15 @@ from functools import cache
 from itertools import islice
 
 from oldhand.agents.asking import Asker
-from oldhand.agents.reflection.account import Account
-from oldhand.agents.reflection.batches import Open
 from oldhand.agents.reflection.model import briefing
 from oldhand.agents.reflection.model.tool_loop import ToolLoop
-from oldhand.agents.reflection.state import ReflectionContext
+from oldhand.agents.reflection.state import JobContext, ReflectionContext
 from oldhand.agents.reflection.upkeep import rule_keeping
 from oldhand.llm.fence import fenced
 from oldhand.models.cues import Cues
 from oldhand.models.event import Event
 from oldhand.models.memory import Memory
 from oldhand.models.review import revising
-from oldhand.rules import loader
-from oldhand.rules.schemas.reflection import ReflectionRule
 from oldhand.store.store import Store
 from oldhand.text.trim import count_tokens, head_and_tail, one_line
 from oldhand.tools.cueing import CueStage
@@ -47,21 +43,20 @@ def due(store: Store) -> list[Memory]:
     return sorted(found, key=lambda memory: (not memory.is_learned, memory.name))
 
 
-class CueRun:
+class CueJob:
     """One pass through the reflection graph, for as many of these memories as a request holds."""
 
-    def __init__(
-        self, store: Store, opened: Open, asker: Asker, account: Account, left: Sequence[Memory]
-    ) -> None:
-        self._store, self._opened, self._asker, self._account = store, opened, asker, account
+    def __init__(self, shared: JobContext, asker: Asker, left: Sequence[Memory]) -> None:
+        self._shared, self._asker = shared, asker
+        self._store, self._rules = shared.store, shared.rules
         self._left = left
         self.taken: dict[str, Memory] = {}
-        self._stage = CueStage(self.taken, cache(self._past))
+        self._stage = CueStage(self.taken, cache(self._past), shared.rules)
 
     def prepare(self) -> ToolLoop:
         model, parts = self._asker.model, [_glimpse(self._store)]
         room = _SHARE_OF_WINDOW * (model.context_tokens - model.reply_tokens)
-        room = min(room, loader.load(ReflectionRule).batch_tokens)
+        room = min(room, self._rules.reflecting.batch_tokens)
         most = max(min(model.reply_tokens // _REPLY_TOKENS_EACH, _MOST_AT_ONCE), 1)
         for memory in self._left[:most]:
             text = self._shown(memory, min(_BODY_CHARACTERS, int(3 * room) + 500))
@@ -69,21 +64,17 @@ class CueRun:
                 break
             self.taken[memory.name], room = memory, room - count_tokens(text)
             parts.append(text)
-        rules = loader.for_model(["cueing"])
-        self._account.rules += [name for name in rules if name not in self._account.rules]
-        return ToolLoop(
-            self._asker,
-            briefing.rules_text(rules, may_load=False),
-            "\n\n".join(filter(None, parts)),
-            self._stage.tools(),
-            "cueing",
-        )
+        names = self._rules.for_model(["cueing"])
+        self._shared.log.note_rules(names)
+        system = briefing.rules_text(names, self._rules, may_load=False)
+        material, limits = "\n\n".join(filter(None, parts)), self._rules.reflecting
+        return ToolLoop(self._asker, system, material, self._stage.tools(), "cueing", limits)
 
     def ask_about_anomalies(self) -> None:
         """Cues change no memory, so they cause none."""
 
     def commit(self) -> None:
-        with self._opened("cues") as context:
+        with self._shared.opened("cues") as context:
             for given in self.taken.values():
                 memory = context.editor.find(given.key)
                 if memory and memory.wording == given.wording:
@@ -100,7 +91,7 @@ class CueRun:
             check = check and check.model_copy(update={"enforced": memory.check.enforced})
             step = revising(memory, memory.model_copy(update={"check": check}))
             summary = f"{'Mend' if check else 'Drop'} the check of {memory.name}"
-            context.editor.suggest("check", summary, [step], sure=True)
+            context.suggest("check", summary, [step], sure=True)
         cues = stage.cues.get(memory.name, old)
         cues = cues.model_copy(update={"check": None if memory.check else check})
         table.keep(memory.key, cues)
@@ -130,7 +121,7 @@ class CueRun:
         return f"{text}\n{self._stage.trial(check)}" if check and memory.cues else text
 
     def _past(self) -> list[tuple[str, Sequence[Event]]]:
-        journal, count = self._store.journal, loader.load(ReflectionRule).sessions_tried
+        journal, count = self._store.journal, self._rules.reflecting.sessions_tried
         return [
             (self._store.root_of(name), journal.events(name, 1, _EVENTS_TRIED))
             for name in journal.latest(count)

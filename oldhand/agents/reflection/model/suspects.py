@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from oldhand.agents.reflection.model.briefing import in_short
 from oldhand.llm.fence import fenced
 from oldhand.models.memory import Memory
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import AnomalyRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals import likeness
 from oldhand.signals.instructions import passages
 from oldhand.store.store import Store
@@ -63,6 +62,7 @@ def suspects(
     store: Store,
     unchecked: Iterable[Memory],
     by_name: Mapping[str, Memory],
+    rules: RuleBook,
     *,
     seen_together: Collection[str] = (),
     instructions: Mapping[str, str] | None = None,
@@ -74,11 +74,11 @@ def suspects(
         if found and count_tokens(found.text) > room:
             break
         found.checked.append(memory)
-        for other in _neighbours(store, memory, by_name):
+        for other in _neighbours(store, memory, by_name, rules):
             keys = frozenset((memory.key, other.key))
             was_seen = keys.issubset(seen_together) or store.ledger.was_compared(memory, other)
             if keys not in compared and not (
-                was_seen and likeness.compare(memory, other).kind == "distinct"
+                was_seen and likeness.compare(memory, other, rules).kind == "distinct"
             ):
                 compared.add(keys)
                 found.pairs.append((memory, other))
@@ -88,8 +88,10 @@ def suspects(
     return found
 
 
-def _neighbours(store: Store, memory: Memory, by_name: Mapping[str, Memory]) -> Sequence[Memory]:
-    rule, text = load(AnomalyRule), f"{memory.description}\n{memory.body}"[:1_000]
+def _neighbours(
+    store: Store, memory: Memory, by_name: Mapping[str, Memory], rules: RuleBook
+) -> Sequence[Memory]:
+    rule, text = rules.anomalies, f"{memory.description}\n{memory.body}"[:1_000]
     words = set(stems(text))
     near = []
     for hit in store.index.search(text, rule.neighbours + 1, tasks=False):

@@ -10,7 +10,6 @@ from oldhand.agents.asking import Asker
 from oldhand.errors import OldhandError
 from oldhand.llm.errors import BadReply
 from oldhand.llm.fence import fenced
-from oldhand.rules.loader import load
 from oldhand.rules.schemas.reflection import ReflectionRule
 from oldhand.text.trim import shorten
 
@@ -27,18 +26,23 @@ def finish() -> str:
 
 class ToolLoop:
     def __init__(
-        self, asker: Asker, rules: str, material: str, tools: Sequence[BaseTool], purpose: str
+        self,
+        asker: Asker,
+        system: str,
+        material: str,
+        tools: Sequence[BaseTool],
+        purpose: str,
+        limits: ReflectionRule,
     ) -> None:
-        self._asker, self._purpose = asker, purpose
+        self._asker, self._purpose, self._limits = asker, purpose, limits
         self._tools = {tool.name: tool for tool in (*tools, StructuredTool.from_function(finish))}
-        self._messages: list[BaseMessage] = [SystemMessage(rules), HumanMessage(material)]
+        self._messages: list[BaseMessage] = [SystemMessage(system), HumanMessage(material)]
         self._rounds = self._tokens = 0
         self.is_finished = False
 
     def ask(self) -> None:
         """Raises `ModelError`, so that a failure is never taken for nothing to learn."""
-        rule = load(ReflectionRule)
-        if self._rounds >= rule.rounds or self._tokens >= rule.run_tokens:
+        if self._rounds >= self._limits.rounds or self._tokens >= self._limits.run_tokens:
             raise BadReply(
                 f"it had not finished after {self._rounds} rounds and {self._tokens:,} tokens"
             )
@@ -68,7 +72,7 @@ class ToolLoop:
         is_clean = all(answer.content in (_STAGED, finish()) for answer in answers)
         # One call that it cannot get right must not cost the changes that are sound.
         self.is_finished = wants_to_finish and (
-            is_clean or self._rounds >= load(ReflectionRule).corrections + 1
+            is_clean or self._rounds >= self._limits.corrections + 1
         )
 
     def _call(self, name: str, arguments: dict[str, object]) -> str:

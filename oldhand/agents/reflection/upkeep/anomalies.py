@@ -12,8 +12,7 @@ from oldhand.audit.cited import citations
 from oldhand.audit.staleness import Checkout, Gone, follow_renames
 from oldhand.models.memory import Memory
 from oldhand.models.review import merging, retiring, revising
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.base import AnomalyRule
+from oldhand.rules.book import RuleBook
 from oldhand.signals.relations import relate
 from oldhand.signals.statements import is_stated
 from oldhand.store.store import Store
@@ -32,7 +31,7 @@ def detect(
     pairs = [p for p in known_pairs(context) if {p.old.key, p.new.key} & keys] if keys else []
     same_fix = lessons.with_same_fix(context) if any(m.is_triggered for m in notes) else []
     held = filter(None, map(context.editor.find, context.store.ledger.held("stale")))
-    return Anomalies(same_fix, pairs, stale([*notes, *cited, *held], context.store))
+    return Anomalies(same_fix, pairs, stale([*notes, *cited, *held], context.store, context.rules))
 
 
 def compare(unchecked: Iterable[Memory], context: ReflectionContext) -> None:
@@ -41,7 +40,7 @@ def compare(unchecked: Iterable[Memory], context: ReflectionContext) -> None:
     compared: set[frozenset[str]] = set()
     for memory in unchecked:
         text = f"{memory.description}\n{memory.body}"
-        near = context.editor.near(text, load(AnomalyRule).neighbours + 1)
+        near = context.editor.near(text, context.rules.anomalies.neighbours + 1)
         words = set(stems(text[:1_000]))
         others = [
             other
@@ -50,7 +49,8 @@ def compare(unchecked: Iterable[Memory], context: ReflectionContext) -> None:
             if words & set(stems(f"{other.description}\n{other.body}"[:1_000]))
         ]
         compared.update(frozenset((memory.key, other.key)) for other in others)
-        ledger.mark_checked(memory, [(other, relate(other, memory)) for other in others])
+        relations = [(other, relate(other, memory, context.rules)) for other in others]
+        ledger.mark_checked(memory, relations)
 
 
 def known_pairs(context: ReflectionContext) -> list[Pair]:
@@ -63,7 +63,9 @@ def known_pairs(context: ReflectionContext) -> list[Pair]:
     return list(pairs.values())
 
 
-def stale(memories: Sequence[Memory], store: Store) -> list[tuple[Memory, tuple[Gone, ...]]]:
+def stale(
+    memories: Sequence[Memory], store: Store, rules: RuleBook
+) -> list[tuple[Memory, tuple[Gone, ...]]]:
     ledger = store.ledger
     if not store.has_checkout:
         return []  # each connected machine checks against its own checkout
@@ -71,9 +73,9 @@ def stale(memories: Sequence[Memory], store: Store) -> list[tuple[Memory, tuple[
     checked = {m.key: m for m in memories if m.type not in ("task", "user")}
     seen = {key: ledger.citations_seen(key) for key in checked}
     found = []
-    for key, report in Checkout(store.project.root).check([*checked.values()], seen).items():
+    for key, report in Checkout(store.project.root, rules).check([*checked.values()], seen).items():
         ledger.note_citations(key, report.present)
-        cited = {citation.key for citation in citations(checked[key])} - report.present
+        cited = {citation.key for citation in citations(checked[key], rules)} - report.present
         absent = [binding for binding in ledger.bindings(key) if binding.citation in cited]
         ledger.bind(key, [*absent, *report.bindings])
         if report.gone:
@@ -85,12 +87,12 @@ def stale(memories: Sequence[Memory], store: Store) -> list[tuple[Memory, tuple[
 
 def repair(found: Anomalies, context: ReflectionContext, *, approved: bool = False) -> None:
     """`approved` lets a rename be followed in a person's file too."""
-    for group in found.same_fix if load(AnomalyRule).merge_same_fix else ():
+    for group in found.same_fix if context.rules.anomalies.merge_same_fix else ():
         lessons.merge(group, context)
     for pair in found.pairs:
         old, new = context.editor.find(pair.old.key), context.editor.find(pair.new.key)
         if old and new and not pair.relation.is_proposed:
-            is_restated = is_stated(old) and is_stated(new)
+            is_restated = is_stated(old, context.rules) and is_stated(new, context.rules)
             is_same = pair.relation.kind == "duplicate" and old.until == new.until
             if is_restated and (old.type != new.type or context.store.ledger.why_held(old)):
                 is_same = False
@@ -116,7 +118,7 @@ def _merge(pair: Pair, context: ReflectionContext) -> None:
     fuller = merged(kept, absorbed)
     steps = [merging(absorbed, kept), *([revising(kept, fuller)] if fuller != kept else [])]
     summary = f"Merge {absorbed.name} into {kept.name}: {pair.relation.why}"
-    context.editor.suggest("duplicate", summary, steps, sure=pair.relation.sure)
+    context.suggest("duplicate", summary, steps, sure=pair.relation.sure)
 
 
 def _prefer_newer(pair: Pair, context: ReflectionContext) -> None:
@@ -128,7 +130,7 @@ def _prefer_newer(pair: Pair, context: ReflectionContext) -> None:
         return
     summary = f"Retire {old.name}: {new.name} was said later ({relation.why})"
     is_sure = relation.sure and (old.type != "user" or new.type == "user")
-    is_retired = editor.suggest(relation.kind, summary, [retiring(old)], sure=is_sure)
+    is_retired = context.suggest(relation.kind, summary, [retiring(old)], sure=is_sure)
     if is_retired or editor.proposed[-1:] == [summary]:
         hide_old_rule(old, context)
     if editor.proposed[-1:] == [summary]:
@@ -138,7 +140,7 @@ def _prefer_newer(pair: Pair, context: ReflectionContext) -> None:
 def _resolve(pair: Pair, context: ReflectionContext) -> None:
     backing = context.store.evidence.backing
     lead = backing(pair.old.key) - backing(pair.new.key)
-    old_stands = lead >= load(AnomalyRule).evidence_lead
+    old_stands = lead >= context.rules.anomalies.evidence_lead
     loser, winner = (pair.new, pair.old) if old_stands else (pair.old, pair.new)
     ground = f"has {lead} more sessions behind it" if old_stands else "is newer"
     if not old_stands and _age(pair.old)[0] == _age(pair.new)[0] and not pair.new.is_learned:
@@ -146,7 +148,7 @@ def _resolve(pair: Pair, context: ReflectionContext) -> None:
     summary = f"Retire {loser.name}: it conflicts with {winner.name}, which {ground}"
     # The user's latest word is never overruled unasked, whatever the count.
     is_sure = pair.relation.sure and not old_stands and pair.new.is_learned
-    is_retired = context.editor.suggest("conflict", summary, [retiring(loser)], sure=is_sure)
+    is_retired = context.suggest("conflict", summary, [retiring(loser)], sure=is_sure)
     if is_sure:
         hide_old_rule(loser, context)
     if is_sure and not is_retired and context.editor.proposed[-1:] == [summary]:
@@ -161,7 +163,7 @@ def mend_citations(
         memory = editor.revise(memory, followed, approved=True)
     elif followed != memory:
         summary = f"Update {memory.name}: {describe([g for g in gone if g.renamed_to])}"
-        editor.suggest("stale", summary, [revising(memory, followed)], sure=True)
+        context.suggest("stale", summary, [revising(memory, followed)], sure=True)
         memory = editor.find(memory.key) or memory
     is_mended = memory.body == followed.body and all(g.renamed_to for g in gone)
     if not is_mended:

@@ -10,7 +10,6 @@ from oldhand.agents.reflection.state import Anomalies, ReflectionContext
 from oldhand.agents.reflection.upkeep import anomalies
 from oldhand.audit import contents, hygiene, leaks
 from oldhand.models.memory import Memory
-from oldhand.rules import loader
 
 
 class Problem(NamedTuple):
@@ -42,7 +41,7 @@ def problems(
     for folder, memories in _folders(context):
         for problem, concerned, detail in contents.contents_flaws(folder, memories):
             yield Problem(problem, _names(concerned), detail)
-    for unreadable in (*store.index.problems, *loader.in_force().problems):
+    for unreadable in (*store.index.problems, *context.rules.problems):
         yield Problem("unreadable", [], str(unreadable))
 
 
@@ -55,7 +54,7 @@ def mend(found: Anomalies, instructions: Sequence[Path], context: ReflectionCont
             changed = {field: new for field, new in flaw.fixed if new != getattr(memory, field)}
             editor.revise(present, present.model_copy(update=changed), approved=True)
     for folder, memories in _folders(context):
-        if mended := contents.mended(folder, memories):
+        if mended := contents.mended(folder, memories, context.rules):
             editor.write_other("amend", folder / "MEMORY.md", mended)
 
 
@@ -63,9 +62,9 @@ def _flaws(
     instructions: Sequence[Path], context: ReflectionContext
 ) -> Iterator[tuple[Memory, hygiene.Flaw]]:
     for memory in context.editor.memories:
-        content = context.editor.content_of(memory)
-        for flaw in hygiene.flaws(memory, content, date.today(), instructions) if content else ():
-            yield memory, flaw
+        if content := context.editor.content_of(memory):
+            for flaw in hygiene.flaws(memory, content, date.today(), instructions, context.rules):
+                yield memory, flaw
 
 
 def _folders(context: ReflectionContext) -> Iterator[tuple[Path, list[Memory]]]:

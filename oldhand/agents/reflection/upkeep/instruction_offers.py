@@ -5,14 +5,12 @@ from collections import Counter
 from oldhand.agents.reflection.state import ReflectionContext
 from oldhand.harnesses.registry import instruction_files
 from oldhand.models.review import Proposal, Step
-from oldhand.rules.loader import load
-from oldhand.rules.schemas.reflection import ReflectionRule
 from oldhand.signals.instructions import file_for_lines, line_for, says_all
 
 
 def offer_lines(context: ReflectionContext) -> None:
     """There it costs no hook, and reaches every client and teammate."""
-    store, rule = context.store, load(ReflectionRule)
+    store, rule = context.store, context.rules.reflecting
     latest = [each.session for each in store.footprints.recent() if not each.parent]
     sessions = set(latest[-rule.instruct_sessions :])
     if not store.has_checkout or len(sessions) < rule.instruct_sessions:

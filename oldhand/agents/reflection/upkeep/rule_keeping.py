@@ -9,13 +9,13 @@ from oldhand.signals.session import Session
 
 def note(session: Session, context: ReflectionContext) -> None:
     store = context.store
-    ruled = {memory.key: memory for memory in store.index.catalog.cued if memory.checked_by}
-    if not ruled:
+    checked = {memory.key: memory for memory in store.index.catalog.cued if memory.checked_by}
+    if not checked:
         return
-    table = CheckTable((key, check) for key, m in ruled.items() if (check := m.checked_by))
+    table = CheckTable.of(checked.values(), session.rules)
     broken, near = table.replay(session.events, session.roots[0], session.first)
     for key in sorted(near | set(broken)):
-        if not (store.ledger.why_doubted(ruled[key]) or ruled[key].has_ended()):
+        if not (store.ledger.why_doubted(checked[key]) or checked[key].has_ended()):
             store.cues.note_conduct(key, session.name, broken=key in broken)
 
 

@@ -1,5 +1,6 @@
 """Add up what a batch of reflection did."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from oldhand.models.reflection import Reflection
@@ -7,13 +8,15 @@ from oldhand.tools.update import Editor
 
 
 @dataclass
-class Account:
+class WorkLog:
     editors: list[Editor] = field(default_factory=list)
     sessions: list[str] = field(default_factory=list)
     rules: list[str] = field(default_factory=list)
     """Those that a model was given."""
     problems: list[str] = field(default_factory=list)
-    rereads: bool = False
+
+    def note_rules(self, names: Iterable[str]) -> None:
+        self.rules += [name for name in names if name not in self.rules]
 
     def report(self) -> Reflection:
         changes = [change for editor in self.editors for change in editor.changes]
