@@ -8,18 +8,7 @@ import tempfile
 from pathlib import Path
 
 _forking = multiprocessing.get_context("forkserver")
-_forking.set_forkserver_preload(
-    [
-        __name__,
-        "oldhand.agents.recall.agent",
-        "oldhand.agents.reflection.agent",
-        "oldhand.cli.app",
-        "oldhand.cli.commands.history",
-        "oldhand.cli.commands.sessions",
-        "oldhand.cli.commands.team",
-        "oldhand.service",
-    ]
-)
+_forking.set_forkserver_preload([__name__, "tests.warm_up"])
 
 
 def run_fresh(arguments, input, cwd):

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -13,6 +14,37 @@ pytest_plugins = ["tests.stacks"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# A test that uses one of these fixtures needs Postgres, Chromium or the real clients.
+_OTHER_PROGRAMS = {"databases", "browser", "clients_cache"}
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--all",
+        action="store_true",
+        help="also test the team server, the browser and real clients; a missing program fails",
+    )
+
+
+def pytest_report_header(config):
+    if not config.getoption("--all"):
+        return "left out without --all: the team server, the browser and real clients"
+    return None
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--all"):
+        config.hook.pytest_deselected(items=list(filter(_needs_all, items)))
+        items[:] = [item for item in items if not _needs_all(item)]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk all the libraries again
+
+
+def _needs_all(item):
+    return bool(item.get_closest_marker("only_with_all") or _OTHER_PROGRAMS & {*item.fixturenames})
 
 
 @pytest.fixture(autouse=True)

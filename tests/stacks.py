@@ -1,34 +1,21 @@
 """Fixtures for the real fleet: Postgres, Chroma, replicas and workers, each a process."""
 
 import itertools
-import os
 import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
 
-from oldhand.errors import OldhandError
 from oldhand.team.server import schema
 from oldhand.team.server.postgres import Postgres
-from oldhand.team.server.stack import Stack, find_postgres
+from oldhand.team.server.stack import Stack
 
-_MUST_RUN = "OLDHAND_TEST_POSTGRES" in os.environ
 _projects = itertools.count(1)
-
-
-def require_postgres():
-    try:
-        find_postgres()
-    except OldhandError as error:
-        if _MUST_RUN:
-            raise
-        pytest.skip(str(error))
 
 
 @contextmanager
 def scratch_stack(**variables):
-    require_postgres()
     with tempfile.TemporaryDirectory(prefix="oldhand-stack-") as folder:
         Path(folder).chmod(0o711)
         own = {"OLDHAND_HOME": f"{folder}/home", "OLDHAND_MODEL": "off", "OLDHAND_EMBEDDINGS": ""}

@@ -1,4 +1,3 @@
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -10,8 +9,7 @@ from tests.clients.machine import Machine
 from tests.sessions import git
 
 # Never the PATH: a developer's own client must not be run by a test.
-CHOSEN = os.environ.get("OLDHAND_TEST_CLIENTS")
-PROGRAMS = Path(CHOSEN or Path(__file__).parents[2] / ".clients").resolve() / "node_modules/.bin"
+PROGRAMS = (Path(__file__).parents[2] / ".clients").resolve() / "node_modules/.bin"
 
 CHECK = """#!/bin/sh
 if [ -z "$SHOP_REGION" ]; then
@@ -23,7 +21,7 @@ echo "4 checks passed"
 
 
 @pytest.fixture(scope="session")
-def cache(tmp_path_factory):
+def clients_cache(tmp_path_factory):
     """Shared, because Copilot CLI unpacks 235 MB into it."""
     folder = tmp_path_factory.mktemp("cache")
     yield folder
@@ -31,12 +29,11 @@ def cache(tmp_path_factory):
 
 
 @pytest.fixture
-def machine(tmp_path, cache):
+def machine(tmp_path, clients_cache):
     """Its repository has a trap: `./check` needs a variable."""
     if not shutil.which("node") or not all((PROGRAMS / d.program).exists() for d in DRIVERS):
-        give_up = pytest.fail if CHOSEN else pytest.skip
-        give_up(f"needs Node.js and the clients in {PROGRAMS}: run scripts/install-clients")
-    machine = Machine(tmp_path, PROGRAMS, cache)
+        pytest.fail(f"needs Node.js and the clients in {PROGRAMS}: run scripts/install-clients")
+    machine = Machine(tmp_path, PROGRAMS, clients_cache)
     machine.write("shop/check", CHECK).chmod(0o755)
     for arguments in (["init"], ["add", "."], ["commit", "-m", "Start"]):
         git(machine.repo, *arguments)

@@ -28,7 +28,7 @@ from tests.rules import RULES
 from tests.sessions import wrong_runner
 
 
-@pytest.fixture(params=["embedded", "fleet"])
+@pytest.fixture(params=["embedded", pytest.param("fleet", marks=pytest.mark.only_with_all)])
 def opened(request, tmp_path, project_name):
     stores = []
 

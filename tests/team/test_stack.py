@@ -16,12 +16,8 @@ from evals.fleet import kills
 from evals.fleet.rig import Options
 from evals.quality.data import SHIPPED
 from oldhand.team.server.stack import free_port
-from tests.stacks import require_postgres
 
-
-@pytest.fixture(autouse=True)
-def _postgres_is_installed():
-    require_postgres()
+pytestmark = pytest.mark.only_with_all
 
 
 @contextmanager

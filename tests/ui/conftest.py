@@ -11,8 +11,7 @@ from oldhand.engine.core import Engine
 from oldhand.settings import Settings
 from oldhand.ui.server import Server
 
-CHOSEN = os.environ.get("OLDHAND_TEST_BROWSER")
-BROWSERS = [CHOSEN] if CHOSEN else ["chromium", "chromium-browser", "google-chrome"]
+BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
 
 expect.set_options(timeout=15_000)
 
@@ -46,7 +45,7 @@ def api(address):
 def browser():
     program = next(filter(None, map(shutil.which, BROWSERS)), None)
     if program is None:
-        (pytest.fail if CHOSEN else pytest.skip)(f"no {' or '.join(BROWSERS)} on the PATH")
+        pytest.fail(f"no {' or '.join(BROWSERS)} on the PATH")
     with sync_playwright() as playwright:
         # Chromium's sandbox does not start as root.
         yield playwright.chromium.launch(
