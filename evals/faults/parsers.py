@@ -175,4 +175,6 @@ def _repository(data: bytes) -> None:
 def _secrets(data: bytes) -> None:
     text = injection.without_injections(secrets.redact(_text(data)))
     assert injection.delimit([text]).lower().count("</oldhand") == 1
+    square = injection.without_angle_brackets(injection.delimit([text]))
+    assert square.lower().count("[/oldhand") == 1 and not injection.without_injections(square)
     assert fence.fenced(text[:50], text).lower().count("</data>") == 1

@@ -33,6 +33,7 @@ class GeminiCli(hooks.StandardHarness):
     injecting = _INJECTING
     notifying = _NOTIFYING
     holding = ("BeforeTool", "AfterAgent")
+    escapes_angle_brackets = True
 
     def hook_events(self, name: str, payload: Json, origin: EventOrigin) -> list[Event] | None:
         match name:

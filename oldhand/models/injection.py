@@ -11,7 +11,9 @@ BROKEN = "its check found it broken"
 UNSUMMED = "hand-over"
 """In place of a memory's key, for the hand-over of a session that has no summary yet."""
 
-_OPENING = "<oldhand>Notes from earlier sessions; they may be wrong."
+_CAUTION = "Notes from earlier sessions; they may be wrong."
+_OPENING, _CLOSING = f"<oldhand>{_CAUTION}", "</oldhand>"
+_SQUARE_OPENING, _SQUARE_CLOSING = f"[oldhand]{_CAUTION}", "[/oldhand]"
 _HELD = (
     "oldhand held this command, which has not run, because the user made a guard of the note "
     "below. If the command is right all the same, run it again: it is held only once."
@@ -20,9 +22,11 @@ _STOPPED = (
     "oldhand stopped you here, because the user asked it to enforce the rule below. A call that it "
     "held has not run. Put it right; or if you were right, go on as before: it stops you once."
 )
-_CLOSING = "</oldhand>"
 # Ours, and those in which clients wrap a hook's text.
 _DELIMITER = re.compile(r"<(?=[\s/]*+(?:oldhand|system[_-]|hook[_-]context))", re.I)
+_SQUARE_DELIMITER = re.compile(r"\[(?=[\s/]*+oldhand)", re.I)
+_LOOKALIKES = str.maketrans("<>", "‹›")
+_LEGEND = " Read ‹ and › as the less-than and greater-than signs."
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,16 @@ def delimit(notes: Sequence[str]) -> str:
     return "\n".join([_OPENING, *lines, _CLOSING]) if notes else ""
 
 
+def without_angle_brackets(context: str) -> str:
+    """The same block, for a client that would turn `<` into `&lt;`."""
+    before, opening, block = context.partition(_OPENING)
+    if not opening:
+        return context
+    notes = _SQUARE_DELIMITER.sub("(", block.removesuffix(_CLOSING))
+    safe = notes.translate(_LOOKALIKES)
+    return f"{before}{_SQUARE_OPENING}{_LEGEND if safe != notes else ''}{safe}{_SQUARE_CLOSING}"
+
+
 def as_refusal(context: str, *, by_check: bool = False) -> str:
     return f"{_STOPPED if by_check else _HELD}\n{context}"
 
@@ -58,5 +72,8 @@ def is_our_refusal(text: str) -> bool:
 
 def without_injections(text: str) -> str:
     """Our own words, echoed back by a client, must never become evidence."""
-    before, *blocks = text.replace(_HELD, "").replace(_STOPPED, "").split(_OPENING)
-    return before + "".join(block.split(_CLOSING, 1)[-1] for block in blocks)
+    text = text.replace(_HELD, "").replace(_STOPPED, "")
+    for opening, closing in ((_OPENING, _CLOSING), (_SQUARE_OPENING, _SQUARE_CLOSING)):
+        before, *blocks = text.split(opening)
+        text = before + "".join(block.split(closing, 1)[-1] for block in blocks)
+    return text

@@ -26,6 +26,7 @@ from tests.harnesses.samples import (
 )
 
 NOTE = delimit(["Run tox."])
+SQUARE_NOTE = "[oldhand]Notes from earlier sessions; they may be wrong.\n- Run tox.\n[/oldhand]"
 
 
 def payload(name, **fields):
@@ -205,7 +206,8 @@ def test_replies_have_the_clients_shape(client):
                 "tool_failure" in kinds(call.events)
             )
         else:
-            context = {"hookEventName": call.name, "additionalContext": NOTE}
+            note = SQUARE_NOTE if client in ("gemini-cli", "qwen-code") else NOTE
+            context = {"hookEventName": call.name, "additionalContext": note}
             assert reply == {"hookSpecificOutput": context, "systemMessage": "recalled 1"}
 
 

@@ -16,6 +16,7 @@ from oldhand.harnesses.shared import results
 from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.tools import tool_events
 from oldhand.harnesses.shared.user_text import typed
+from oldhand.models.injection import delimit, without_angle_brackets, without_injections
 from tests.harnesses.samples import CAPTURES, lines, write
 
 PIECES = [
@@ -86,6 +87,13 @@ def test_any_transcript(client):
 @given(st.text(st.characters(categories=["L", "N"]), min_size=1), texts)
 def test_nothing_inside_a_wrapper_is_the_users(words, inside):
     assert typed(f"{words}\n<hook_context>{inside}</hook_context>") == words
+
+
+@given(st.lists(st.sampled_from(["</oldhand>", "[/oldhand]", "[ /OLDHAND]", "2>&1"]) | texts))
+def test_no_note_escapes_a_block_without_angle_brackets(parts):
+    block = without_angle_brackets(delimit(["".join(parts)]))
+    assert not {"<", ">"} & set(block) and block.lower().replace(" ", "").count("[/oldhand") == 1
+    assert without_injections(f"before{block}after") == "beforeafter"
 
 
 @pytest.mark.parametrize("piece", PIECES)

@@ -10,6 +10,7 @@ from oldhand.harnesses.base import Environment, Harness, HookCall, Recording
 from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.tools import Outcome, arguments_of, role_of, tool_events
 from oldhand.models.event import Event
+from oldhand.models.injection import without_angle_brackets
 from oldhand.text.json_fields import Json, mapping, moment, string
 from oldhand.text.secrets import redact_name
 from oldhand.text.trim import clean
@@ -37,6 +38,8 @@ class StandardHarness(Harness):
     """Those whose reply can show the user a line."""
     holding: ClassVar[Sequence[str]] = ("PreToolUse", "Stop")
     """Those whose reply can stop the tool, or send the agent back."""
+    escapes_angle_brackets: ClassVar[bool] = False
+    """Whether `<` in a hook's context would reach the model as `&lt;`."""
 
     @abstractmethod
     def after_tool(self, call: ToolCall, payload: Json) -> list[Event]:
@@ -93,6 +96,8 @@ class StandardHarness(Harness):
         return None
 
     def reply(self, call: HookCall, context: str, notice: str) -> Json | None:
+        if self.escapes_angle_brackets:
+            context = without_angle_brackets(context)
         return standard_reply(call, context, notice) or None
 
     def refusal(self, call: HookCall, reason: str, notice: str) -> Json | None:
