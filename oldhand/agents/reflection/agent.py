@@ -40,14 +40,8 @@ class ReflectionAgent:
         is_dry: bool = False,
     ) -> None:
         """With `may_go_on`, the model waits until enough is unread to be worth a request."""
-        batches = Batches(
-            self._shared,
-            sessions,
-            has_model=bool(self._asker),
-            may_go_on=may_go_on,
-            again=again,
-            is_dry=is_dry,
-        )
+        has_model = bool(self._asker)
+        batches = Batches(self._shared, iter(sessions), has_model, may_go_on, again, is_dry)
         while not batches.is_exhausted:
             job = ReadingJob(self._shared, self._asker, source=batches.next, rereads=again)
             failure = self._run(job)

@@ -2,7 +2,8 @@
 
 import logging
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 
 from oldhand.agents.reflection.drafts import drafting
@@ -15,22 +16,20 @@ _WORTH_A_REQUEST_TOKENS = 2_500
 _log = logging.getLogger(__name__)
 
 
+@dataclass
 class Batches:
-    """A dry run leaves the journal as it is. With `again`, the model starts each session over."""
+    shared: JobContext
+    names: Iterator[str]
+    has_model: bool
+    may_go_on: bool = False
+    """The model waits for a session under way, until enough is unread to be worth a request."""
+    again: bool = False
+    """The model starts each session over."""
+    is_dry: bool = False
+    """The journal is left as it is."""
 
-    def __init__(
-        self,
-        shared: JobContext,
-        names: Iterable[str],
-        *,
-        has_model: bool,
-        may_go_on: bool = False,
-        again: bool = False,
-        is_dry: bool = False,
-    ) -> None:
-        self._shared, self._store, self._names = shared, shared.store, iter(names)
-        self._has_model, self._may_go_on = has_model, may_go_on
-        self._again, self._is_dry = again, is_dry
+    def __post_init__(self) -> None:
+        self._store = self.shared.store
         self._unfinished: tuple[str, int] | None = None
         """A session that the last batch had no room for, and how far the model has it."""
         self._has_failed_before: set[str] = set()
@@ -50,7 +49,7 @@ class Batches:
                 self._unfinished = due
                 break
             batch += [digest] * digest.has_substance
-            if not digest.has_substance and not self._is_dry:
+            if not digest.has_substance and not self.is_dry:
                 self._store.journal.mark_read_by_model(due[0], digest.end)
             if self._store.journal.events(due[0], digest.end + 1, 1):
                 self._unfinished = (due[0], digest.end)
@@ -63,33 +62,33 @@ class Batches:
         for name in (digest.session.name for digest in batch):
             if self._unfinished and self._unfinished[0] == name:
                 self._unfinished = None
-            if not self._is_dry:
+            if not self.is_dry:
                 self._store.journal.mark_attempt(name)
                 self._store.journal.mark_failed(name, cause)
 
     def _draft_next(self) -> tuple[str, int] | None:
         journal = self._store.journal
-        for name in self._names:
+        for name in self.names:
             unread = next(iter(journal.unread(by_model=True, only=[name])), None)
             if unread and unread.attempts:
                 self._has_failed_before.add(name)
-            model_at = 0 if self._again else journal.read_by_model(name)
-            if self._has_model and model_at is None:
+            model_at = 0 if self.again else journal.read_by_model(name)
+            if self.has_model and model_at is None:
                 model_at = journal.recap(name).events
             if (unread and unread.only_for_model) or self._draft(name, model_at):
-                self._shared.log.sessions.append(name)
+                self.shared.log.sessions.append(name)
                 return name, model_at or 0
         self.is_exhausted = True
         return None
 
     def _draft(self, name: str, model_at: int | None) -> bool:
         journal = self._store.journal
-        if not self._is_dry:
+        if not self.is_dry:
             journal.mark_attempt(name)
         try:
-            parts = drafting.parts_after(self._store, name, journal.recap(name), self._shared.rules)
+            parts = drafting.parts_after(self._store, name, journal.recap(name), self.shared.rules)
             for session, whole in parts:
-                with self._shared.opened(f"session {name}") as context:
+                with self.shared.opened(f"session {name}") as context:
                     if journal.recap(name).events >= whole.events:
                         break  # another process has read it meanwhile
                     drafting.draft(session, whole, context)
@@ -100,12 +99,12 @@ class Batches:
             journal.clear_attempts(name)
             raise  # the next session would fare no better
         except Exception as error:
-            self._shared.log.problems.append(f"cannot reflect on session {name}: {error!r}")
-            _log.warning("%s", self._shared.log.problems[-1])
-            if not self._is_dry:
+            self.shared.log.problems.append(f"cannot reflect on session {name}: {error!r}")
+            _log.warning("%s", self.shared.log.problems[-1])
+            if not self.is_dry:
                 journal.mark_failed(name, repr(error))
             return False
-        if not self._is_dry:
+        if not self.is_dry:
             journal.clear_attempts(name)
         return True
 
@@ -114,10 +113,10 @@ class Batches:
         if not store.journal.events(name, start + 1, 1):
             return None
         earlier = store.journal.recap(name).model_copy(update={"events": start})
-        session = drafting.part_after(store, name, earlier, self._shared.rules)
+        session = drafting.part_after(store, name, earlier, self.shared.rules)
         told, by_key = drafting.told_in(store, session), store.index.catalog.by_key
         names = {k: by_key[k].name for k in told if k in by_key and by_key[k].type != "task"}
         digest = digest_of(session, told, names, room)
         is_whole = not store.journal.events(name, digest.end + 1, 1)
-        may_go_on = self._may_go_on and is_whole and session.events[-1].kind != "session_end"
+        may_go_on = self.may_go_on and is_whole and session.events[-1].kind != "session_end"
         return None if may_go_on and digest.tokens < _WORTH_A_REQUEST_TOKENS else digest

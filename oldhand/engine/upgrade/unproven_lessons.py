@@ -27,10 +27,8 @@ def prove_again(store: Store, rules: RuleBook) -> None:
     """The reading is done outside the run, for which other writers wait."""
 
     @functools.cache
-    def traps(session: str) -> dict[int, Finding]:
-        found = (
-            find_traps(part, store.evidence.is_noise) for part in _parts(store, session, rules)
-        )
+    def traps(name: str) -> dict[int, Finding]:
+        found = (find_traps(part, store.evidence.is_noise) for part in _parts(store, name, rules))
         return {finding.events[0]: finding for some in found for finding in some}
 
     store.glance()

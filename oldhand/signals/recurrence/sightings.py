@@ -39,7 +39,7 @@ def sightings(session: Session, was_noise: Callable[[str], bool]) -> Iterator[Si
         acts = list(group)
         edited.update(path for act in acts for path in act.command.writes)
         if step.event.tool == "shell" or any(act.command.role == "run" for act in acts):
-            yield from _broken_rules(step, acts, edited, session.rules)
+            yield from _broken_rules(step, acts, edited)
             if found := _from_the_shell(step, acts, session.rules):
                 yield found
             elif step.failed:
@@ -51,14 +51,12 @@ def sightings(session: Session, was_noise: Callable[[str], bool]) -> Iterator[Si
             yield from _file_failure(number, event, session)
 
 
-def _broken_rules(
-    step: Step, acts: Sequence[Act], edited: set[str], rules: RuleBook
-) -> Iterator[Sighting]:
+def _broken_rules(step: Step, acts: Sequence[Act], edited: set[str]) -> Iterator[Sighting]:
     """Only in files that the session wrote to: the rest was reported before it came."""
     runs = [act for act in acts if act.command.role == "run" and not act.scratch]
     if not runs:
         return
-    names = {posixpath.basename(path) for path in edited}
+    names, rules = {posixpath.basename(path) for path in edited}, runs[0].rules
     is_linter = any("lint" in act.command.purposes for act in runs)
     for found in diagnostics(symptoms.without_tags(step.event.output, rules)):
         if posixpath.basename(found.file) in names and (step.failed or not found.is_warning):

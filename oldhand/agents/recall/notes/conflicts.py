@@ -4,17 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 
 from oldhand.agents.recall.judges.questions import Verdict
-from oldhand.agents.recall.state import Weighed
+from oldhand.agents.recall.state import RecallContext, Weighed
 from oldhand.models.memory import Memory
-from oldhand.rules.book import RuleBook
 from oldhand.signals.relations import relate
 from oldhand.signals.statements import is_stated
-from oldhand.store.store import Store
 
 _RIVALS_WEIGHED = 4
 
 
-def newest_first(weighed: Sequence[Weighed], store: Store, rules: RuleBook) -> list[Weighed]:
+def newest_first(weighed: Sequence[Weighed], context: RecallContext) -> list[Weighed]:
     """Where a memory applies and a newer one that was found with it disagrees, take the newer."""
     result = list(weighed)
     for place, (candidate, verdict) in enumerate(weighed):
@@ -27,8 +25,8 @@ def newest_first(weighed: Sequence[Weighed], store: Store, rules: RuleBook) -> l
         newer = {
             m: w for m, w in others.items() if (m.is_triggered or not is_routine) and _day(m) > day
         }
-        rivals = _rivals(old, newer, store, rules)
-        if new := _successor(old, others, store, rules) or next(rivals, None):
+        rivals = _rivals(old, newer, context)
+        if new := _successor(old, others, context) or next(rivals, None):
             why = f"it is newer than {old.name}, which fitted and disagrees"
             result[place] = Weighed(others[new].candidate, Verdict(applies=True, why=why))
             why_not = f"the newer {new.name} disagrees"
@@ -37,18 +35,14 @@ def newest_first(weighed: Sequence[Weighed], store: Store, rules: RuleBook) -> l
 
 
 def check(
-    memory: Memory,
-    told: Sequence[Memory],
-    weighed: Sequence[Weighed],
-    store: Store,
-    rules: RuleBook,
+    memory: Memory, told: Sequence[Memory], weighed: Sequence[Weighed], context: RecallContext
 ) -> tuple[str, str]:
     """Why it must not be injected, or else what to add to its note.
 
     Between memories of one day, as all are after a checkout, nothing says which one holds.
     """
     untold = (other for other in _found_with(memory, weighed) if _day(other) == _day(memory))
-    rival = next(_rivals(memory, dict.fromkeys([*told, *untold]), store, rules), None)
+    rival = next(_rivals(memory, dict.fromkeys([*told, *untold]), context), None)
     if rival is None:
         return "", ""
     if _day(rival) > _day(memory):
@@ -58,31 +52,28 @@ def check(
     return "", f" (The memory {rival.name} may contradict this; check which holds.)"
 
 
-def _successor(
-    old: Memory, others: Iterable[Memory], store: Store, rules: RuleBook
-) -> Memory | None:
+def _successor(old: Memory, others: Iterable[Memory], context: RecallContext) -> Memory | None:
     """The rule that it gave way to."""
-    ledger = store.ledger
-    if not is_stated(old, rules) or "superseded" not in ledger.holds(old):
+    ledger = context.store.ledger
+    if not is_stated(old, context.rules) or "superseded" not in ledger.holds(old):
         return None
     return next(
         (m for m in others if ledger.found_in_conflict(old, m) and not ledger.holds(m)), None
     )
 
 
-def _rivals(
-    memory: Memory, others: Iterable[Memory], store: Store, rules: RuleBook
-) -> Iterator[Memory]:
+def _rivals(memory: Memory, others: Iterable[Memory], context: RecallContext) -> Iterator[Memory]:
     """Those that reflection found to disagree with it, or whose very words do."""
+    ledger, rules = context.store.ledger, context.rules
     for other in others:
         if other.key == memory.key or "task" in (memory.type, other.type):
             continue
-        if "unproven" in store.ledger.holds(other):
+        if "unproven" in ledger.holds(other):
             continue
         if memory.is_triggered and other.is_triggered:
             if _warns_of_fix(memory, other) and relate(memory, other, rules).kind == "conflict":
                 yield other
-        elif store.ledger.found_in_conflict(memory, other):
+        elif ledger.found_in_conflict(memory, other):
             # Of two stated rules the older is held back, until the user says that both stand.
             is_reviewed = all(is_stated(m, rules) and not m.until for m in (memory, other))
             if not is_reviewed:

@@ -81,7 +81,7 @@ def select(
         if candidate.memory.has_ended(event.time)
     ]
     weighed = [one for one in weighed if not one.candidate.memory.has_ended(event.time)]
-    for candidate, verdict in conflicts.newest_first(weighed, store, rules):
+    for candidate, verdict in conflicts.newest_first(weighed, context):
         memory = candidate.memory
         if verdict.applies and memory.key in store.kept_elsewhere:
             verdict = Verdict(applies=False, why="the team's server speaks for it")
@@ -97,7 +97,7 @@ def select(
                 why_not = why_held(candidate) if candidate.cue == "check" else ""
             if not why_not:
                 told = [*known, *(note.memory for note in chosen.values())]
-                why_not, caveat = conflicts.check(memory, told, weighed, store, rules)
+                why_not, caveat = conflicts.check(memory, told, weighed, context)
                 text, why_not = text + caveat, "" if holds else why_not
             if why_not:
                 verdict = Verdict(applies=False, why=why_not, is_put_off=why_not == too_deep)

@@ -7,6 +7,7 @@ from oldhand.models.memory import Memory
 from oldhand.models.review import Proposal, Step, revising
 from oldhand.rules.book import RuleBook
 from oldhand.signals.relations import relate
+from oldhand.store.store import Store
 from oldhand.tools.update import stable_id
 
 _WAITING_COMPARED = 300
@@ -14,8 +15,7 @@ _WAITING_COMPARED = 300
 
 def keep(draft: Draft, context: ReflectionContext) -> None:
     editor, evidence, memory = context.editor, context.store.evidence, draft.memory
-    is_wanted = context.store.learns("user" if memory.is_personal else memory.type)
-    if not is_wanted or any(map(evidence.was_forgotten, marks_of(memory))):
+    if not may_keep(memory, context.store):
         return
     stored = editor.find(memory.key)
     if stored:
@@ -31,6 +31,12 @@ def keep(draft: Draft, context: ReflectionContext) -> None:
         leave_waiting(draft, context)
     else:
         evidence.add_saying(editor.create(memory).key, draft.saying)
+
+
+def may_keep(memory: Memory, store: Store) -> bool:
+    """Not if this store learns none of its type, or the user had it forgotten."""
+    is_wanted = store.learns("user" if memory.is_personal else memory.type)
+    return is_wanted and not any(map(store.evidence.was_forgotten, marks_of(memory)))
 
 
 def hide_old_rule(old: Memory, context: ReflectionContext) -> None:

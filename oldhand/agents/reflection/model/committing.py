@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from oldhand.agents.reflection.drafts import notes, verdicts
-from oldhand.agents.reflection.drafts.fingerprints import marks_of
 from oldhand.agents.reflection.state import Draft, ReflectionContext
 from oldhand.agents.reflection.upkeep import anomalies
 from oldhand.agents.reflection.upkeep.merging import merged
@@ -95,8 +94,7 @@ def hold_overruled(changes: Sequence[Staged], context: ReflectionContext) -> Non
 def _create(change: Staged, context: ReflectionContext) -> None:
     store, memory = context.store, change.new
     assert memory
-    is_wanted = store.learns("user" if memory.is_personal else memory.type)
-    if not is_wanted or any(map(store.evidence.was_forgotten, marks_of(memory))):
+    if not notes.may_keep(memory, store):
         return
     # Another worker's model may have kept the same a moment ago.
     if same := context.editor.find(memory.key) or notes.duplicate_of(memory, context):
