@@ -1,9 +1,10 @@
 """Time a search at 10,000 memories against mem0's, and at 100,000 against our own at 10,000.
 
 `python -m evals.search [--keep FOLDER] [--mem0 PYTHON]` prints one JSON line per comparison.
-Building the stores takes a core about 20 minutes; `--keep` reuses them. PYTHON belongs to a
-separate environment with `mem0ai` 2 and `chromadb`. Each query is new, so it is embedded
-within the time, and the contestants take it in a random order.
+Building the stores, with cues, takes a core about 20 minutes; `--keep` reuses them. FOLDER/10000 is
+the same store as `evals.hooks` keeps. PYTHON belongs to a separate environment with `mem0ai` 2 and
+`chromadb`. Each query is new, so it is embedded within the time, and the contestants take it in a
+random order.
 """
 
 import argparse
@@ -18,12 +19,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from unittest import mock
 
 from evals import synthetic
-from oldhand.engine.core import Engine
-from oldhand.settings import Settings
-from oldhand.store.index.embeddings import load_embedder
+from oldhand.store.store import Store
 from oldhand.tools.recall import shallow
 
 QUERIES, WARM_UP, RESULTS = 400, 20, 5
@@ -31,29 +29,15 @@ QUERIES, WARM_UP, RESULTS = 400, 20, 5
 Timed = Callable[[str], float]
 
 
-def build(kept: Path, sizes: list[int], stack: ExitStack) -> list[Engine]:
-    """Made-up sentences repeat, so while building each text is embedded only once."""
-    embedder, engines = load_embedder(""), []
-    assert embedder, "the embedding model is needed"
-    with mock.patch.object(embedder, "embed", functools.cache(embedder.embed)):
-        for size in sizes:
-            folder = kept / str(size)
-            synthetic.fill(folder / "project", size)
-            engine = Engine(folder / "project", Settings(folder / "home"))
-            engines.append(stack.enter_context(closing(engine)))
-            shallow(engine.store, "index", RESULTS)
-    return engines
-
-
-def ours(engine: Engine, query: str) -> float:
+def ours(store: Store, query: str) -> float:
     started = time.perf_counter()
-    hits = shallow(engine.store, query, RESULTS)
+    hits = shallow(store, query, RESULTS)
     assert len(hits) == RESULTS
     return time.perf_counter() - started
 
 
 @contextmanager
-def mem0(python: Path, folder: Path, engine: Engine) -> Iterator[Timed]:
+def mem0(python: Path, folder: Path, store: Store) -> Iterator[Timed]:
     command = [str(python), "-m", "evals.mem0_peer", str(folder), str(RESULTS)]
     variables = {"MEM0_TELEMETRY": "False", "MEM0_DIR": str(folder), "HF_HUB_OFFLINE": "1"}
     with subprocess.Popen(
@@ -70,7 +54,7 @@ def mem0(python: Path, folder: Path, engine: Engine) -> Iterator[Timed]:
             print(json.dumps(message), file=peer.stdin, flush=True)
             return float(peer.stdout.readline())
 
-        ask([f"{memory.description}\n{memory.body}" for memory in engine.store.memories])
+        ask([f"{memory.description}\n{memory.body}" for memory in store.memories])
         yield ask
 
 
@@ -91,13 +75,14 @@ def main() -> None:
     options = parser.parse_args()
     with ExitStack() as stack:
         kept = (options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))).resolve()
-        engines = build(kept, options.memories, stack)
+        built = (synthetic.indexed_store(kept / str(size), size) for size in options.memories)
+        stores = [stack.enter_context(closing(store)) for store in built]
         contestants: dict[str, Timed] = {
-            f"oldhand_{len(e.store.memories)}": functools.partial(ours, e) for e in engines
+            f"oldhand_{len(store.memories)}": functools.partial(ours, store) for store in stores
         }
         if options.mem0:
-            peer = mem0(options.mem0, kept / f"mem0-{options.memories[0]}", engines[0])
-            contestants[f"mem0_{len(engines[0].store.memories)}"] = stack.enter_context(peer)
+            peer = mem0(options.mem0, kept / f"mem0-{options.memories[0]}", stores[0])
+            contestants[f"mem0_{len(stores[0].memories)}"] = stack.enter_context(peer)
         figures = race(contestants)
     base, *others = figures
     for name in others or [base]:

@@ -8,13 +8,16 @@ import random
 import re
 import subprocess
 import sysconfig
-from contextlib import closing
 from pathlib import Path
+from unittest import mock
 
-from oldhand.engine.core import Engine
 from oldhand.models.cues import Check, Cues, Triggers
 from oldhand.settings import Settings
+from oldhand.store.embedded import EmbeddedStore
+from oldhand.store.index.embeddings import load_embedder
+from oldhand.store.project import locate
 
+CHECKS = 200
 MIX = {"task": 10, "project": 5, "feedback": 4, "lesson": 1}
 PROGRAMS = ("make", "npm run", "cargo", "go", "./gradlew", "bundle exec", "just", "poetry run")
 
@@ -68,13 +71,33 @@ def fill(repository: Path, size: int) -> None:
             file.write_text(memory(number, kind))
 
 
-def give_cues(repository: Path, checks: int) -> None:
+def open_store(folder: Path) -> EmbeddedStore:
+    """That of `folder/project`, kept in `folder/home`."""
+    settings = Settings(folder / "home")
+    return EmbeddedStore(locate(folder / "project", settings), settings)
+
+
+def indexed_store(folder: Path, size: int, checks: int | None = CHECKS) -> EmbeddedStore:
+    """Built if it is not there yet. With `checks` None, its memories have no cues."""
+    fill(folder / "project", size)
+    store = open_store(folder)
+    if checks is not None:
+        _give_cues(store, checks)
+    embedder = load_embedder("")
+    assert embedder, "the embedding model is needed"
+    # Made-up sentences repeat, so while building each is embedded only once.
+    with mock.patch.object(embedder, "embed", functools.cache(embedder.embed)):
+        store.index.search("index", 1, None)
+    return store
+
+
+def _give_cues(store: EmbeddedStore, checks: int) -> None:
     """As a model would, to all but the task summaries. The first few get a check too."""
-    with closing(Engine(repository, Settings.from_environment())) as engine:
-        notes = [memory for memory in engine.store.memories if memory.type != "task"]
-        for number, note in enumerate(notes):
-            if not note.cues:
-                engine.store.cues.keep(note.key, _cues(number, note.wording, number < checks))
+    notes = [memory for memory in store.memories if memory.type != "task"]
+    for number, note in enumerate(notes):
+        if not note.cues:
+            store.cues.keep(note.key, _cues(number, note.wording, number < checks))
+    store.glance()
 
 
 def _cues(number: int, wording: str, has_check: bool) -> Cues:
