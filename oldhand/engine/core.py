@@ -4,7 +4,6 @@ import functools
 import logging
 import random
 import sqlite3
-import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
@@ -12,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from oldhand.agents.recall.background import LaterPasses
+from oldhand.agents.recall.background import LaterPasses, Turn
 from oldhand.agents.reflection.drafts.fingerprints import marks_of
 from oldhand.engine.screening import is_off, screened
 from oldhand.engine.upgrade.runner import take_slow_steps, take_urgent_steps
@@ -65,12 +64,13 @@ class Engine:
         store: Store | None = None,
     ) -> None:
         self.settings = settings
-        self.turn = threading.Lock()
+        self.turn = Turn()
         self.store = store or EmbeddedStore(locate(directory, settings), settings, hurried=hurried)
         self.hurried, self.waits = hurried, waits
         self._fixed_rules = rules
         self._rules: tuple[float, RuleBook] | None = None
         self._later = LaterPasses(self.turn)
+        self.store.index.between_steps = self._later.give_way
         self._last_agent: RecallAgent | None = None
         self._may_tell = False
         try:

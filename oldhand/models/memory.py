@@ -61,6 +61,10 @@ class Memory(BaseModel):
     cues: Cues | None = Field(default=None, exclude=True)
     """No part of its file, so in no dump."""
 
+    def __hash__(self) -> int:
+        """pydantic's own goes through every field and every cue, which a hook would feel."""
+        return hash((self.name, self.body))
+
     @field_serializer("file", when_used="json")
     def _file(self, file: Path | None, info: SerializationInfo) -> Path | None:
         return None if info.context == FOR_ANOTHER_MACHINE else file

@@ -80,10 +80,10 @@ class TriggerTable:
         lowered = output.lower()
         # Fingerprints are costly, so first look for each trigger's longest word in the raw text.
         parts = set(re.findall(r"\w+", lowered))
-        found = []
+        found, fingerprint = [], functools.cache(symptoms.fingerprint)
         for word in sorted(self._errors.keys() & {*parts, *(p.removesuffix("s") for p in parts)}):
             near = (line for line in lowered.split("\n") if word in line)
-            lines = [symptoms.fingerprint(line) for line in set(near)]
+            lines = [fingerprint(line) for line in set(near)]
             found += [m for pattern, m in self._errors[word] if symptoms.shows(pattern, lines)]
         return found
 

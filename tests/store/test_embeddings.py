@@ -4,11 +4,18 @@ import json
 import shutil
 import socket
 import sqlite3
+from concurrent.futures import wait
 from contextlib import closing
 
 import pytest
 
 from oldhand import Oldhand
+from oldhand.settings import Settings
+from oldhand.store.embedded import EmbeddedStore
+from oldhand.store.index import chroma, vector_loader
+from oldhand.store.index.background import loading
+from oldhand.store.index.embeddings import load_embedder
+from oldhand.store.project import locate
 from tests.sessions import edit, note, play, session
 
 QUERY = "shipping a new version to customers"
@@ -112,3 +119,17 @@ def test_offline_it_says_so_once_and_works_on_full_text(notes, cli, tmp_path, mo
         done = cli("ingest", input=asks)
     [warning] = done.stderr.splitlines()
     assert "full text only" in warning and "The brand colour is teal" in done.stdout
+
+
+@pytest.mark.parametrize("most_scanned, opens_chroma", [(3, False), (2, True)])
+def test_the_sidecar_opens_chroma_only_for_a_large_store(
+    embeddings, notes, repo, home, monkeypatch, most_scanned, opens_chroma
+):
+    monkeypatch.setattr(vector_loader, "_MOST_SCANNED", most_scanned)
+    settings = Settings.from_environment()
+    wait([loading(load_embedder, settings.embeddings), loading(chroma.load)])
+    with closing(EmbeddedStore(locate(repo, settings), settings, hurried=True)) as store:
+        while store.index.upkeep():
+            pass
+        assert store.index.search(QUERY, 1, False)[0].memory.name == "release"
+    assert bool(list(home.glob("projects/*/index/chroma"))) == opens_chroma

@@ -19,15 +19,41 @@ class _Cancelled(BaseException):
     """The store was closed while the model thought."""
 
 
+class Turn:
+    """A lock that goes to whoever waits for it, even if its last holder asks again at once."""
+
+    def __init__(self) -> None:
+        self._held, self._next_in_line = threading.Lock(), threading.Lock()
+
+    @property
+    def is_wanted(self) -> bool:
+        return self._next_in_line.locked()
+
+    def acquire(self) -> None:
+        with self._next_in_line:
+            self._held.acquire()
+
+    def release(self) -> None:
+        self._held.release()
+
+    def __enter__(self) -> None:
+        self.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+
 class LaterPasses:
     """Its methods are called with `turn` held. A session's passes run one at a time."""
 
-    def __init__(self, turn: threading.Lock) -> None:
+    def __init__(self, turn: Turn) -> None:
         self._turn = turn
         self._waiting: dict[str, deque[Callable[[], object]]] = {}
         self._running: set[str] = set()
         self._threads = 0
         self._is_cancelled = False
+        self._has_turn = False
+        """Whether it is a later pass that holds the turn, and not an event or a command."""
 
     def add(self, session: str, work: Callable[[], object]) -> None:
         self._waiting.setdefault(session, deque(maxlen=_WAITING_PER_SESSION)).append(work)
@@ -39,13 +65,21 @@ class LaterPasses:
         self._is_cancelled = True
         self._waiting.clear()
 
+    def give_way(self) -> None:
+        """Between the steps of a search. In a later pass, lets an event that waits go first."""
+        if self._has_turn and self._turn.is_wanted:
+            with self.stepping_aside():
+                pass
+
     @contextmanager
     def stepping_aside(self) -> Iterator[None]:
+        had_turn, self._has_turn = self._has_turn, False
         self._turn.release()
         try:
             yield
         finally:
             self._turn.acquire()
+            self._has_turn = had_turn
             if self._is_cancelled:
                 raise _Cancelled
 
@@ -57,6 +91,7 @@ class LaterPasses:
                 if not self._waiting[session]:
                     del self._waiting[session]
                 self._running.add(session)
+                self._has_turn = True
                 try:
                     work()
                 except _Cancelled:
@@ -65,4 +100,5 @@ class LaterPasses:
                     _log.exception("a later pass of recall failed")
                 finally:
                     self._running.discard(session)
+                    self._has_turn = False
             self._threads -= 1

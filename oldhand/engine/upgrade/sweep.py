@@ -15,7 +15,7 @@ from oldhand.engine.upgrade.scrubber import Scrubber
 from oldhand.models.memory import Memory
 from oldhand.store.database import Database
 from oldhand.store.disk import connect, write_atomically
-from oldhand.store.index.chroma import EmbeddedHome
+from oldhand.store.index.chroma import EmbeddedBackend
 from oldhand.store.journal.changelog import FORGOTTEN, SWEEP
 from oldhand.store.store import Store
 from oldhand.text.secrets import redact
@@ -72,7 +72,7 @@ def sweep(store: Store) -> None:
         scrubber = Scrubber(lambda text: copies.remove(redact(text)))
         _rewrite_own_files(store, scrubber)
         _rewrite_records(store, scrubber)
-        EmbeddedHome(store.project.state / "index").discard()
+        EmbeddedBackend(store.project.state / "index").discard()
         _log.warning(
             "what looked like secrets was taken out of the records in %s. If a real key was ever "
             "typed or shown in a session, rotate it",

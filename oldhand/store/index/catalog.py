@@ -77,6 +77,10 @@ class Catalog:
         entry = self._entries.get(str(memory.file))
         return entry[0] if entry else None
 
+    def stamp_of(self, memory: Memory) -> str:
+        """Of its file, as it was when read."""
+        return max(folder.stamps.get(str(memory.file), "") for folder in self.folders)
+
     @property
     def cued(self) -> list[Memory]:
         """Those that come unsought. It is a new list only after one of them has changed."""

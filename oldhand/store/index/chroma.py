@@ -1,10 +1,10 @@
-"""A project's collections in Chroma, and the embedded home for them."""
+"""A project's collections in Chroma, and the back end that keeps them on this machine."""
 
 import contextlib
 import importlib
 import logging
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -64,7 +64,7 @@ class Chroma:
         self._client.close()
 
 
-class VectorHome(Protocol):
+class VectorBackend(Protocol):
     """Where a project's vectors are searched, and what other processes have embedded."""
 
     def open(self, embedder: str) -> Chroma | None:
@@ -74,15 +74,19 @@ class VectorHome(Protocol):
 
     def release(self) -> None: ...
 
-    def fetch(self, document: int, embedder: str) -> Vector | None:
+    def newest(self) -> set[int]:
+        """The documents that any process has embedded in the last few minutes."""
+        return set()
+
+    def fetch(self, documents: Iterable[int], embedder: str) -> dict[int, Vector]:
         """Beyond the index's own cache."""
-        return None
+        return {}
 
     def keep(self, document: int, embedder: str, rows: Vector) -> None:
         return None
 
 
-class EmbeddedHome(VectorHome):
+class EmbeddedBackend(VectorBackend):
     """Opened by one process at a time: a second one would corrupt it."""
 
     def __init__(self, index: Path) -> None:

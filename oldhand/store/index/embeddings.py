@@ -57,6 +57,7 @@ class OnnxEmbedder:
         self._tokenizer.no_padding()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the other cores belong to the coding agent
+        options.enable_cpu_mem_arena = False  # it would keep 10 MB after the longest text
         options.log_severity_level = 3
         self._network = onnxruntime.InferenceSession(
             str(network), options, providers=["CPUExecutionProvider"]

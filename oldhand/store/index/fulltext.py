@@ -24,7 +24,7 @@ _MAX_QUERY_TERMS = 64
 
 
 def is_task(document: int) -> bool:
-    """A task summary's number is negative, so that each shelf is a range of rows."""
+    """A task summary's number is negative, so that tasks and notes are two ranges of rows."""
     return document < 0
 
 
@@ -54,7 +54,7 @@ class FullText:
         )
 
     def holders(self, terms: Iterable[str], tasks: bool) -> dict[str, int]:
-        """How many sections of the shelf hold each term; terms that none holds are left out."""
+        """How many sections of the tasks, or of the notes, hold each term that any holds."""
         return dict(
             self._database.execute(
                 """SELECT term, sections FROM holders
@@ -90,9 +90,9 @@ class FullText:
     ) -> list[int]:
         if not query:
             return []
-        shelf = "rowid < 0" if tasks else "rowid >= 0"
+        kind = "rowid < 0" if tasks else "rowid >= 0"
         order = "ORDER BY bm25(words, 3, 1)" if ranked else ""
-        rows = self._database.execute(f"SELECT rowid FROM words(?) WHERE {shelf} {order}", (query,))
+        rows = self._database.execute(f"SELECT rowid FROM words(?) WHERE {kind} {order}", (query,))
         found = []
         for (document,) in rows:
             if document in among:

@@ -42,7 +42,7 @@ def shares_of(query: str) -> dict[str, float]:
 
 
 class Ranker:
-    """`centre` is the direction that the whole shelf shares. It is taken out of every cosine, or
+    """`centre` is the direction that all the notes share. It is taken out of every cosine, or
     in a store on one subject everything would be similar to everything."""
 
     def __init__(

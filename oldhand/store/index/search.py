@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import TypeVar
 
 from oldhand.models.memory import MEMORY_TYPES, Memory
+from oldhand.store.database import transaction
 from oldhand.store.disk import connect, make_private_folder
 from oldhand.store.index.catalog import Catalog, CuesOf, Problem
-from oldhand.store.index.chroma import EmbeddedHome, VectorHome
+from oldhand.store.index.chroma import EmbeddedBackend, VectorBackend
 from oldhand.store.index.embeddings import Vector
-from oldhand.store.index.meaning import FEW, Meaning, finish
 from oldhand.store.index.pieces import EMBEDDED_CHARACTERS, QUERY_CHARACTERS, sections_of
 from oldhand.store.index.ranking import Hit, Ranker, shares_of
 from oldhand.store.index.topics import Topic
+from oldhand.store.index.vector_loader import FEW, VectorLoader, finish
 from oldhand.store.index.vectors import Vectors
 from oldhand.store.project import Project
 
@@ -39,32 +40,41 @@ class Index:
         cues_of: CuesOf,
         *,
         hurried: bool = False,
-        vectors: VectorHome | None = None,
+        vectors: VectorBackend | None = None,
     ) -> None:
         self._project = project
         self._embeddings, self._cues_of = embeddings, cues_of
         self.is_hurried = hurried
+        self.between_steps: Callable[[], None] = lambda: None
+        """Called during a search, at moments when another thread could safely use the index."""
         self._folder = project.state / "index"
-        self._home = vectors or EmbeddedHome(self._folder)
+        self._backend = vectors or EmbeddedBackend(self._folder)
         self._file = self._folder / f"text-{_FORMAT}.sqlite"
         self._database: sqlite3.Connection | None = None
-        self._meaning: Meaning | None = None
+        self._loader: VectorLoader | None = None
         self._upkeep: Iterator[None] | None = None
         self._topics = Topic((), [])
-        self._mending(self._open)
+        self._rebuilding(self._open)
 
     @property
     def problems(self) -> list[Problem]:
         return list(self.catalog.problems.values())
 
     def rescan(self) -> None:
-        self._mending(self._scan_all)
+        self._rebuilding(self._scan_all)
 
     def reread(self, written: Sequence[Path]) -> None:
-        self._mending(lambda: self.catalog.reread(written))
+        """In one transaction, which for many files takes far less time than one each."""
+
+        def work() -> None:
+            assert self._database
+            with transaction(self._database):
+                self.catalog.reread(written)
+
+        self._rebuilding(work)
 
     def renew_cues(self, keys: Sequence[str]) -> None:
-        self._mending(lambda: self.catalog.renew_cues(keys))
+        self._rebuilding(lambda: self.catalog.renew_cues(keys))
 
     def glance(self, written: Sequence[Path], max_age: float) -> None:
         """Read the files that oldhand wrote, and the small folders not listed within `max_age`.
@@ -78,7 +88,7 @@ class Index:
                 if (folder.is_small or not self.is_hurried) and folder.is_due(max_age):
                     finish(self.catalog.scan(folder))
 
-        self._mending(work)
+        self._rebuilding(work)
 
     def upkeep(self) -> bool:
         """Do a few milliseconds of the work that a hurried index put off. False if none is left."""
@@ -89,7 +99,7 @@ class Index:
                 self._upkeep = None
             return self._upkeep is not None
 
-        return self._mending(step)
+        return self._rebuilding(step)
 
     @property
     def topics(self) -> Topic:
@@ -102,9 +112,14 @@ class Index:
     ) -> list[Hit]:
         """Among the task summaries, among the rest, or with None among both."""
         usual = {True: _TASK_SHORTLIST, False: _SHORTLIST}
-        shelves = (False, True) if tasks is None else (tasks,)
-        widths = {s: max(limit, _WIDE_SHORTLIST if wide else usual[s]) for s in shelves}
+        kinds = (False, True) if tasks is None else (tasks,)
+        widths = {kind: max(limit, _WIDE_SHORTLIST if wide else usual[kind]) for kind in kinds}
         return self.rank(query, self._shortlists(query[:QUERY_CHARACTERS], widths))[:limit]
+
+    def expect(self, query: str) -> None:
+        """Begin to embed a query that is about to be searched for."""
+        if self._loader:
+            self._loader.begin_embedding(query[:EMBEDDED_CHARACTERS])
 
     def shortlist(self, query: str, width: int, tasks: bool) -> list[Memory]:
         """The best by words, and the best by meaning."""
@@ -119,11 +134,12 @@ class Index:
                 asked = self._embedded(query, tasks)
                 centre = self._vectors.centre() if self._vectors and asked is not None else None
                 ranker = Ranker(shares, self.catalog.text.holders(shares, tasks), asked, centre)
-                shelf = (memory for memory in memories if (memory.type == "task") == tasks)
-                hits += [ranker.hit(memory, self.vectors_of(memory)) for memory in shelf]
+                for memory in (m for m in memories if (m.type == "task") == tasks):
+                    self.between_steps()
+                    hits.append(ranker.hit(memory, self.vectors_of(memory)))
             return sorted(hits, key=lambda hit: (-hit.fit, hit.memory.name))
 
-        return self._mending(work)
+        return self._rebuilding(work)
 
     def likest_task(self, request: str) -> float:
         """The cosine with the nearest past task's goal; 0 if there is none, or no embeddings."""
@@ -135,11 +151,11 @@ class Index:
             found = map(self._vectors.rows, self._vectors.nearest(asked, True, 1))
             return max((float(rows[0] @ asked) for rows in found if rows is not None), default=0)
 
-        return self._mending(work)
+        return self._rebuilding(work)
 
     def titled(self, terms: Collection[str], limit: int) -> list[Memory]:
         """Those with all of these stems in their title."""
-        found = self._mending(
+        found = self._rebuilding(
             lambda: self.catalog.text.titled(terms, self.catalog.documents, limit)
         )
         return [self.catalog.documents[number] for number in found]
@@ -153,7 +169,7 @@ class Index:
 
     def citing(self, handle: str, limit: int) -> list[Memory]:
         """See `pieces.handles_of`."""
-        found = self._mending(lambda: self.catalog.text.citing(handle, limit))
+        found = self._rebuilding(lambda: self.catalog.text.citing(handle, limit))
         return [self.catalog.documents[n] for n in found if n in self.catalog.documents]
 
     def vectors_of(self, memory: Memory) -> Vector | None:
@@ -162,7 +178,7 @@ class Index:
 
     def embed(self, text: str) -> Vector | None:
         """None without embeddings."""
-        return self._meaning.embed(text) if self._meaning else None
+        return self._loader.embed(text) if self._loader else None
 
     def likeness(self, one: str, other: str) -> float | None:
         first, second = self.embed(one), self.embed(other)
@@ -176,24 +192,24 @@ class Index:
 
     def close(self) -> None:
         self._upkeep = None
-        if self._meaning:
-            self._meaning.close()
-            self._meaning = None
+        if self._loader:
+            self._loader.close()
+            self._loader = None
         if self._database:
             self._database.close()
 
     @property
     def _vectors(self) -> Vectors | None:
-        return self._meaning.vectors if self._meaning else None
+        return self._loader.vectors if self._loader else None
 
     def _shortlists(self, query: str, widths: dict[bool, int]) -> list[Memory]:
         def work() -> list[Memory]:
+            self.between_steps()
             text, documents, shares = self.catalog.text, self.catalog.documents, shares_of(query)
             holders = {tasks: held for tasks in widths if (held := text.holders(shares, tasks))}
             if not holders or not query.strip():
                 return []
-            if self._meaning:
-                self._meaning.begin_embedding(query[:EMBEDDED_CHARACTERS])
+            self.expect(query)
             found = []
             for tasks, held in holders.items():
                 effort = _EFFORT_PER_RESULT * widths[tasks]
@@ -205,17 +221,17 @@ class Index:
                     found += sorted(self._vectors.nearest(asked, tasks, widths[tasks]))
             return [documents[number] for number in dict.fromkeys(found)]
 
-        return self._mending(work)
+        return self._rebuilding(work)
 
     def _embedded(self, query: str, tasks: bool) -> Vector | None:
-        return self._meaning.embed(query[:EMBEDDED_CHARACTERS], tasks) if self._meaning else None
+        return self._loader.embed(query[:EMBEDDED_CHARACTERS], tasks) if self._loader else None
 
     def _catch_up(self) -> Iterator[None]:
         for folder in self.catalog.folders:
             if not folder.is_small and folder.is_due(0):
                 yield from self.catalog.scan(folder)
-        if self._meaning:
-            yield from self._meaning.catch_up()
+        if self._loader:
+            yield from self._loader.catch_up()
 
     def _open(self) -> None:
         make_private_folder(self._folder)
@@ -224,8 +240,8 @@ class Index:
                 older.unlink()
         self._database = connect(self._file)
         self.catalog = Catalog(self._database, self._project.folders, self._cues_of)
-        self._meaning = Meaning(
-            self._database, self._home, self.catalog, self._embeddings, hurried=self.is_hurried
+        self._loader = VectorLoader(
+            self._database, self._backend, self.catalog, self._embeddings, hurried=self.is_hurried
         )
         self._scan_all()
         self.catalog.sweep()
@@ -233,7 +249,8 @@ class Index:
     def _scan_all(self) -> None:
         finish(itertools.chain(*map(self.catalog.scan, self.catalog.folders)))
 
-    def _mending(self, work: Callable[[], T]) -> T:
+    def _rebuilding(self, work: Callable[[], T]) -> T:
+        """Do the work. If that finds the index damaged, build it anew and do it again."""
         try:
             return work()
         except sqlite3.DatabaseError as error:

@@ -1,7 +1,7 @@
 """Search by meaning. Vectors are cached in SQLite and searched in Chroma.
 
-Those that Chroma does not hold are scanned instead: the newest, or all of them while another
-process owns Chroma or after it has failed. So nothing ever waits for it.
+Those that Chroma does not hold are scanned instead: the newest, or all of them while this process
+has not opened Chroma or after it has failed. So nothing ever waits for it.
 """
 
 import functools
@@ -16,17 +16,19 @@ import numpy as np
 from cachetools import LRUCache
 
 from oldhand.models.memory import Memory
+from oldhand.store.database import transaction
 from oldhand.store.index import pieces
 from oldhand.store.index.catalog import Catalog
-from oldhand.store.index.chroma import Chroma, VectorHome
+from oldhand.store.index.chroma import Chroma, VectorBackend
 from oldhand.store.index.embeddings import Embedder, Vector
 from oldhand.store.index.fulltext import is_task
+from oldhand.store.index.matrix import Matrix
 
 _REPORT_EVERY = 500
 _TEXTS_PER_SLICE = 2
 _CENTRE_SAMPLE = 200
 # What any session says. Likeness to these is no sign that a memory applies.
-_STOCK = (
+_EVERYDAY = (
     "Commit and push the changes",
     "Run the tests",
     "Fix this bug",
@@ -43,15 +45,19 @@ T = TypeVar("T")
 
 class Vectors:
     def __init__(
-        self, database: sqlite3.Connection, home: VectorHome, embedder: Embedder, catalog: Catalog
+        self,
+        database: sqlite3.Connection,
+        backend: VectorBackend,
+        embedder: Embedder,
+        catalog: Catalog,
     ) -> None:
         self._database = database
-        self._home = home
+        self._backend = backend
         self._embedder = embedder
         self._catalog = catalog
         self._chroma: Chroma | None = None
         self._missing: dict[bool, set[int]] = {False: set(), True: set()}
-        self._loose = {False: _Loose(), True: _Loose()}
+        self._scanned = {False: Matrix(), True: Matrix()}
         self._gone: set[int] = set()
         self._queries: LRUCache[str, Vector] = LRUCache(32)
         self._helper = ThreadPoolExecutor(1)
@@ -67,11 +73,11 @@ class Vectors:
 
     def begin_embedding(self, text: str) -> None:
         """On another thread, while this one searches by words."""
-        if text not in self._queries:
+        if text not in self._queries and text not in self._begun:
             self._begun = {text: self._helper.submit(self._embedder.embed, text)}
 
     def embed(self, text: str) -> Vector:
-        if text not in self._queries:  # one query is put to both shelves, and asked again later
+        if text not in self._queries:  # one query serves notes and tasks, and then ranking
             begun, self._begun = self._begun.get(text), {}
             self._queries[text] = begun.result() if begun else self._embedder.embed(text)
         return self._queries[text]
@@ -94,32 +100,32 @@ class Vectors:
             ).fetchall()
             found = (self.rows(d) for (d,) in sample if d in self._catalog.documents)
             means = [rows.mean(0) for rows in found if rows is not None]
-            self._centre = _unit(np.sum([*means, *self._stock], axis=0))
+            self._centre = _unit(np.sum([*means, *self._everyday], axis=0))
         return self._centre
 
     def nearest(self, query: Vector, tasks: bool, limit: int) -> list[int]:
         """At least the `limit` nearest of the task summaries, or of the rest; in no order."""
         held = self._in_chroma(lambda chroma: chroma.nearest(tasks, query, limit)) or []
-        self._take_note()
-        found = [*held, *self._loose[tasks].nearest(query, limit)]
+        self._follow_catalog()
+        found = [*held, *self._scanned[tasks].nearest(query, limit)]
         return [document for document in found if document in self._catalog.documents]
 
     def embed_missing(self, tasks: bool) -> Iterator[None]:
         """Pauses before each few texts."""
-        self._take_note()
+        self._follow_catalog()
         missing = self._missing[tasks]
+        self._take_known(missing)
         for done in itertools.count(1):
             if not missing:
                 return
             document = next(iter(missing))
             if memory := self._catalog.documents.get(document):
-                if (rows := self._home.fetch(document, self._embedder.name)) is None:
-                    texts, vectors = pieces.to_embed(memory), []
-                    for at in range(0, len(texts), _TEXTS_PER_SLICE):
-                        yield
-                        vectors += self._embedder.embed_many(texts[at : at + _TEXTS_PER_SLICE])
-                    rows = np.array(vectors, dtype=np.float32)
-                    self._home.keep(document, self._embedder.name, rows)
+                texts, vectors = pieces.to_embed(memory), []
+                for at in range(0, len(texts), _TEXTS_PER_SLICE):
+                    yield
+                    vectors += self._embedder.embed_many(texts[at : at + _TEXTS_PER_SLICE])
+                rows = np.array(vectors, dtype=np.float32)
+                self._backend.keep(document, self._embedder.name, rows)
                 self._keep(document, rows)
             missing.discard(document)
             if done % _REPORT_EVERY == 0:
@@ -129,21 +135,24 @@ class Vectors:
         """Unless another process has it."""
         if self._chroma:
             return
-        self._chroma = self._guarded(lambda: self._home.open(self._embedder.name))
+        self._chroma = self._guarded(lambda: self._backend.open(self._embedder.name))
+        newest = self._in_chroma(lambda _: self._backend.newest()) or set()
         if self._chroma:
+            # Another process may have added these for memories that this one has yet to see.
+            self._chroma.held -= newest - self._catalog.documents.keys()
             self._gone = self._chroma.held - self._catalog.documents.keys()
-            for loose in self._loose.values():
-                loose.discard(*self._chroma.held)
+            for document in self._chroma.held:
+                self._scanned[is_task(document)].discard(document)
 
     def fill_chroma(self, batch: int) -> Iterator[None]:
         """Pauses after each batch."""
-        self._take_note()
+        self._follow_catalog()
         while self._chroma and self._gone:
             gone = [self._gone.pop() for _ in range(min(batch, len(self._gone)))]
             self._in_chroma(lambda chroma: chroma.remove(gone))  # noqa: B023
             yield
-        for tasks, loose in self._loose.items():
-            while self._chroma and (vectors := loose.take(batch)):
+        for tasks, scanned in self._scanned.items():
+            while self._chroma and (vectors := scanned.take(batch)):
                 self._in_chroma(lambda chroma: chroma.add(tasks, vectors))  # noqa: B023
                 yield
 
@@ -151,14 +160,14 @@ class Vectors:
         if self._chroma:
             self._chroma.close()
             self._chroma = None
-        self._home.release()
+        self._backend.release()
 
-    def _take_note(self) -> None:
+    def _follow_catalog(self) -> None:
         held = self._chroma.held if self._chroma else set()
         while self._catalog.changed:
             document = self._catalog.changed.pop()
             if document not in self._catalog.documents:
-                self._loose[is_task(document)].discard(document)
+                self._scanned[is_task(document)].discard(document)
                 self._gone |= {document} & held
             elif (rows := self.rows(document)) is None:
                 self._gone.discard(document)
@@ -166,14 +175,22 @@ class Vectors:
             elif document in held:
                 self._gone.discard(document)
             else:
-                whole = _whole(self._catalog.documents[document], rows)
-                self._loose[is_task(document)].add(document, whole)
+                whole = _one_vector(self._catalog.documents[document], rows)
+                self._scanned[is_task(document)].add(document, whole)
             if not is_task(document) and len(self._catalog.searched[False]) <= _CENTRE_SAMPLE:
                 self._centre = None
 
     @functools.cached_property
-    def _stock(self) -> list[Vector]:
-        return self._embedder.embed_many(_STOCK)
+    def _everyday(self) -> list[Vector]:
+        return self._embedder.embed_many(_EVERYDAY)
+
+    def _take_known(self, missing: set[int]) -> None:
+        """Those that another process has embedded."""
+        if missing and (known := self._backend.fetch(missing, self._embedder.name)):
+            with transaction(self._database):
+                for document, rows in known.items():
+                    self._keep(document, rows)
+            missing.difference_update(known)
 
     def _keep(self, document: int, rows: Vector) -> None:
         self._database.execute(
@@ -192,41 +209,13 @@ class Vectors:
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # a panic in Chroma's Rust core is not an Exception
-            self._home.give_up(error)
+            self._backend.give_up(error)
             self.close()
             self._catalog.changed.update(self._catalog.documents)
             return None
 
 
-class _Loose:
-    """Vectors outside Chroma."""
-
-    def __init__(self) -> None:
-        self._vectors: dict[int, Vector] = {}
-        self._matrix: Vector | None = None
-
-    def add(self, document: int, vector: Vector) -> None:
-        self._vectors[document], self._matrix = vector, None
-
-    def discard(self, *documents: int) -> None:
-        for document in documents:
-            if self._vectors.pop(document, None) is not None:
-                self._matrix = None
-
-    def take(self, count: int) -> dict[int, Vector]:
-        self._matrix = None
-        return dict(self._vectors.popitem() for _ in range(min(count, len(self._vectors))))
-
-    def nearest(self, query: Vector, limit: int) -> list[int]:
-        documents = list(self._vectors)
-        if len(documents) <= limit:
-            return documents
-        if self._matrix is None:
-            self._matrix = np.array(list(self._vectors.values()))
-        return [documents[at] for at in np.argpartition(-(self._matrix @ query), limit)[:limit]]
-
-
-def _whole(memory: Memory, rows: Vector) -> Vector:
+def _one_vector(memory: Memory, rows: Vector) -> Vector:
     """The one vector by which it is shortlisted. All its passages count as much as one heading."""
     if memory.type == "task":
         return _unit(rows[0])

@@ -20,7 +20,8 @@ class CueTable:
 
     def of(self, memory: Memory) -> Cues | None:
         """None if it has none, or its words have changed since."""
-        cues = self.latest(memory.key)
+        # No task summary is given any, and on a server each look-up is a round trip.
+        cues = None if memory.type == "task" else self.latest(memory.key)
         return cues if cues and cues.of == memory.wording and not memory.verbatim else None
 
     def latest(self, memory: str) -> Cues | None:

@@ -141,13 +141,12 @@ class Ledger:
         return [(a, b, digests, Relation.model_validate_json(r)) for a, b, digests, r in rows]
 
     def found_in_conflict(self, one: Memory, other: Memory) -> bool:
-        query = "SELECT relation FROM relations WHERE one = ? AND other = ? AND digests = ?"
-        rows = (
-            row
+        query = "SELECT digests, relation FROM relations WHERE one = ? AND other = ?"
+        return any(
+            digests == a.digest + b.digest and Relation.model_validate_json(said).kind == "conflict"
             for a, b in ((one, other), (other, one))
-            for row in self._database.execute(query, (a.key, b.key, a.digest + b.digest))
+            for digests, said in self._database.execute(query, (a.key, b.key))
         )
-        return any(Relation.model_validate_json(found).kind == "conflict" for (found,) in rows)
 
     def citations_seen(self, memory: str) -> list[str]:
         query = "SELECT citations FROM checks WHERE memory = ?"

@@ -26,7 +26,7 @@ from oldhand.store.project import Project
 from oldhand.store.store import Run, Store
 from oldhand.team.server import schema
 from oldhand.team.server.postgres import Postgres, Schema
-from oldhand.team.server.vectors import ServerHome
+from oldhand.team.server.vectors import ServerBackend
 
 READERS = "read-only "
 """Begins the name of a session that a read-only token has sent."""
@@ -45,7 +45,7 @@ class FleetStore(Store):
         self.changes = _ChangeLog(self.database, state)
         self.injections = _Injections(self.database)
         self.eraser = _Eraser(self.database)
-        vectors = ServerHome(self.database, chroma)
+        vectors = ServerBackend(self.database, chroma)
         self.index = Index(project, embeddings, self.cues.of, vectors=vectors)
         self._seen = self._last_change = -1
         self._stacks: dict[str, int] = {}

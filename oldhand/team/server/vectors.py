@@ -6,6 +6,7 @@ While Chroma is away they are scanned instead, and when it returns it is given w
 import functools
 import logging
 import time
+from collections.abc import Iterable
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -27,7 +28,7 @@ class _SharedChroma(chroma.Chroma):
         """All the process's projects use one client."""
 
 
-class ServerHome(chroma.VectorHome):
+class ServerBackend(chroma.VectorBackend):
     def __init__(self, database: Schema, url: str) -> None:
         self._database, self._url = database, url
         self._resting_until = 0.0
@@ -36,11 +37,11 @@ class ServerHome(chroma.VectorHome):
         if time.monotonic() < self._resting_until:
             return None
         beat(self._url)  # the client's own first request has no time limit
-        opened = _SharedChroma(_client(self._url), f"{self._database.name}-{embedder}")
-        # What is held and not in our catalog gets removed, but the newest may only be news to us.
+        return _SharedChroma(_client(self._url), f"{self._database.name}-{embedder}")
+
+    def newest(self) -> set[int]:
         query = "SELECT document FROM vectors WHERE time > now() - interval '10 minutes'"
-        opened.held -= {document for (document,) in self._database.execute(query)}
-        return opened
+        return {document for (document,) in self._database.execute(query)}
 
     def give_up(self, error: BaseException) -> None:
         _log.warning("searching without Chroma for a while: %s", error)
@@ -49,10 +50,11 @@ class ServerHome(chroma.VectorHome):
     def release(self) -> None:
         """Any number of processes may use a server."""
 
-    def fetch(self, document: int, embedder: str) -> Vector | None:
-        query = "SELECT width, vector FROM vectors WHERE document = ? AND embedder = ?"
-        row = self._database.execute(query, (document, embedder)).fetchone()
-        return np.frombuffer(row[1], dtype="<f4").reshape(-1, row[0]) if row else None
+    def fetch(self, documents: Iterable[int], embedder: str) -> dict[int, Vector]:
+        query = """SELECT document, width, vector FROM vectors
+                   WHERE document = ANY (?::bigint[]) AND embedder = ?"""
+        found = self._database.execute(query, (list(documents), embedder))
+        return {d: np.frombuffer(rows, dtype="<f4").reshape(-1, width) for d, width, rows in found}
 
     def keep(self, document: int, embedder: str, rows: Vector) -> None:
         self._database.execute(

@@ -1,4 +1,4 @@
-"""Whether the index can search by meaning just now, and the work of getting it there."""
+"""Load the embedding model and embed the memories, at once or a little at a time."""
 
 import itertools
 import logging
@@ -17,6 +17,8 @@ from oldhand.store.index.vectors import Vectors
 FEW = 300
 """So many memories can be gone through one by one."""
 
+_MOST_SCANNED = 20_000
+"""Up to here a scan is as quick as Chroma, so the sidecar spares itself Chroma's 70 MB."""
 _BATCH, _HURRIED_BATCH = 2_000, 16
 _SLICES_IN_A_HURRY = 8
 _REST_SECONDS = 60
@@ -24,34 +26,37 @@ _REST_SECONDS = 60
 _log = logging.getLogger(__name__)
 
 
-class Meaning:
+class VectorLoader:
     """In a hurry it waits for no model to load, and leaves most embedding to `catch_up`."""
 
     def __init__(
         self,
         database: sqlite3.Connection,
-        home: chroma.VectorHome,
+        backend: chroma.VectorBackend,
         catalog: Catalog,
         setting: str,
         *,
         hurried: bool,
     ) -> None:
-        self._database, self._home, self._catalog = database, home, catalog
+        self._database, self._backend, self._catalog = database, backend, catalog
         self._setting, self._hurried = setting, hurried
         self._resting_until = 0.0
         self.vectors: Vectors | None = None
 
-    def embed(self, text: str, shelf: bool | None = None) -> Vector | None:
-        """Its vector, once the task summaries (True) or the other memories (False) have theirs."""
+    def embed(self, text: str, tasks: bool | None = None) -> Vector | None:
+        """None if there is no model just now.
+
+        With `tasks`, the task summaries (True) or the other memories (False) are embedded first.
+        """
         vectors = self._load()
         if vectors is None or time.monotonic() < self._resting_until:
             return None
         try:
-            if shelf is not None and not self._hurried:
+            if tasks is not None and not self._hurried:
                 vectors.open_chroma()
-                finish(vectors.embed_missing(shelf))
+                finish(vectors.embed_missing(tasks))
                 finish(vectors.fill_chroma(_BATCH))
-            elif shelf is False and len(self._catalog.searched[False]) < FEW:
+            elif tasks is False and len(self._catalog.searched[False]) < FEW:
                 finish(itertools.islice(vectors.embed_missing(False), _SLICES_IN_A_HURRY))
             vectors.centre()
             return vectors.embed(text)
@@ -72,7 +77,8 @@ class Meaning:
                 vectors.centre()
             except EmbeddingFailed as error:
                 self._rest(error)
-            if loading(chroma.load).done():
+            is_large = len(self._catalog.documents) > _MOST_SCANNED
+            if (is_large or not self._hurried) and loading(chroma.load).done():
                 vectors.open_chroma()
                 yield from vectors.fill_chroma(_HURRIED_BATCH)
 
@@ -93,7 +99,7 @@ class Meaning:
             else:
                 embedder = load_embedder(self._setting)
             if embedder:
-                self.vectors = Vectors(self._database, self._home, embedder, self._catalog)
+                self.vectors = Vectors(self._database, self._backend, embedder, self._catalog)
         return self.vectors
 
 
