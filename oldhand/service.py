@@ -1,11 +1,12 @@
 """One project's memory, local or connected. Every surface goes through this door."""
 
 import logging
+import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
-from oldhand.engine import backfill, operations
+from oldhand.engine import backfill, operations, ready_notes
 from oldhand.engine.core import Engine
 from oldhand.engine.rule_proposals import propose_rules
 from oldhand.engine.stats.report import Report
@@ -73,7 +74,17 @@ class Service:
 
     def close(self) -> None:
         self._unlink()
-        self.engine.close()
+        try:
+            self.renew_ready_notes()
+        finally:
+            self.engine.close()
+
+    def renew_ready_notes(self) -> None:
+        """For a first prompt that finds no sidecar. Without them it only waits for a later hook."""
+        try:
+            ready_notes.renew(self.engine)
+        except (OldhandError, OSError, sqlite3.Error) as error:
+            _log.debug("no notes are kept ready for %s: %s", self.project.root, error)
 
     def __enter__(self) -> Self:
         return self

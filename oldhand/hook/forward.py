@@ -12,6 +12,7 @@ import time
 ANSWER_SECONDS = 0.6
 MAX_PAYLOAD_BYTES = 16 * 1024 * 1024
 _SPOOLED_SECONDS = 0.85
+_NO_SIDECAR = -1
 
 
 def forward(home: str, client: str, hook: str = "", project: str = "") -> None:
@@ -23,12 +24,18 @@ def forward(home: str, client: str, hook: str = "", project: str = "") -> None:
         while time.monotonic() < started + ANSWER_SECONDS and sys.stdin.buffer.read(1 << 20):
             pass
         return
-    envelope = _envelope(client, hook, project)
+    try:
+        directory = posix.getcwd()
+    except OSError:
+        directory = ""
+    envelope, folders = _envelope(client, hook, project, directory), (project, directory)
     status, answer = post(home, "/hook", envelope + payload)
     if status == 200:
         sys.stdout.buffer.write(answer)
     elif status == 400:
         sys.stderr.buffer.write(b"oldhand: " + answer + b"\n")
+    elif status == _NO_SIDECAR and (told := _print_ready(home, client, hook, folders, payload)):
+        _fall_back(home, b"told=" + told + b"\0" + envelope, payload, deadline=started)
     else:
         _fall_back(home, envelope, payload, started + _SPOOLED_SECONDS)
 
@@ -56,18 +63,16 @@ def post(home: str, route: str, body: bytes) -> tuple[int, bytes]:
         head, answer = received.split(b"\r\n\r\n", 1)
         length = int(head.lower().split(b"content-length:")[1].split(b"\r\n")[0])
         return (int(head[9:12]), answer) if len(answer) == length else (0, b"")
+    except (FileNotFoundError, ConnectionRefusedError):
+        return _NO_SIDECAR, b""
     except (OSError, ValueError, IndexError):
         return 0, b""
     finally:
         connection.close()
 
 
-def _envelope(client: str, hook: str, project: str) -> bytes:
+def _envelope(client: str, hook: str, project: str, directory: str) -> bytes:
     """`name=value` fields, each ended by NUL, then one more NUL. Spool files begin the same way."""
-    try:
-        directory = posix.getcwd()
-    except OSError:
-        directory = ""
     fields = {
         "format": "1",
         "id": f"{time.time_ns()}-{posix.getpid()}",
@@ -84,8 +89,24 @@ def _envelope(client: str, hook: str, project: str) -> bytes:
     return b"\0".join(pairs) + b"\0\0"
 
 
+def _print_ready(home: str, client: str, hook: str, folders: tuple[str, str], sent: bytes) -> bytes:
+    """Print the standing notes, if this is a first prompt. Returns their keys, for the spool."""
+    try:
+        if sys.flags.no_site:
+            sys.path.append(f"{home}/hook/oldhand/hook")
+            ready = __import__("ready")
+            sys.path.pop()
+        else:
+            from oldhand.hook import ready
+        printed, told = ready.answer(home, client, hook, folders, sent) or ("", "")
+    except Exception:  # whatever is wrong with the call or the file, the sidecar will say
+        return b""
+    sys.stdout.buffer.write(printed.encode())
+    return str(told).encode()
+
+
 def _fall_back(home: str, envelope: bytes, payload: bytes, deadline: float) -> None:
-    """A detached child spools the call and starts the sidecar. We wait only for the first."""
+    """A detached child spools the call and starts the sidecar. We wait for the first, at most."""
     import select
 
     spooled, signal = posix.pipe()

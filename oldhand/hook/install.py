@@ -9,9 +9,10 @@ from pathlib import Path
 from oldhand.hook.fallback import private_folder
 
 _PACKAGE = Path(__file__).parents[1]
-_FOR_SPOOLING = (
+_WITHOUT_A_SIDECAR = (
     "hook/forward.py",
     "hook/fallback.py",
+    "hook/ready.py",
     "privacy.py",
     "text/secrets.py",
     "text/trim.py",
@@ -47,7 +48,9 @@ def is_ours(command: str) -> bool:
 
 
 def _copies(home: Path) -> dict[Path, bytes]:
-    places = {f"oldhand/{name}": name for name in _FOR_SPOOLING} | {"forward.py": "hook/forward.py"}
+    places = {f"oldhand/{name}": name for name in _WITHOUT_A_SIDECAR} | {
+        "forward.py": "hook/forward.py"
+    }
     return {home / "hook" / to: (_PACKAGE / name).read_bytes() for to, name in places.items()}
 
 

@@ -46,6 +46,8 @@ class Call:
     """Where its project may be, likeliest first."""
     environment: dict[str, str]
     settings: Settings
+    told: tuple[str, ...] = ()
+    """The keys of the memories that the forwarder told by itself, finding no sidecar."""
 
 
 def unpack(message: bytes, home: Path, *, is_spooled: bool = False) -> Call | None:
@@ -96,6 +98,7 @@ def unpack(message: bytes, home: Path, *, is_spooled: bool = False) -> Call | No
         folders=folders,
         environment=environment,
         settings=_settings(home, tuple(environment.items()), stamp_of(f"{home}/settings.toml")),
+        told=tuple(json.loads(fields.get("told", "[]"))) if harness.name == client else (),
     )
 
 

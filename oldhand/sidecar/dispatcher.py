@@ -144,15 +144,17 @@ class Dispatcher:
 
     def _take_in_spooled(self, call: Call, file: Path) -> None:
         # If it was answered too, the answer came too late for the hook.
-        told = self._told.pop(call.id, [])
+        unheard = self._told.pop(call.id, [])
+
+        def correct(service: Service) -> None:
+            service.store.injections.take_back(call.hook.session, unheard)
+            service.store.injections.mark_delivered(call.hook.session, call.told)
 
         def finish(future: Future[None]) -> None:
             if not isinstance(future.exception(), STORE_FAULTS):
                 file.unlink(missing_ok=True)
 
-        _, future = self._take_in(
-            call, lambda service: service.store.injections.take_back(call.hook.session, told)
-        )
+        _, future = self._take_in(call, correct)
         future.add_done_callback(finish)
 
     def _take_in(

@@ -45,6 +45,7 @@ class Worker:
         if due:
             service.propose_rules()
         service.store.catch_up()
+        service.renew_ready_notes()
         if link := service.link:
             with contextlib.suppress(OldhandError):  # the sidecar tries too, and logs it
                 link.relay.flush(finished=())

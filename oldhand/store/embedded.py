@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from oldhand.hook import ready
 from oldhand.models.memory import Memory, MemoryType
 from oldhand.settings import Settings
 from oldhand.store.database import transaction
@@ -65,6 +66,8 @@ class EmbeddedStore(Store):
             if self.changes.has_pending():
                 self._apply()
             self.glance()
+            if not dry:
+                self._withdraw_ready_notes()
             with transaction(self._evidence, keep=not dry):
                 yield run
                 self.changes.record(cause, run.changes)
@@ -130,6 +133,11 @@ class EmbeddedStore(Store):
     def _version(self) -> object:
         [by_others] = self._evidence.execute("PRAGMA data_version").fetchone()
         return by_others, self._evidence.total_changes
+
+    def _withdraw_ready_notes(self) -> None:
+        """Before a run, which may hold back or forget one of them."""
+        for file in self.project.state.glob(f"*{ready.PREFIX}*"):
+            file.unlink(missing_ok=True)
 
     def _apply(self) -> None:
         changed = self.changes.apply_pending()

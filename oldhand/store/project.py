@@ -110,6 +110,10 @@ def find_checkout(directory: Path) -> tuple[Path, Path]:
     return (top, (top / found[0]).resolve()) if top and len(found) == 1 else (here, here)
 
 
+def has_team_memories(root: Path, settings: Settings) -> bool:
+    return any((root / f).is_dir() for f in (*_TEAM_FOLDERS, settings.team_folder) if f)
+
+
 def is_folder(path: str) -> bool:
     """Whether an event's words are the full path of a folder on this machine."""
     try:

@@ -3,13 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, Self, TypedDict
 
-from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
 from oldhand.agents.recall.judges.local_judge import LocalRecallJudge
-from oldhand.agents.recall.judges.model_judge import ModelRecallJudge
 from oldhand.agents.recall.judges.questions import (
     Candidate,
     Cue,
@@ -26,6 +24,11 @@ from oldhand.rules.book import RuleBook
 from oldhand.settings import Settings
 from oldhand.store.journal.events import Journal
 from oldhand.store.store import Store
+
+if TYPE_CHECKING:  # they take a second to import, which `opening` does without
+    from langchain_core.tools import BaseTool
+
+    from oldhand.agents.recall.judges.model_judge import ModelRecallJudge
 
 Loaded = Callable[[], Sequence[Path]]
 """Finds the files that the client has put in the context by itself."""
@@ -130,7 +133,7 @@ class RecallContext:
     store: Store
     rules: RuleBook
     settings: Settings
-    tools: Mapping[str, BaseTool]
+    tools: Mapping[str, "BaseTool"]
     judge: LocalRecallJudge
     loaded: Loaded
     deadline: float
@@ -140,5 +143,5 @@ class RecallContext:
     is_dry: bool = False
     model_seconds: float = 0
     """How long a pass of the model may take; 0 if there is no model."""
-    model: ModelRecallJudge | None = None
+    model: "ModelRecallJudge | None" = None
     """Only in the model's own pass."""

@@ -1,7 +1,9 @@
 """`setup`."""
 
 import logging
+import sqlite3
 import sys
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,7 +19,7 @@ from oldhand.harnesses.installer.files import Change
 from oldhand.harnesses.registry import HARNESSES
 from oldhand.settings import Settings
 from oldhand.sidecar.paths import SidecarPaths
-from oldhand.store.project import find_checkout
+from oldhand.store.project import find_checkout, has_team_memories
 
 _log = logging.getLogger(__name__)
 
@@ -71,6 +73,8 @@ def run(
     elif not outcomes:
         _log.error("found no coding client; name yours: oldhand setup %s", "|".join(HARNESSES))
         return 1
+    if not remove:
+        _ready_first_prompt(directory or Path(), settings)
     if not remove and any(outcome.changes for outcome in outcomes):
         _fetch_model(settings)
         _retire_other_sidecar(settings)
@@ -164,6 +168,15 @@ def _retire_other_sidecar(settings: Settings) -> None:
     status = control.ping(SidecarPaths(settings.home))
     if status and status["for_hooks"] and status["python"] != sys.executable:
         control.stop(SidecarPaths(settings.home))
+
+
+def _ready_first_prompt(directory: Path, settings: Settings) -> None:
+    """A CI job sets up in a fresh checkout, and has one prompt, which finds no sidecar."""
+    from oldhand.service import Service
+
+    with suppress(OldhandError, OSError, sqlite3.Error):  # `doctor` reports a project's troubles
+        if has_team_memories(find_checkout(directory)[0], settings):
+            Service(directory, settings).close()  # which writes the ready notes
 
 
 def _fetch_model(settings: Settings) -> None:

@@ -31,6 +31,14 @@ class Injections:
         )
         return [(memory, why, note) for _, memory, why, note in sorted(rows)]
 
+    def mark_delivered(self, session: str, memories: Iterable[str]) -> None:
+        """These reached the agent another way, with the session's latest event."""
+        self._database.executemany(
+            """UPDATE injections SET number = (SELECT events FROM sessions WHERE name = ?1)
+               WHERE session = ?1 AND memory = ?2 AND number IS NULL""",
+            [(session, memory) for memory in memories],
+        )
+
     def is_holding(self, session: str) -> bool:
         query = "SELECT 1 FROM injections WHERE session = ? AND number IS NULL AND holds"
         return bool(self._database.execute(query, (session,)).fetchone())
