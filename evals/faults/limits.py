@@ -18,6 +18,7 @@ from evals.faults import forks, work
 from evals.faults.hooks import Hooks
 from evals.faults.options import Options, Result
 from oldhand.harnesses import stream
+from oldhand.harnesses.memories import exports
 from oldhand.harnesses.shared import records
 from oldhand.hook.forward import MAX_PAYLOAD_BYTES
 from oldhand.store.files import frontmatter, memory_file
@@ -78,6 +79,13 @@ def _cases() -> Iterator[_Case]:
     opening = json.dumps(work.transcript(work.sessions(1, 1)[0])[0]).encode() + b"\n"
     line = opening + b"x" * (records.MAX_LINE_BYTES + 1)
     yield "transcript line", "in.jsonl", line, ["backfill", "FILE"], "longer than"
+    bring: list[object] = ["backfill", "FILE"]
+    yield "rule to import", "a.mdc", 2 * _CAP, bring, "larger than"
+    yield "its header", "a.mdc", header("a: b\n" * 100_000), bring, "longer than"
+    yield "its globs", "a.mdc", header("globs: " + "{a,b}" * 1_000), bring, "more than"
+    yield "export", "memories_export.zip", 2 * _CAP, bring, "larger than"
+    notes = [{"id": str(n), "memory": "Text"} for n in range(exports.MAX_NOTES + 1)]
+    yield "its notes", "a.json", json.dumps(notes).encode(), bring, "more than"
     yield "settings", "../home/settings.toml", 2 * _CAP, ["list"], "larger than"
     laughs = "\n".join(f"a{n + 1}: [&a{n + 1} [{f'*a{n}, ' * 9}]]" for n in range(12))
     for kind, path, command in (("memory", _MEMORY, "list"), ("rule", _RULE, "rules")):

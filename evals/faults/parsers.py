@@ -12,7 +12,9 @@ from pathlib import Path
 from oldhand.audit import contents, symbols, systems
 from oldhand.harnesses import registry, stream
 from oldhand.harnesses.installer import jsonc
+from oldhand.harnesses.memories import exports, sources
 from oldhand.harnesses.shared import config
+from oldhand.harnesses.transcripts import unread
 from oldhand.llm import conversation, fence
 from oldhand.models import injection
 from oldhand.models.event import MAX_TEXT_CHARACTERS
@@ -38,6 +40,11 @@ from oldhand.text import dates, passages, secrets, terms, trim
 RULES = RuleBook()
 _ROOT = Path(__file__).parents[2]
 _CAPTURES = "tests/harnesses/captures"
+_OTHER_TOOLS = "tests/harnesses/other_tools"
+_PLACES = (
+    *("web/.cursor/rules/a.mdc", "a.instructions.md", ".clinerules/a.md"),
+    *(".serena/memories/a.md", "memory-bank/techContext.md"),
+)
 
 
 @dataclass(frozen=True)
@@ -76,6 +83,8 @@ def all_parsers() -> dict[str, Parser]:
         "hooks": Parser(_hook, payloads, whole),
         "transcripts": Parser(_transcript, _files(f"{_CAPTURES}/*/*.transcript.jsonl"), whole),
         "memories": Parser(_memory, memories, whole),
+        "imported notes": Parser(_imported_note, _files(f"{_OTHER_TOOLS}/*.md*"), whole),
+        "exports": Parser(_export, _files(f"{_OTHER_TOOLS}/*.json"), whole),
         "rules": Parser(_rule, sorted(rules), whole),
         "settings": Parser(_settings, [b'format = 1\ndepth = 3 # a\nmemory_dir = "~/a"\n']),
         "jsonc": Parser(_jsonc, [b'{"a": [1, "b", {"c": null},], // d\n /* e */ "hooks": {}}']),
@@ -115,6 +124,20 @@ def _hook(data: bytes) -> None:
 def _transcript(data: bytes) -> None:
     if harness := registry.for_transcript(file := _saved("events.jsonl", data)):
         harness.read_transcript(file)
+    unread.may_be_a_transcript(file)
+    unread.holds_talk(file)
+
+
+def _imported_note(data: bytes) -> None:
+    place = Path(_PLACES[len(data) % len(_PLACES)])
+    place.parent.mkdir(parents=True, exist_ok=True)
+    [(memory, _, _)] = sources.read(_saved(str(place), data), Path.cwd())
+    triggers.TriggerTable([memory] if memory else []).by_paths(["web/a.py"])
+
+
+def _export(data: bytes) -> None:
+    sources.among([_saved("a.json", data)])
+    exports.read(data, ["shop"])
 
 
 def _memory(data: bytes) -> None:

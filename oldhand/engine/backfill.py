@@ -1,4 +1,4 @@
-"""Learn from what the clients kept: their transcripts, and their own memory folders."""
+"""Learn from what other tools kept: transcripts, rules, notes and exports."""
 
 import contextlib
 import logging
@@ -6,18 +6,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from oldhand.engine.bringing import bring
 from oldhand.engine.core import Engine
 from oldhand.engine.screening import choices, screened
 from oldhand.errors import OldhandError
 from oldhand.harnesses import registry
 from oldhand.harnesses.base import Environment, Harness, Transcript
+from oldhand.harnesses.memories import sources
+from oldhand.harnesses.transcripts import unread
 from oldhand.models.event import Event
 from oldhand.models.memory import Memory
 from oldhand.models.reflection import Reflection
-from oldhand.store.files.folders import Folder, stamp_of
+from oldhand.store.files.folders import stamp_of
 from oldhand.store.journal.events import Journal
 from oldhand.store.project import find_checkout
-from oldhand.tools import curate
 
 _HOOK_LAG_SECONDS = 30
 """A client may record a prompt this long before its first hook reaches us."""
@@ -44,6 +46,8 @@ class Backfill:
     """Transcripts that held nothing new."""
     learned: list[Memory] = field(default_factory=list)
     imported: list[Memory] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    """What was understood and not kept, or is kept no longer, and why."""
     problems: list[str] = field(default_factory=list)
 
 
@@ -51,8 +55,10 @@ def find_history(directory: Path, environment: Environment) -> History:
     """What was recorded in this project, its subfolders and its worktrees."""
     root, anchor = find_checkout(directory)
     history, belongs = History(), {"": False}
+    listed = set()
     for harness in registry.HARNESSES.values():
         for path, folder in harness.find_transcripts(environment):
+            listed.add(path)
             if folder not in belongs:
                 # A folder that is gone, such as a finished worktree, counts if it lay inside.
                 there = Path(folder).resolve()
@@ -61,32 +67,49 @@ def find_history(directory: Path, environment: Environment) -> History:
             if belongs[folder]:
                 history.transcripts[path] = harness
         for memories in harness.own_memory(root, environment):
-            history.memory_files += _memory_files(memories)
+            history.memory_files += sources.markdown_in(memories)
+    history.memory_files += sources.in_project(root)
+    beside = {file for up in {path.parent for path in history.transcripts} for file in up.iterdir()}
+    others = sorted(beside - listed)
+    history.problems += _unread(file for file in others if not registry.for_transcript(file))
     return history
 
 
 def named_history(paths: Sequence[Path]) -> History:
     """These files and folders, wherever they were recorded. Markdown is taken as memories."""
     history = History()
-    for path in paths:
-        if not path.exists():
-            raise OldhandError(f"{path}: no such file")
+    for given in paths:
+        if not given.exists():
+            raise OldhandError(f"{given}: no such file")
+        path = given.resolve()
         files = sorted(p for p in path.rglob("*") if p.is_file()) if path.is_dir() else [path]
         found = {
-            file.resolve(): harness
+            file: harness
             for file in files
             if (file == path or file.suffix.lower() in (".jsonl", ".json"))
             and (harness := registry.for_transcript(file))
         }
-        # Beside transcripts lie plans and notes too, so there only a memory folder counts.
-        folders = [path] if not found else [p for p in path.rglob("memory") if p.is_dir()]
-        memories = [file for folder in folders for file in _memory_files(folder)]
-        memories += [path.resolve()] if path.is_file() and path.suffix.lower() == ".md" else []
-        if not found and not memories:
-            history.problems.append(f"{path}: no transcript of a known client, and no memories")
-        history.transcripts |= found
-        history.memory_files += memories
+        others = [file for file in files if file not in found]
+        memories = _memory_files(path, others, has_transcripts=bool(found))
+        unknown = _unread(sorted(set(others) - set(memories))) if path.is_dir() else []
+        if not (found or memories or unknown):
+            history.problems.append(f"{given}: no transcript of a known client, and no memories")
+        history.transcripts |= {file.resolve(): harness for file, harness in found.items()}
+        history.memory_files += dict.fromkeys(memories)
+        history.problems += unknown
     return history
+
+
+def _memory_files(path: Path, files: list[Path], *, has_transcripts: bool) -> list[Path]:
+    """Deeper in a project lie its manual and packages, and beside transcripts plans and plugins."""
+    if not path.is_dir():
+        return files if path.suffix.lower() == ".md" else sources.among(files)
+    at_top = sources.among(file for file in files if file.parent == path)
+    if sources.holds_a_tools_folder(path):
+        return at_top + sources.in_project(path)
+    if has_transcripts:
+        return at_top + [file for up in path.rglob("memory") for file in sources.markdown_in(up)]
+    return sources.among(files) + sources.markdown_in(path)
 
 
 def backfill(
@@ -97,17 +120,22 @@ def backfill(
 ) -> Backfill:
     """Each session is committed by itself, so a run that was cut short goes on where it was."""
     result, journal = Backfill(problems=_warned(history.problems)), engine.store.journal
-    result.imported, problems = curate.import_files(engine.store, history.memory_files)
+    result.imported, result.left_out, problems = bring(engine, history.memory_files)
+    for line in result.left_out:
+        _log.info("%s", line)
     result.problems += _warned(problems)
 
     def recorded() -> Iterator[str]:
         for path in in_order:
-            stamp, before = stamp_of(str(path)), result.events
+            stamp, before, faults = stamp_of(str(path)), result.events, len(result.problems)
             if not journal.has_read(path, stamp):
-                for transcript in read(path, history.transcripts[path], result.problems):
+                transcripts = read(path, history.transcripts[path], result.problems)
+                for transcript in transcripts:
                     if new := journal.append_past(_allowed(transcript, engine)):
                         result.sessions, result.events = result.sessions + 1, result.events + new
                     yield from sorted(set(engine.due()) & _names(transcript))
+                if not transcripts and len(result.problems) > faults:
+                    continue  # to be named again, until it can be read
                 journal.mark_read(path, stamp)
             result.already_read += result.events == before
 
@@ -131,6 +159,8 @@ def read(path: Path, harness: Harness, problems: list[str]) -> list[Transcript]:
     try:
         transcripts = harness.read_transcript(path)
         found = [problem for transcript in transcripts for problem in transcript.problems]
+        if not transcripts and unread.holds_talk(path):
+            found = [f"{path}: not read: it only looks like a transcript of {harness.title}"]
     except (OSError, OldhandError) as error:
         transcripts, found = [], [f"{path}: {getattr(error, 'strerror', None) or error}"]
     problems += _warned(found)
@@ -146,6 +176,11 @@ def unseen_events(
         seen.update((event.kind, event.id) for event in new)
         if new:
             yield from (*new, Event(session=transcript.session, kind="session_end"))
+
+
+def _unread(files: Iterable[Path]) -> list[str]:
+    unknown = filter(unread.may_be_a_transcript, files)
+    return [f"{file}: not read: no transcript of a known client" for file in unknown]
 
 
 def _allowed(transcript: Transcript, engine: Engine) -> Iterator[Event]:
@@ -186,7 +221,3 @@ def _earlier(transcript: Transcript) -> str:
 
 def _names(transcript: Transcript) -> set[str]:
     return {transcript.session, _earlier(transcript)}
-
-
-def _memory_files(folder: Path) -> list[Path]:
-    return sorted(Path(path) for path, _ in Folder(folder).walk())

@@ -109,6 +109,8 @@ class Harness(ABC):
     """Its executable, by which `setup` finds it."""
     after_setup: ClassVar[str] = ""
     """What the user must still do or know."""
+    rule_folders: ClassVar[Sequence[str]] = ()
+    """The checkout's folders of rules that it loads by itself, each when it applies."""
     login_check: ClassVar[Sequence[str]] = ()
     """For a client with `headless`: arguments with which it exits 0 only if logged in."""
 
@@ -127,6 +129,9 @@ class Harness(ABC):
     @abstractmethod
     def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
         """The existing files that the client puts in every context by itself."""
+
+    def loaded_places(self, root: Path, environment: Environment) -> list[Path]:
+        return [*self.loaded_files(root, environment), *(root / f for f in self.rule_folders)]
 
     def refusal(self, call: HookCall, reason: str, notice: str) -> Json | None:
         """What a hook that `can_hold` prints to do so. No reply ever approves a tool."""

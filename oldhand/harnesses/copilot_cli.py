@@ -31,6 +31,7 @@ class CopilotCli(Copilot):
     name = "copilot-cli"
     title = "Copilot CLI"
     program = "copilot"
+    rule_folders = (".github/instructions",)
     after_setup = "Start a new Copilot CLI session to load the hooks."
     subagents_send_stop = True
 

@@ -29,6 +29,7 @@ class VsCodeCopilot(Copilot):
     name = "vscode-copilot"
     title = "Copilot in VS Code"
     program = "code"
+    rule_folders = (".github/instructions",)
     after_setup = (
         "Reload the VS Code window. This support is written from VS Code's documents and has not"
         " been tried in the editor. Its hooks are a preview that an organisation can switch off."

@@ -15,6 +15,7 @@ MemoryType = Literal["user", "feedback", "project", "reference", "lesson", "skil
 MEMORY_TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
 IMPORTED = "import-"
 """Begins the id of a memory that another tool wrote."""
+IMPORTED_FROM = "imported from "
 
 FOR_ANOTHER_MACHINE = "for another machine"
 """As the context of a dump, it leaves out this machine's paths."""
@@ -132,7 +133,17 @@ class Memory(BaseModel):
 
     @property
     def is_learned(self) -> bool:
-        return bool(self.id) and not self.id.startswith(IMPORTED)
+        return bool(self.id) and not self.is_imported
+
+    @property
+    def is_imported(self) -> bool:
+        return self.id.startswith(IMPORTED)
+
+    @property
+    def origins(self) -> list[str]:
+        """The files that it is a copy of: each a path in the project, or else a bare name."""
+        is_copy = self.source.startswith(IMPORTED_FROM)
+        return self.source.removeprefix(IMPORTED_FROM).split(", ") if is_copy else []
 
     @property
     def why_private(self) -> str:

@@ -162,7 +162,7 @@ class Dispatcher:
     ) -> tuple[ProjectThread, Future[Any]]:
         thread = self.thread_for(call.hook.session, call.folders, call.settings)
         events = () if self._is_repeat(call) else self._without_announced(call.hook.events)
-        loaded = functools.partial(call.harness.loaded_files, thread.root, call.environment)
+        loaded = functools.partial(call.harness.loaded_places, thread.root, call.environment)
 
         def work(service: Service) -> Any:
             try:

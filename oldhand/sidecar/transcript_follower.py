@@ -33,7 +33,7 @@ class TranscriptFollower:
         self._session = call.hook.session
         self._reader = functools.partial(call.harness.reader, recording, call.hook.directory)
         self._loaded = functools.partial(
-            call.harness.loaded_files, service.project.root, call.environment
+            call.harness.loaded_places, service.project.root, call.environment
         )
         self._began = call.hook.events[0].time
         self._ahead: deque[tuple[Hashable, datetime]] = deque(maxlen=_REMEMBERED)

@@ -87,7 +87,7 @@ class Editor:
     def create(self, memory: Memory) -> Memory:
         project = self._store.project
         folder = project.user_folder if memory.type == "user" else project.private_folder
-        if project.shares_by_default and not memory.why_private:
+        if project.shares_by_default and not (memory.why_private or memory.is_imported):
             folder = project.sharing_folder
         stored, final = self._store.index.catalog.names, self._final()
         gone = Counter(c.memory.name for c in final.values() if c.memory and c.after is None)

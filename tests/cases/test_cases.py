@@ -53,10 +53,16 @@ class Project:
         (self.repo / name).parent.mkdir(parents=True, exist_ok=True)
         (self.repo / name).write_text(text, "utf-8")
 
-    def backfill(self, records):
-        transcript = self.repo.with_name("s.jsonl")
-        transcript.write_text("".join(json.dumps(record) + "\n" for record in records))
-        self._cli("backfill", "--yes", transcript)
+    def backfill(self, records, status=0):
+        lines = "".join(json.dumps(record) + "\n" for record in records)
+        return self.bring({"s.jsonl": lines}, status)
+
+    def bring(self, files, status=0):
+        folder = self.repo.with_name("source")
+        folder.mkdir()
+        for name, text in files.items():
+            (folder / name).write_text(text, "utf-8")
+        return self._cli("backfill", "--yes", folder, status=status)
 
 
 def here_only(project, said, fact):
@@ -172,6 +178,24 @@ def look_as_fix(project, events, flag):
     """A flag that only prints information, and runs nothing, is not the fix."""
     project.teach(*events)
     assert flag not in project.kept()
+
+
+def task_prefix(project, files, request, fact):
+    """An imported note whose file name begins with `task_` is no past task."""
+    project.bring(files)
+    assert has(fact, project.told(user(request)))
+
+
+def cursor_rule(project, files, file, fact):
+    """An imported Cursor rule comes up when a file that its globs match is edited."""
+    project.bring(files)
+    edit = {"kind": "tool_call", "tool": "edit", "files": [file]}
+    assert has(fact, project.told(user("Carry on."), edit))
+
+
+def lookalike(project, records, fact):
+    """A Qwen Code transcript is not taken for one of Claude Code's that holds nothing new."""
+    assert "s.jsonl: not read" in project.backfill(records, status=1).stderr
 
 
 def stream(project, about, events, files=(), tells=(), never=(), until=None):

@@ -45,6 +45,18 @@ def test_a_file_without_frontmatter_is_still_read():
 
 
 @pytest.mark.parametrize(
+    "path, kind",
+    [
+        ("memory/task_completion.md", "project"),
+        ("memory/user-accounts.md", "project"),
+        ("user/user_role.md", "user"),
+    ],
+)
+def test_a_name_alone_makes_no_past_task_and_no_note_about_the_user(path, kind):
+    assert parse(b"Some words", Path(path)).type == kind
+
+
+@pytest.mark.parametrize(
     "content, line, cause",
     [
         (b"---\nname: a\nkeywords: [x\ntype: user\n---\ntext", 4, "not valid YAML"),

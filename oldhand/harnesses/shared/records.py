@@ -52,11 +52,11 @@ def opening(path: Path, lines: int = 200) -> Iterator[Json]:
         return
 
 
-def first_text(path: Path) -> str:
+def first_text(path: Path, characters: int = 1_000) -> str:
     try:
         if path.is_file():
             with path.open(encoding="utf-8-sig", errors="replace") as file:
-                return file.read(1_000)
+                return file.read(characters)
     except OSError:
         pass
     return ""

@@ -93,7 +93,7 @@ def read(path: Path) -> Memory:
     return parse(read_plain(path, MAX_FILE_BYTES), path)
 
 
-def parse(content: bytes, path: Path) -> Memory:
+def parse(content: bytes, path: Path, *, typed_by_name: bool = True) -> Memory:
     """Missing fields are taken from the file's name and first line."""
     text = clean(decode(content))
     if visible(path.name) != path.name or "\n" in path.name:
@@ -106,8 +106,7 @@ def parse(content: bytes, path: Path) -> Memory:
     written_by = _text(fields, "format")
     if written_by.isdecimal() and len(written_by) < 9 and int(written_by) > FORMAT:
         raise BadMemoryFile(f"format {written_by} needs a newer oldhand", _line_of("format", text))
-    first_line = next((line.strip("# ") for line in body.splitlines() if line.strip("# ")), "")
-    description = _text(fields, "description") or one_line(first_line, 150)
+    description = _text(fields, "description") or first_line(body)
     if not description:
         raise BadMemoryFile("it has no description and no text")
     triggers = fields.get("triggers")
@@ -119,7 +118,7 @@ def parse(content: bytes, path: Path) -> Memory:
     identity = _text(fields, "id")
     return Memory(
         name=shorten(_text(fields, "name") or _text(fields, "title") or clean(path.stem), MAX_NAME),
-        type=_type(_text(fields, "type"), path),
+        type=_type(_text(fields, "type"), _type_in_name(path) if typed_by_name else ""),
         description=description,
         body=body,
         keywords=_texts(fields, "keywords"),
@@ -138,6 +137,11 @@ def parse(content: bytes, path: Path) -> Memory:
         id=identity if written_by and _ID.fullmatch(identity) else "",
         file=path,
     )
+
+
+def first_line(body: str) -> str:
+    lines = (line.strip("# ") for line in body.splitlines())
+    return one_line(next(filter(None, lines), ""), 150)
 
 
 def decode(content: bytes) -> str:
@@ -166,11 +170,11 @@ def split(text: str) -> tuple[dict[str, Any], str]:
     opening = _TITLE_THEN_FENCE.match(text)
     if not opening:
         return {}, text
-    first_line = _line_at(text, opening.end())
+    start = _line_at(text, opening.end())
     closing = _FENCE.search(text, opening.end())
     if not closing:
-        raise BadMemoryFile("the frontmatter has no closing `---`", first_line - 1)
-    fields = _load(text[opening.end() : closing.start()], first_line)
+        raise BadMemoryFile("the frontmatter has no closing `---`", start - 1)
+    fields = _load(text[opening.end() : closing.start()], start)
     nested = fields.get("metadata")
     if isinstance(nested, Mapping):
         fields = _lower_keys(nested) | fields
@@ -195,11 +199,17 @@ def _quote_prose(field: re.Match[str]) -> str:
     return field[1] + "'" + field[2].rstrip().replace("'", "''") + "'"
 
 
-def _type(declared: str, path: Path) -> MemoryType:
+def _type(declared: str, guessed: str) -> MemoryType:
     """Other tools have types of their own; those are facts about the project to us."""
     declared = unicodedata.normalize("NFKC", declared).lower().rstrip(".,;").removesuffix("s")
-    guesses = (declared, re.split(r"[_-]", path.stem.lower())[0])
-    return cast(MemoryType, next((t for t in guesses if t in MEMORY_TYPES), "project"))
+    return cast(MemoryType, next((t for t in (declared, guessed) if t in MEMORY_TYPES), "project"))
+
+
+def _type_in_name(path: Path) -> str:
+    """`task_queue.md` and `user_accounts.md` are about the product. A wrong `task` would never be
+    told and a wrong `user` always, so these must be declared, outside the user's own folder."""
+    word = re.split(r"[_-]", path.stem.lower())[0]
+    return "" if word == "task" or (word == "user" and path.parent.name != "user") else word
 
 
 def _check(fields: Mapping[str, Any], text: str) -> Check | None:

@@ -12,8 +12,9 @@ from oldhand.text.trim import sentences
 
 
 def is_loaded(candidate: Candidate, files: Sequence[Path]) -> bool:
+    """A folder among the files holds rules that the client loads when they apply."""
     memory = candidate.memory
-    if memory.file in files:
+    if memory.file in files or any(_lies_in(o, file) for o in memory.origins for file in files):
         return True
     blocks = [block for file in files for block in blocks_of(file, stamp_of(str(file.resolve())))]
     if blocks and (line := line_for(memory)) and any(line in block for block, _ in blocks):
@@ -30,6 +31,11 @@ def is_loaded(candidate: Candidate, files: Sequence[Path]) -> bool:
         any(len(words & said) >= SAME_SHARE * len(words) for _, said in blocks)
         for words in statements
     )
+
+
+def _lies_in(origin: str, place: Path) -> bool:
+    """By its last two names, since a subfolder may have rules of its own."""
+    return f"/{place.parent.name}/{place.name}/" in f"/{origin}/"
 
 
 def _names(command: str, blocks: Sequence[tuple[str, frozenset[str]]]) -> bool:

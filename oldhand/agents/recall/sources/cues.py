@@ -93,8 +93,8 @@ class CueFinder:
             key, cue = candidate.memory.key, candidate.cue
             candidate.can_hold &= can_hold
             if candidate.can_hold and key not in holding:
-                is_teams = self._store.project.is_teams(candidate.memory.file)
-                candidate.can_hold = not is_teams or len(holding) < _MAX_TEAM_HOLDS
+                is_others = standing.is_others(candidate.memory, self._store)
+                candidate.can_hold = not is_others or len(holding) < _MAX_TEAM_HOLDS
                 holding.update([key] * candidate.can_hold)
             if _is_news(cue, key, focus) or (candidate.can_hold and key not in focus.held):
                 candidates.setdefault(f"{cue} {key}", candidate)

@@ -21,8 +21,12 @@ _GLOSS = re.compile(r"^(?:\*\*)?(?:Why|How to apply)\b", re.M)
 def marked(memories: Sequence[Memory], store: Store) -> list[Memory]:
     """The user's own before a repository's, and of each, those with `always` first."""
     always = [memory for memory in memories if memory.always_applies]
-    is_teams = store.project.is_teams
-    return sorted(always, key=lambda m: (is_teams(m.file), not m.always))[:_MAX_MARKED]
+    return sorted(always, key=lambda m: (is_others(m, store), not m.always))[:_MAX_MARKED]
+
+
+def is_others(memory: Memory, store: Store) -> bool:
+    """It came with the repository, or was imported and is not about the user."""
+    return store.project.is_teams(memory.file) or (memory.is_imported and memory.type != "user")
 
 
 def standing(memories: Sequence[Memory], store: Store, rules: RuleBook) -> list[Candidate]:
