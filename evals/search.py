@@ -17,16 +17,32 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import wait
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from evals import synthetic
+from oldhand.store.index import chroma
+from oldhand.store.index.background import loading
+from oldhand.store.index.embeddings import load_embedder
 from oldhand.store.store import Store
 from oldhand.tools.recall import shallow
 
 QUERIES, WARM_UP, RESULTS = 400, 20, 5
 
 Timed = Callable[[str], float]
+
+
+def opened(kept: Path, size: int, as_sidecar: bool) -> Store:
+    store = synthetic.indexed_store(kept / str(size), size)
+    if not as_sidecar:
+        return store
+    store.close()
+    store = synthetic.open_store(kept / str(size), hurried=True)
+    wait([loading(load_embedder, ""), loading(chroma.load)])
+    while store.index.upkeep():
+        pass
+    return store
 
 
 def ours(store: Store, query: str) -> float:
@@ -72,10 +88,11 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, metavar="FOLDER")
     parser.add_argument("--mem0", type=Path, metavar="PYTHON")
     parser.add_argument("--memories", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--as-sidecar", action="store_true")
     options = parser.parse_args()
     with ExitStack() as stack:
         kept = (options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))).resolve()
-        built = (synthetic.indexed_store(kept / str(size), size) for size in options.memories)
+        built = (opened(kept, size, options.as_sidecar) for size in options.memories)
         stores = [stack.enter_context(closing(store)) for store in built]
         contestants: dict[str, Timed] = {
             f"oldhand_{len(store.memories)}": functools.partial(ours, store) for store in stores

@@ -71,10 +71,10 @@ def fill(repository: Path, size: int) -> None:
             file.write_text(memory(number, kind))
 
 
-def open_store(folder: Path) -> EmbeddedStore:
+def open_store(folder: Path, *, hurried: bool = False) -> EmbeddedStore:
     """That of `folder/project`, kept in `folder/home`."""
     settings = Settings(folder / "home")
-    return EmbeddedStore(locate(folder / "project", settings), settings)
+    return EmbeddedStore(locate(folder / "project", settings), settings, hurried=hurried)
 
 
 def indexed_store(folder: Path, size: int, checks: int | None = CHECKS) -> EmbeddedStore:

@@ -33,7 +33,7 @@ from oldhand.signals import (
     withholding,
 )
 from oldhand.store.files import memory_file
-from oldhand.store.index import pieces
+from oldhand.store.index import memory_text
 from oldhand.store.settings_file import save_settings
 from oldhand.text import dates, passages, secrets, terms, trim
 
@@ -143,7 +143,7 @@ def _export(data: bytes) -> None:
 def _memory(data: bytes) -> None:
     memory = memory_file.parse(data, Path("a.md"))
     triggers.TriggerTable([memory]).by_paths(["src/a.py"])
-    pieces.handles_of(memory)
+    memory_text.handles_of(memory)
     memory_file.parse(memory_file.render(memory), Path("a.md"))
     memory_file.amend(data, memory, memory.model_copy(update={"topic": "b"}))
 

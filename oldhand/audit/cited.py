@@ -8,7 +8,7 @@ from typing import Literal
 from oldhand.models.memory import Memory
 from oldhand.rules.book import RuleBook
 from oldhand.rules.schemas.audit import StalenessRule
-from oldhand.store.index.pieces import SPAN, fixed_part
+from oldhand.store.index.memory_text import SPAN, fixed_part
 from oldhand.text.dates import first_date
 
 Kind = Literal["path", "symbol", "command"]

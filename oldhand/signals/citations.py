@@ -16,7 +16,7 @@ from oldhand.models.memory import Memory
 from oldhand.rules.book import RuleBook
 from oldhand.rules.schemas.signals import CitationRule
 from oldhand.signals.commands import Command
-from oldhand.store.index import pieces
+from oldhand.store.index import memory_text
 from oldhand.store.index.search import Index
 from oldhand.text.stems import stems
 
@@ -95,7 +95,7 @@ def _asks_for(memory: Memory, assignment: str, rules: RuleBook) -> bool:
     whole = re.compile(rf"(?<![\w-]){re.escape(assignment[:200])}(?![\w-])")
     stances = {
         _stance(line[: found.start()], rules.citations)
-        for line in pieces.lines_of(memory)
+        for line in memory_text.lines_of(memory)
         for found in whole.finditer(line)
     }
     return stances - {"mention"} == {"do"}
@@ -149,7 +149,7 @@ def _by_path(path: str, index: Index, rules: RuleBook) -> Iterator[_Found]:
         above = (
             (memory, cited)
             for memory, cited in citing(f"path {folder}")
-            if cited.words and pieces.fixed_part(cited.text) == folder
+            if cited.words and memory_text.fixed_part(cited.text) == folder
         )
         yield if_few(
             [(m, c) for m, c in above if (fnmatch(path, c.text) if "*" in c.text else end > 1)]
@@ -157,15 +157,17 @@ def _by_path(path: str, index: Index, rules: RuleBook) -> Iterator[_Found]:
     kind = posixpath.splitext(path)[1]
     akin = (
         (memory, cited)
-        for part in sorted(pieces.path_parts(path))
+        for part in sorted(memory_text.path_parts(path))
         for memory, cited in citing(f"subject {part}")
-        if kind and cited.text.endswith(kind) and part in pieces.subjects_of(memory, cited.text)
+        if kind
+        and cited.text.endswith(kind)
+        and part in memory_text.subjects_of(memory, cited.text)
     )
     yield if_few(list(akin))
 
 
 def _rank(memory: Memory, cited: Citation, said: set[str]) -> tuple[int, ...]:
-    shared = len(said & set(stems(pieces.title_of(memory))))
+    shared = len(said & set(stems(memory_text.title_of(memory))))
     return memory.guard, len(cited.words), cited.in_title, shared, cited.stance == "avoid"
 
 
@@ -192,13 +194,13 @@ def _read(description: str, body: str, rule: CitationRule) -> tuple[list[Citatio
     """Code spans, and paths. A path has no `words` if the memory only lists it among many."""
     spans, paths = [], []
     for number, line in enumerate([description, *body.splitlines()]):
-        for span in pieces.SPAN.finditer(line):
-            if words := tuple(pieces.literal_words(span[1])):
+        for span in memory_text.SPAN.finditer(line):
+            if words := tuple(memory_text.literal_words(span[1])):
                 stance = _stance(line[: span.start()], rule)
                 if stance == "mention" and rule.subject.search(line[span.end() :][:30]):
                     stance = "moment"
                 spans.append(Citation(span[1], words, stance, number == 0, line))
-        paths += [(path, number == 0, line) for path in pieces.paths_in(line)]
+        paths += [(path, number == 0, line) for path in memory_text.paths_in(line)]
     is_a_map = len({path for path, _, _ in paths}) > rule.most_paths
     return spans, [
         Citation(
@@ -210,7 +212,7 @@ def _read(description: str, body: str, rule: CitationRule) -> tuple[list[Citatio
 
 def _stance(before: str, rule: CitationRule) -> Stance:
     """From the last words of the clause before a span: any negation, or else the nearest cue."""
-    words = _CLAUSE_END.split(pieces.SPAN.sub("`", before[-300:]))[-1].split()
+    words = _CLAUSE_END.split(memory_text.SPAN.sub("`", before[-300:]))[-1].split()
     clause = " ".join(words[-_CUE_WORDS:])
     if rule.avoid.search(clause):
         return "avoid"

@@ -8,7 +8,7 @@ from oldhand.models.evidence import Assessment
 from oldhand.models.memory import Memory
 from oldhand.signals import citations, triggers
 from oldhand.signals.session import Act, Session
-from oldhand.store.index import pieces
+from oldhand.store.index import memory_text
 from oldhand.text.trim import code, one_line
 
 _READ_CHARACTERS = 2_000
@@ -101,8 +101,8 @@ def _went_unused(memory: Memory, session: Session, told_at: int) -> bool:
 def _names(memory: Memory, request: str) -> Sequence[str]:
     return [
         name
-        for line in pieces.lines_of(memory)
-        for name in (*pieces.SPAN.findall(line), *pieces.paths_in(line))
+        for line in memory_text.lines_of(memory)
+        for name in (*memory_text.SPAN.findall(line), *memory_text.paths_in(line))
         if len(name) > 5 and name not in request
     ]
 

@@ -12,7 +12,7 @@ from oldhand.models.memory import Memory
 from oldhand.rules.book import RuleBook
 from oldhand.signals.checks import CheckTable
 from oldhand.signals.traps import harm
-from oldhand.store.index.pieces import SPAN
+from oldhand.store.index.memory_text import SPAN
 from oldhand.text.secrets import redact
 from oldhand.text.trim import clean, one_line
 from oldhand.tools.staging import triggers_from

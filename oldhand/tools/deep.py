@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from oldhand.models.memory import Memory
-from oldhand.store.index.pieces import EMBEDDED_CHARACTERS
+from oldhand.store.index.memory_text import EMBEDDED_CHARACTERS
 from oldhand.store.index.ranking import Hit
 from oldhand.store.store import Store
 from oldhand.text.passages import pack

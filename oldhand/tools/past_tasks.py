@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from oldhand.store.index.pieces import files_of
+from oldhand.store.index.memory_text import files_of
 from oldhand.store.index.ranking import Hit
 from oldhand.store.store import Store
 from oldhand.text.stems import stems

@@ -95,7 +95,7 @@ class RecallAgent:
         event, number, cues = earlier["event"], earlier["number"], earlier["cues"]
         focus = Focus.of(event.session, self._store.journal)
         focus.known.update(note.memory.key for note in earlier.get("notes", []))
-        if not any(self._store.index.catalog.searched.values()) or focus.since > number:
+        if not self._store.index.catalog.has_searchable or focus.since > number:
             return None
         state: RecallState = {"event": event, "number": number, "progress": earlier["progress"]}
         return state | {"focus": focus, "cues": Cues(cues.area, cues.failed, [])}

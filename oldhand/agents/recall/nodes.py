@@ -55,7 +55,7 @@ def attend(state: RecallState, runtime: RecallRuntime) -> RecallState:
     is_routine = event.kind.startswith("tool_") and not state["cues"].failed
     listed = [] if is_routine else context.judge.attend(state["situation"])
     kept = [i for i in listed if _mark(i) not in focus.searched and i.score >= focus.high_mark]
-    if kept and context.store.index.catalog.searched[False]:
+    if kept and context.store.index.catalog.searchable_notes:
         context.store.index.expect(kept[0].recall)
     return {"progress": Progress(attention=kept, dropped=[i for i in listed if i not in kept])}
 

@@ -54,8 +54,9 @@ class Catalog:
         self.documents: dict[int, Memory] = {}
         self.by_key: dict[str, Memory] = {}
         self.names: Counter[str] = Counter()
-        self.searched: dict[bool, set[str]] = {False: set(), True: set()}
-        """The files that likeness may bring up: task summaries under True."""
+        self.searchable_notes: set[str] = set()
+        """The files that a search may bring up, other than task summaries."""
+        self.searchable_tasks: set[str] = set()
         self.changed: set[int] = set()
         """Documents that came or went, until the vectors have taken note."""
         self._entries: dict[str, tuple[int, Memory]] = {}
@@ -72,6 +73,10 @@ class Catalog:
         if self._memories is None:
             self._memories = [self._entries[path][1] for path in sorted(self._entries)]
         return self._memories
+
+    @property
+    def has_searchable(self) -> bool:
+        return bool(self.searchable_notes or self.searchable_tasks)
 
     def number_of(self, memory: Memory) -> int | None:
         entry = self._entries.get(str(memory.file))
@@ -141,9 +146,9 @@ class Catalog:
         for handle in (document, memory.key):
             self._copies.setdefault(handle, []).append(memory)
         if len(self._copies[memory.key]) > 1:
-            self._settle(memory.key)
+            self._choose_copy(memory.key)
         if not memory.is_triggered:
-            self.searched[memory.type == "task"].add(path)
+            self._searchable(memory).add(path)
         if memory.comes_unsought:
             self._cued[path], self._cued_list = memory, None
         self.changed.add(document)
@@ -158,15 +163,18 @@ class Catalog:
         if document in self._copies:
             self.documents[document] = self._copies[document][-1]
         if memory.key in self._copies:
-            self._settle(memory.key)
+            self._choose_copy(memory.key)
         self.names[memory.name] -= 1
-        self.searched[memory.type == "task"].discard(path)
+        self._searchable(memory).discard(path)
         if self._cued.pop(path, None):
             self._cued_list = None
         self.changed.add(document)
         self._memories = None
 
-    def _settle(self, key: str) -> None:
+    def _searchable(self, memory: Memory) -> set[str]:
+        return self.searchable_tasks if memory.type == "task" else self.searchable_notes
+
+    def _choose_copy(self, key: str) -> None:
         """A later folder outranks an earlier, so a repository cannot pose as a private memory."""
         self.by_key[key], self._cued_list = max(reversed(self._copies[key]), key=self._rank), None
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Container, Iterable
 
 from oldhand.models.memory import Memory
-from oldhand.store.index import pieces
+from oldhand.store.index import memory_text
 from oldhand.text.stems import weighed
 
 _TABLES = """
@@ -35,7 +35,10 @@ class FullText:
             database.execute(statement)
 
     def add(self, document: int, memory: Memory) -> None:
-        texts = (pieces.title_of(memory), "\n".join([*pieces.moments_of(memory), memory.body]))
+        texts = (
+            memory_text.title_of(memory),
+            "\n".join([*memory_text.moments_of(memory), memory.body]),
+        )
         title, body = (" ".join(t for t, _ in weighed(text, query=False)) for text in texts)
         self._database.execute(
             "INSERT INTO words (rowid, title, body) VALUES (?, ?, ?)", (document, title, body)
@@ -103,7 +106,9 @@ class FullText:
         return found
 
     def _count(self, document: int, memory: Memory, sign: int) -> None:
-        held = Counter(t for section in pieces.sections_of(memory) for t in (ALL, *section.counts))
+        held = Counter(
+            t for section in memory_text.sections_of(memory) for t in (ALL, *section.counts)
+        )
         rows = [(is_task(document), term, sign * times) for term, times in held.items()]
         self._database.executemany(
             """INSERT INTO holders VALUES (?1, ?2, ?3)
@@ -121,7 +126,7 @@ def _handles(memory: Memory) -> set[str]:
     """A memory with triggers has said for itself when it applies."""
     is_foreseen = memory.is_foreseen and not memory.guard
     has_own = memory.type == "task" or memory.is_triggered or memory.triggers or is_foreseen
-    return set() if has_own else set(pieces.handles_of(memory))
+    return set() if has_own else set(memory_text.handles_of(memory))
 
 
 def _joined(operator: str, terms: Iterable[str]) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from oldhand.models.memory import Memory
 from oldhand.store.index.embeddings import Vector
 from oldhand.store.index.fulltext import ALL
-from oldhand.store.index.pieces import Section, lookalikes_of, sections_of
+from oldhand.store.index.memory_text import Section, lookalikes_of, sections_of
 from oldhand.text.stems import weighed
 
 _WORD = 0.1

@@ -15,7 +15,7 @@ from oldhand.store.disk import connect, make_private_folder
 from oldhand.store.index.catalog import Catalog, CuesOf, Problem
 from oldhand.store.index.chroma import EmbeddedBackend, VectorBackend
 from oldhand.store.index.embeddings import Vector
-from oldhand.store.index.pieces import EMBEDDED_CHARACTERS, QUERY_CHARACTERS, sections_of
+from oldhand.store.index.memory_text import EMBEDDED_CHARACTERS, QUERY_CHARACTERS, sections_of
 from oldhand.store.index.ranking import Hit, Ranker, shares_of
 from oldhand.store.index.topics import Topic
 from oldhand.store.index.vector_loader import FEW, VectorLoader, finish
@@ -145,7 +145,7 @@ class Index:
         """The cosine with the nearest past task's goal; 0 if there is none, or no embeddings."""
 
         def work() -> float:
-            asked = self._embedded(request, True) if self.catalog.searched[True] else None
+            asked = self._embedded(request, True) if self.catalog.searchable_tasks else None
             if asked is None or self._vectors is None:
                 return 0
             found = map(self._vectors.rows, self._vectors.nearest(asked, True, 1))
@@ -168,7 +168,7 @@ class Index:
         return [memory for memory in few if name.casefold() in memory.handles]
 
     def citing(self, handle: str, limit: int) -> list[Memory]:
-        """See `pieces.handles_of`."""
+        """See `memory_text.handles_of`."""
         found = self._rebuilding(lambda: self.catalog.text.citing(handle, limit))
         return [self.catalog.documents[n] for n in found if n in self.catalog.documents]
 

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from oldhand.models.memory import Memory
-from oldhand.store.index.pieces import title_of
+from oldhand.store.index.memory_text import title_of
 from oldhand.text.stems import stems
 
 PAST_TASKS = "tasks"

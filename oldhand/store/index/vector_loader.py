@@ -56,7 +56,7 @@ class VectorLoader:
                 vectors.open_chroma()
                 finish(vectors.embed_missing(tasks))
                 finish(vectors.fill_chroma(_BATCH))
-            elif tasks is False and len(self._catalog.searched[False]) < FEW:
+            elif tasks is False and len(self._catalog.searchable_notes) < FEW:
                 finish(itertools.islice(vectors.embed_missing(False), _SLICES_IN_A_HURRY))
             vectors.centre()
             return vectors.embed(text)

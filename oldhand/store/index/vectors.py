@@ -17,7 +17,7 @@ from cachetools import LRUCache
 
 from oldhand.models.memory import Memory
 from oldhand.store.database import transaction
-from oldhand.store.index import pieces
+from oldhand.store.index import memory_text
 from oldhand.store.index.catalog import Catalog
 from oldhand.store.index.chroma import Chroma, VectorBackend
 from oldhand.store.index.embeddings import Embedder, Vector
@@ -83,7 +83,7 @@ class Vectors:
         return self._queries[text]
 
     def rows(self, document: int) -> Vector | None:
-        """One for each text of `pieces.to_embed`. None if it is not embedded yet."""
+        """One for each text of `memory_text.to_embed`. None if it is not embedded yet."""
         row = self._database.execute(
             "SELECT width, vector FROM vectors WHERE document = ? AND embedder = ?",
             (document, self._embedder.name),
@@ -120,7 +120,7 @@ class Vectors:
                 return
             document = next(iter(missing))
             if memory := self._catalog.documents.get(document):
-                texts, vectors = pieces.to_embed(memory), []
+                texts, vectors = memory_text.to_embed(memory), []
                 for at in range(0, len(texts), _TEXTS_PER_SLICE):
                     yield
                     vectors += self._embedder.embed_many(texts[at : at + _TEXTS_PER_SLICE])
@@ -177,7 +177,7 @@ class Vectors:
             else:
                 whole = _one_vector(self._catalog.documents[document], rows)
                 self._scanned[is_task(document)].add(document, whole)
-            if not is_task(document) and len(self._catalog.searched[False]) <= _CENTRE_SAMPLE:
+            if not is_task(document) and len(self._catalog.searchable_notes) <= _CENTRE_SAMPLE:
                 self._centre = None
 
     @functools.cached_property
@@ -219,7 +219,7 @@ def _one_vector(memory: Memory, rows: Vector) -> Vector:
     """The one vector by which it is shortlisted. All its passages count as much as one heading."""
     if memory.type == "task":
         return _unit(rows[0])
-    ends = len(pieces.headings_of(memory)), len(rows) - len(pieces.lookalikes_of(memory))
+    ends = len(memory_text.headings_of(memory)), len(rows) - len(memory_text.lookalikes_of(memory))
     headings, passages, _ = np.split(rows, ends)
     return _unit(headings.sum(0) + passages.sum(0) / max(len(passages), 1))
 

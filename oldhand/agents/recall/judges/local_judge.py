@@ -12,7 +12,7 @@ from oldhand.agents.recall.judges.questions import (
 from oldhand.models.event import Event
 from oldhand.rules.book import RuleBook
 from oldhand.signals import symptoms
-from oldhand.store.index.pieces import EMBEDDED_CHARACTERS
+from oldhand.store.index.memory_text import EMBEDDED_CHARACTERS
 from oldhand.store.store import Store
 from oldhand.text.stems import stems
 from oldhand.text.trim import head_and_tail, one_line
@@ -49,7 +49,7 @@ class LocalRecallJudge:
     def choose(self, situation: Situation, progress: Progress) -> Search | None:
         """A named memory, then one search; the slow tools only where the event calls for them."""
         rule, is_request = self._rules.recall, situation.event.kind == "task"
-        has_notes = bool(self._store.index.catalog.searched[False])
+        has_notes = bool(self._store.index.catalog.searchable_notes)
         plans: list[Search] = []
         for item in progress.attention:
             text = item.recall

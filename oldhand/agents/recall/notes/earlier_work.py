@@ -3,7 +3,7 @@
 import re
 
 from oldhand.models.memory import Memory
-from oldhand.store.index.pieces import files_of
+from oldhand.store.index.memory_text import files_of
 from oldhand.store.store import Store
 from oldhand.text.trim import code, one_line
 

@@ -133,7 +133,7 @@ class CueFinder:
                 # What a model foresaw is no part of a guard.
                 holds = memory.guard and triggers.risks(memory, command)
                 yield Candidate(memory=memory, cue="command", can_hold=holds)
-            if place < _MAX_COMMANDS_LOOKED_UP and self._store.index.catalog.searched[False]:
+            if place < _MAX_COMMANDS_LOOKED_UP and self._store.index.catalog.searchable_notes:
                 writes = tuple(areas.relative(join(directory, p), roots) for p in command.writes)
                 placed = replace(command, writes=writes)
                 if cited := citations.called_for(placed, self._store.index):
