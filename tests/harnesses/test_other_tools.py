@@ -58,6 +58,7 @@ def test_globs_are_read_in_every_layout(globs, layout):
     [
         ("description:\nglobs:\nalwaysApply: true", True, ()),
         ("globs: *.ts\nalwaysApply: True # yes", True, ()),
+        ("```yaml\nglobs: *.ts\n```", None, ("*.ts",)),
         ("globs: **/*", True, ()),
         ("description: >-\n  On\n  billing\nglobs: []", None, ()),
         ("globs: ./a/*.{c,{h,s}},!a/b.c", None, ("a/*.c", "a/*.h", "a/*.s")),
@@ -123,6 +124,7 @@ def test_of_mem0_only_what_outlasts_a_run_is_kept():
         ("Releases are cut from tags", None),
         ("The staging database is frozen", date(2026, 4, 1)),
     ]
+    assert exported([{"id": "1", "memory": "Frozen", "expiration_date": "1/4/26"}])[0].why_left_out
 
 
 def test_openmemorys_archive_gives_its_active_memories():
@@ -138,6 +140,7 @@ def test_openmemorys_archive_gives_its_active_memories():
         (b'[{"name": "db", "memory": "512Mi"}]', "holds no memories"),
         (b'{"results": [', "not valid JSON"),
         (b"[" * 100_000, "nested too deeply"),
+        (b"[" + b"{}," * 1_000_000, "parts"),
         (b"PK\x03\x04", "no archive"),
         (zipped(b" " * (exports.MAX_BYTES + 1)), "larger than"),
     ],

@@ -89,7 +89,9 @@ def test_a_copy_follows_its_original_from_any_checkout(put, backfill, repo, memo
 
 def test_a_later_export_updates_the_first(put, backfill, memory):
     backfill(put("../one.json", [{"id": "1", "memory": "Deploys on Mondays"}]))
-    backfill(put("../two.json", [{"id": "1", "memory": "Deploys on Fridays"}]))
+    later = put("../two.json", "")
+    later.write_text('[{"id": "1", "memory": "Deploys on Fridays"}]', "utf-16")
+    backfill(later)
     assert bodies(memory) == ["Deploys on Fridays"]
 
 

@@ -15,6 +15,8 @@ from oldhand.text.json_fields import Json, mapping, mappings, moment, string, st
 
 MAX_BYTES = 50_000_000
 MAX_NOTES = 2_000
+_MAX_BRACKETS = 1_000_000
+"""Once read, each `{}` takes far more room than its two bytes."""
 
 CLAUDE_MEM = re.compile(r'"totalObservations"\s*+:|"observations"\s*+:\s*+\[')
 MEM0 = re.compile(r'"memory"\s*+:\s*+"|"memories"\s*+:\s*+\[')
@@ -85,6 +87,8 @@ def _why_not_from_mem0(record: Json) -> str:
 
 def _from_mem0(record: Json, key: str) -> Original:
     updated, until = _day(record, "updated_at", "created_at"), _day(record, "expiration_date")
+    if record.get("expiration_date") and not until:
+        return left_out("its `expiration_date` is not YYYY-MM-DD", key)
     return note("", "", string(record, "memory", "content"), key=key, updated=updated, until=until)
 
 
@@ -137,6 +141,8 @@ def _unzipped(content: bytes) -> bytes:
 def _document(content: bytes) -> Any:
     if len(content) > MAX_BYTES:
         raise BadMemoryFile(f"it is larger than {MAX_BYTES:,} bytes; export fewer at a time")
+    if content.count(b"{") + content.count(b"[") > _MAX_BRACKETS:
+        raise BadMemoryFile(f"it has more than {_MAX_BRACKETS:,} parts; export fewer at a time")
     try:
         return json.loads(content)
     except json.JSONDecodeError as error:

@@ -10,7 +10,7 @@ from oldhand.store.files.frontmatter import MAX_CHARACTERS
 
 MAX_GLOBS = 200
 
-_OPENING = re.compile(r"\s*+---[^\S\n]*+\n(?=\s*+(?:#|---|[\w\"'-]++[^\S\n]*+:))")
+_OPENING = re.compile(r"\s*+---[^\S\n]*+\n(?=\s*+(?:#|---|```|[\w\"'-]++[^\S\n]*+:))")
 _CLOSING = re.compile(r"^---[^\S\n]*+$", re.M)
 _FIELD = re.compile(r"^[\"']?(\w[\w-]*+)[\"']?[^\S\n]*+:(.*+(?:\n(?:[ \t\]#-].*+|$))*+)", re.M)
 _COMMENT = re.compile(r"(?<!\S)#.*")

@@ -90,6 +90,7 @@ def _is_export(file: Path) -> bool:
     if file.suffix.lower() == ".zip":
         return file.name.startswith("memories_export")
     opening = first_text(file, _SNIFFED) if file.suffix.lower() == ".json" else ""
+    opening = opening.replace("\0", "")  # PowerShell's `>` writes UTF-16
     return bool(exports.CLAUDE_MEM.search(opening) or exports.MEM0.search(opening))
 
 
