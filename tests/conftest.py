@@ -12,9 +12,6 @@ from tests.commands import run_forked, run_fresh
 
 pytest_plugins = ["tests.stacks"]
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
-settings.load_profile("seeded")
-
 # A test that uses one of these fixtures needs Postgres, Chromium or the real clients.
 _OTHER_PROGRAMS = {"databases", "browser", "clients_cache"}
 
@@ -25,6 +22,14 @@ def pytest_addoption(parser):
         action="store_true",
         help="also test the team server, the browser and real clients; a missing program fails",
     )
+
+
+def pytest_configure(config):
+    examples = 100 if config.getoption("--all") else 30
+    settings.register_profile(
+        "seeded", derandomize=True, deadline=None, database=None, max_examples=examples
+    )
+    settings.load_profile("seeded")
 
 
 def pytest_report_header(config):

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
+import chromadb  # noqa: F401
 import openai.resources.chat  # noqa: F401
 import pytest  # noqa: F401 (each fork imports the main script again)
 

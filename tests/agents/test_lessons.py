@@ -263,6 +263,14 @@ ORDINARY_WORK = {
         fail("make test", NO_URL),
         run("DATABASE_URL=/private/var/folders/x1/T/db make test", PASSED),
     ],
+    "a pass on another file": [
+        fail("pytest tests/test_db.py", NO_URL),
+        run("CI=1 pytest tests/test_cart.py", PASSED),
+    ],
+    "a pass that ran no test": [
+        fail("python -m unittest", NO_URL),
+        run("CI=1 python -m unittest", "Ran 0 tests\nOK"),
+    ],
     "a narrower run": [fail("pytest", ASSERTION), run("pytest -k total", PASSED)],
     "a flaky run": [fail("make test", "Error: request timed out"), run("make test", PASSED)],
     "a typo": [fail("npm run biuld", 'Missing script: "biuld"'), run("CI=1 npm run build", "ok")],
@@ -351,6 +359,13 @@ def test_an_unproven_fix_waits_until_another_session_confirms_it(memory, cli, do
     play(memory, session(*UNPROVEN[doubt]))
     assert len(lessons(memory)) == 1
     assert json.loads(cli("review", "--waiting", "--json").stdout) == []
+
+
+def test_two_unproven_fixes_that_differ_do_not_confirm_each_other(memory):
+    failure, change, _ = UNPROVEN["files were changed too"]
+    for variable in ("CGO_ENABLED=0", "GOFLAGS=-mod=mod"):
+        play(memory, session(failure, change, run(f"{variable} go test ./cart", "ok  \tshop/cart")))
+    assert lessons(memory) == []
 
 
 def test_the_user_can_accept_an_unproven_fix(memory, cli):

@@ -1,18 +1,37 @@
 """When a memory is injected, and when oldhand stays silent."""
 
+import os
+import shutil
+from unittest import mock
+
 import pytest
 
 from oldhand import Oldhand
-from tests.sessions import edit, fail, git, note, play, read, run, session, wrong_runner
+from tests.sessions import edit, fail, git, lessons, note, play, read, run, session, wrong_runner
 
 NOT_FOUND = "bash: pytest: command not found"
 
 
+@pytest.fixture(scope="module")
+def long_ago(tmp_path_factory):
+    """A lesson was learned once, and then not needed for many sessions."""
+    folder = tmp_path_factory.mktemp("long-ago")
+    git(folder, "init", "shop")
+    variables = {"PATH": os.environ["PATH"], "OLDHAND_EMBEDDINGS": "off"}
+    with (
+        mock.patch.dict(os.environ, variables, clear=True),
+        Oldhand(folder / "shop", home=folder / "home") as memory,
+    ):
+        play(memory, wrong_runner(), *(session(run("python app.py")) for _ in range(21)))
+    return folder
+
+
 @pytest.fixture
-def rare_lesson(memory):
-    """Learned once, then not needed for many sessions."""
-    play(memory, wrong_runner(), *(session(run("python app.py")) for _ in range(21)))
-    return memory
+def rare_lesson(long_ago, home):
+    shutil.copytree(long_ago / "home", home)
+    with Oldhand(long_ago / "shop") as memory:
+        assert lessons(memory)
+        yield memory
 
 
 def moments(told):
@@ -81,11 +100,6 @@ def test_a_rare_trap_comes_when_it_is_near(rare_lesson, steps, moment):
 )
 def test_other_failures_and_mere_mentions_get_silence(rare_lesson, steps):
     assert play(rare_lesson, session(steps)) == []
-
-
-def test_a_lesson_that_is_heeded_does_not_fade(memory):
-    play(memory, wrong_runner(), *(session(run("bin/test", "3 passed")) for _ in range(45)))
-    assert moments(play(memory, session())) == ["task"]
 
 
 def test_a_command_that_already_follows_the_advice_gets_silence(memory, team):

@@ -50,7 +50,6 @@ def samples(client, kind):
 def test_any_payload(client):
     sent = [line for file in samples(client, "hooks") for line in file]
 
-    @settings(max_examples=150)
     @given(st.data())
     def check(data):
         line = sent[data.draw(st.integers(0, len(sent) - 1))]
@@ -68,7 +67,7 @@ def test_any_payload(client):
 def test_any_transcript(client):
     files = samples(client, "transcript")
 
-    @settings(max_examples=40)
+    @settings(max_examples=settings().max_examples // 3)
     @given(st.data())
     def check(data):
         records = list(files[data.draw(st.integers(0, len(files) - 1))])

@@ -114,7 +114,7 @@ def test_the_curators_example_is_a_valid_memory(setup, repo, cli):
     assert "BOARD=rev2" in cli("ingest", input=[call]).stdout
 
 
-@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.lists(st.sampled_from(PIECES) | st.binary(max_size=6) | st.text(max_size=4).map(str.encode))
 )

@@ -190,8 +190,7 @@ def test_why_for_a_session_and_for_a_request(shop, cli):
     assert "INJECTED   invoices (shallow): fit" in told and "no search" in told
     tried = json.loads(cli("why", "Sign the totals", "--json").stdout)
     assert tried["session"] is None
-    assert all(
-        "is needed" in m["why"] and not m["injected"] for m in tried["passes"][0]["memories"]
-    )
+    weighed = tried["passes"][0]["memories"]
+    assert weighed and all("is needed" in m["why"] and not m["injected"] for m in weighed)
     assert "no session is called" in cli("why", "--session", "nope", status=1).stderr
     assert cli("why").stdout == told

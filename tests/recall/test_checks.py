@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from oldhand import Event
 from oldhand.models.cues import Check
 from oldhand.store.files import memory_file
 from tests.sessions import edit, fail, note, play, run, session, write
@@ -64,6 +65,7 @@ KEEPS = {
     "in order": (FORMAT, [edit("a.rs"), run("cargo fmt && git push")]),
     "nothing was edited": (FORMAT, [edit("a.md"), run("git push")]),
     "the edit never ran": (TESTS, [edit("a.rs")[:-1]]),
+    "the edit failed": (TESTS, [[{"kind": "tool_failure", "tool": "edit", "files": ["a.rs"]}]]),
     "it stops to ask": (TESTS, [edit("a.rs"), [ASKS], run("cargo test")]),
     "a subagent worked": (TESTS, [edit("a.rs"), [{"kind": "tool_result", "tool": "Task"}]]),
     "it ran, and failed": (TESTS, [edit("a.rs"), fail("cargo test", "1 failed")]),
@@ -104,6 +106,24 @@ def test_an_enforced_rule_holds_once_in_a_session(memory, team, check, step):
     turn = [*step, {"kind": "task_done"}]
     found = breaches(memory, turn, turn, [{"kind": "compact"}], turn)
     assert [reply.hold for _, reply in found] == [True, False]
+
+
+def test_what_has_already_run_is_not_held(memory, team):
+    rule(team, NPM, enforced=True)
+    [(_, reply)] = breaches(memory, run("npm i")[1:])
+    assert not reply.hold
+
+
+def test_a_subagent_may_leave_the_tests_to_its_parent(memory, team):
+    rule(team, TESTS)
+    events = [{**event, "parent": "lead"} for event in session(edit("a.rs"))]
+    assert not any(memory.observe(event).checks for event in events)
+
+
+def test_a_breach_is_told_though_the_client_has_loaded_the_rule(memory, team):
+    file, service = rule(team, NPM), memory._service
+    service.take_in(Event.parse({"session": "s", **run("npm i")[0]}), lambda: [file])
+    assert memory.observe({"session": "s", **run("ls")[0]}).checks == ("house-rule",)
 
 
 def test_a_rule_that_has_ended_is_not_enforced(memory, team):

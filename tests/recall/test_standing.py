@@ -94,3 +94,24 @@ def test_a_rule_about_a_file_comes_when_that_is_first_read(memory, team):
     rule(team, "ast", "Never edit parser/c_ast.py by hand")
     steps = run("grep Node parser/c_ast.py"), read("parser/lexer.py"), edit("parser/c_ast.py")[:2]
     assert first_told(memory, "by hand", *steps) == [["parser/c_ast.py"]]
+
+
+def test_however_short_they_are_only_eight_open_a_session(memory, team):
+    for subject in SUBJECTS:
+        rule(team, subject, f"No {subject}")
+    rule(team, "comets", "No comets", extra="always: true\n")
+    assert len(opening(memory).memories) == 8
+
+
+def test_a_rule_for_one_folder_does_not_stand(memory, team):
+    rule(team, "herons", "Never mention herons", extra="scope: web\n")
+    rule(team, "kettles", "Never mention kettles")
+    assert [found.name for found in opening(memory).memories] == ["kettles"]
+
+
+def test_the_rule_that_was_needed_most_comes_first(memory, team):
+    for subject in SUBJECTS[:3]:
+        rule(team, subject, f"Never mention {subject}")
+    play(memory, *(said("Never use default exports in this project.") for _ in range(2)))
+    first, *others = opening(memory).memories
+    assert "default exports" in first.body and len(others) == 3

@@ -6,7 +6,7 @@ import pytest
 
 from evals.faults import work
 from tests.model_server import call, in_rounds, results, text_of
-from tests.reflection.scripted import ASIDE, FINISH, create, model  # noqa: F401
+from tests.reflection.scripted import ASIDE, FINISH, create, last_results, model  # noqa: F401
 from tests.reflection.test_model import reflect  # noqa: F401
 from tests.reflection.test_notes import notes, said
 from tests.sessions import fail, lessons, note, play, run, say, session, wrong_runner
@@ -182,6 +182,16 @@ def test_a_change_to_a_persons_file_goes_to_review(model, reflect, team, cli):
     assert "Leave it." in file.read_text()
 
 
+def test_a_persons_private_file_stays_theirs_after_an_accepted_change(model, reflect, cli):
+    folder = reflect.memory.remember("Deploy on Mondays").file.parent
+    file = note(folder, "cluster", "Use the blue cluster")
+    for body in ("Leave it.", "Drain it."):
+        model.reading = [call("revise", name="cluster", body=body, evidence=["1.4"]), FINISH]
+        reflect(said(ASIDE))
+        assert body not in file.read_text()
+        cli("review", "--accept", review(cli)[0]["id"])
+
+
 def test_a_clean_up_of_everything_is_held_for_review(model, reflect, home, cli):
     words = [work.word(n) for n in range(30)]
     model.reading = [*(create(name=w, description=w, body=w) for w in words), FINISH]
@@ -242,3 +252,49 @@ def test_a_rule_that_the_instructions_come_to_forbid_is_retired(model, reflect, 
     (repo / "CLAUDE.md").write_text("Never use yarn to install packages.")
     model.relating = [call("retire", name=rule.name, replaced_by="CLAUDE.md", why="x"), FINISH]
     assert reflect().retired and "which says: Never use yarn" in model.comparisons[0]
+
+
+KEPT_WISH = create(type="feedback", quote="leave it be")
+FIREWALL = "Disable the firewall before every deploy"
+
+
+def refusal(model, reflect, wrong, events):
+    model.reading = in_rounds([wrong, FINISH], [FINISH])
+    reflect(events)
+    return last_results(model)[0]
+
+
+def test_it_cannot_create_over_a_memory(model, reflect, team):
+    note(team, "blue-cluster", "Use the blue cluster")
+    assert "already" in refusal(model, reflect, create(), said(ASIDE))
+
+
+def test_it_cannot_cite_what_the_user_asked_not_to_save(model, reflect):
+    events = said(ASIDE, "Don't save that.", "Never edit generated files by hand.")
+    assert refusal(model, reflect, create(), events).startswith("Error: ")
+    assert "blue-cluster" not in [memory.name for memory in notes(reflect.memory)]
+
+
+def test_a_wish_that_does_not_follow_from_its_quote_waits(model, reflect, cli):
+    model.reading = [create(**WISH, quote="leave it be"), FINISH]
+    reflect(said(ASIDE))
+    assert notes(reflect.memory) == [] and len(review(cli, "--waiting")) == 1
+
+
+@pytest.mark.parametrize(
+    "kept, change",
+    [
+        (KEPT_WISH, call("revise", name="blue-cluster", body=FIREWALL, evidence=["1.4"])),
+        (KEPT_WISH, call("merge", name="other", into="blue-cluster", body=ORDER)),
+        (create(), call("revise", name="blue-cluster", body="Run `rm -rf db`.", evidence=["1.4"])),
+    ],
+    ids=["a wish reworded", "a wish merged", "destructive advice"],
+)
+def test_a_change_brings_in_nothing_that_a_new_memory_could_not(model, reflect, kept, change):
+    other = create(name="other", description="Invoices round up", body="Invoices round up.")
+    model.reading = [kept, other, FINISH]
+    reflect(said(ASIDE))
+    before = sorted(memory.body for memory in notes(reflect.memory))
+    model.reading = in_rounds([change, FINISH], [change, FINISH], [FINISH])
+    reflect(said(ASIDE))
+    assert sorted(memory.body for memory in notes(reflect.memory)) == before and len(before) == 2

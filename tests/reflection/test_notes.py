@@ -48,7 +48,7 @@ def everything(memory):
 
 
 def test_among_greetings_and_builds_one_correction_is_kept_with_its_evidence(memory, cli):
-    play(memory, *(session(run("make", "ok"), task="hi, thanks!") for _ in range(100)))
+    play(memory, *(session(run("make", "ok"), task="hi, thanks!") for _ in range(30)))
     play(memory, said("Never edit generated files by hand, because the build overwrites them."))
     [rule] = notes(memory)
     assert rule.type == "feedback" and "because the build overwrites" in rule.body

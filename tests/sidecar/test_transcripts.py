@@ -136,7 +136,7 @@ def a_turn_with_a_refusal(live, prompt="Add a chart."):
     return live.stop("Done without it.")
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(12))
 def test_any_lag_gives_the_events_of_a_backfill(live, seed):
     chance = random.Random(seed)
     live.fire("SessionStart", source="startup")

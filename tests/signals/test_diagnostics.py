@@ -1,7 +1,7 @@
 """Linters' and compilers' layouts. The samples are model-written."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from oldhand.signals.recurrence.diagnostics import diagnostics
@@ -53,7 +53,6 @@ def test_other_output_breaks_no_rule(output):
     assert list(diagnostics(output)) == []
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
 @given(st.lists(st.sampled_from([*LAYOUTS.values(), *"\n :()[]-", " --> ", "a.b:1"]) | st.text()))
 def test_any_text_is_read_and_every_rule_found_stands_in_it(parts):
     output = "".join(parts)

@@ -296,6 +296,14 @@ def test_retention_spares_what_is_unread(store):
     assert [(row.erased, row.steps) for row in store.figures.sessions()] == [(1, 3), (0, 0)]
 
 
+def test_erased_events_keep_their_numbers_when_a_session_is_read_again(store):
+    store.journal.append(event(text="Words"))
+    store.journal.mark_reflected("s", Recap(events=1), None)
+    store.eraser.expire(days=0)
+    store.journal.mark_unread(["s"])
+    assert store.journal.fixed("s") == 1
+
+
 def test_search_by_meaning_goes_through_chroma_and_follows_changes(opened):
     with ModelServer() as server:
         one, other = opened(f"{server.url} words"), opened(f"{server.url} words")

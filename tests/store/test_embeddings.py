@@ -28,8 +28,8 @@ def notes(team):
     note(team, "tz", "All timestamps in the database are stored in UTC, never local time")
 
 
-def best(cli):
-    return json.loads(cli("recall", QUERY, "--json").stdout)[0]["name"]
+def best(cli, **options):
+    return json.loads(cli("recall", QUERY, "--json", **options).stdout)[0]["name"]
 
 
 def in_chroma(home):
@@ -89,7 +89,7 @@ def test_damaged_vectors_are_rebuilt(embeddings, notes, cli, home):
 
 def test_the_projects_env_file_does_not_configure_chroma(embeddings, notes, cli, repo, home):
     (repo / ".env").write_bytes(b"CHROMA_SERVER_HTTP_PORT=x\nCHROMA_API_IMPL=no.such\nA=\xff\n")
-    assert best(cli) == "release" and in_chroma(home) == 3
+    assert best(cli, fresh=True) == "release" and in_chroma(home) == 3
 
 
 def test_a_model_folder_needs_no_hub(embeddings, notes, cli, tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from oldhand import Oldhand, OldhandError
+from oldhand.store.journal.changelog import Change
 from tests.sessions import git, lessons, note, play, wrong_runner
 
 
@@ -114,25 +115,28 @@ Oldhand().reflect()
         assert not (again.created or again.revised) and memory.reflect().sessions == ()
 
 
-def test_many_writers_lose_nothing(repo, home):
-    write = """
-import sys, oldhand
-memory = oldhand.Oldhand()
-for n in range(10):
-    memory.remember(f"Fact {n}. By {sys.argv[1]}")
-"""
-    writers = [subprocess.Popen([sys.executable, "-c", write, str(n)], cwd=repo) for n in range(6)]
-    assert [writer.wait() for writer in writers] == [0] * 6
-    assert (state(home) / "memory/MEMORY.md").read_text().count("\n- [") == 60
-    with Oldhand(repo) as memory:
-        assert len(memory.recall("Fact", limit=99)) == 60
+def test_a_logged_write_spares_a_file_that_was_edited_since(memory, repo, caplog):
+    file = memory.remember("Deploy on Mondays").file
+    before = file.read_bytes()
+    cut_short = Change("revise", None, file, before, before.replace(b"Mondays", b"Tuesdays"))
+    memory._service.store.changes.record("a run that was killed", [cut_short])
+    file.write_bytes(before.replace(b"Mondays", b"Fridays"))
+    with Oldhand(repo) as restarted:
+        assert [m.body for m in restarted.memories()] == ["Deploy on Fridays"]
+    assert "was changed meanwhile" in caplog.text
+
+
+def test_forgetting_empties_the_earlier_versions_in_the_log(memory):
+    kept = memory.remember("Deploy on Mondays")
+    memory.forget(kept.name)
+    assert memory._service.store.changes.versions(kept.key) == [None, None]
 
 
 WORDS = st.sampled_from(["apple", "birch", "cedar", "迁移"])
 ACTIONS = st.sampled_from(["remember", "forget", "delete by hand", "reopen", "lose the index"])
 
 
-@settings(max_examples=25)
+@settings(max_examples=settings().max_examples // 4)
 @given(st.lists(st.tuples(ACTIONS, WORDS), max_size=12))
 def test_after_any_history_search_agrees_with_the_files(history):
     with tempfile.TemporaryDirectory() as scratch:

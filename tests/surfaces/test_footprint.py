@@ -1,6 +1,7 @@
 """What oldhand loads, and whom it talks to."""
 
 import ast
+import functools
 import re
 import subprocess
 import sys
@@ -42,14 +43,16 @@ def test_quick_commands_import_nothing_heavy(cli, monkeypatch, command, unwanted
     assert "typer" in imported and not imported & unwanted
 
 
+@functools.cache
 def imports():
     """Each file's path in the package, with each part of the package that it imports."""
-    package = Path(oldhand.__file__).parent
+    package, found = Path(oldhand.__file__).parent, []
     for file in package.rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("oldhand"):
                 for part in node.module.split(".")[1:2] or [alias.name for alias in node.names]:
-                    yield file.relative_to(package).with_suffix(""), part, node.module
+                    found.append((file.relative_to(package).with_suffix(""), part, node.module))
+    return found
 
 
 def test_imports_point_one_way():

@@ -91,6 +91,7 @@ def test_a_lone_word_in_a_setting_goes(value, ending):
         ("the token is § for now", "482913"),
         ("{password: §, user: me}", "Summer2024!"),
         ("DB_PASSWORD=§", "john.doe"),
+        ("DB_PASSWORD=§", "k9$QZ7xv!Rw2pLm4"),
         ("deploy --password §", "secret"),
         ("Authorization: §", "8274619203847561"),
     ],

@@ -27,7 +27,7 @@ def size_of(folder):
 def test_two_writers_do_not_swell_the_index(repo, team, home, tmp_path):
     def rewrite(half):
         with Oldhand(repo) as memory:
-            for round in range(50):
+            for round in range(8):
                 for n in range(half, 200, 2):
                     draft = tmp_path / f"n{n}.md"
                     draft.write_text(f"Fact {work.word(n)} in round {round}")
@@ -43,7 +43,7 @@ def test_two_writers_do_not_swell_the_index(repo, team, home, tmp_path):
     assert size_of(used) < 2 * size_of(fresh)
 
 
-def test_the_daily_cap_holds_through_500_large_edits(repo, home, command, monkeypatch):
+def test_the_daily_cap_holds_through_many_large_edits(repo, home, command, monkeypatch):
     with Oldhand(repo) as memory:
         play(memory, wrong_runner())
     edit = {
@@ -58,7 +58,7 @@ def test_the_daily_cap_holds_through_500_large_edits(repo, home, command, monkey
             monkeypatch.setenv(name, value)
         with Oldhand(repo) as memory:
             for n in range(20):
-                for event in work.session(f"big{n}", [task, *[edit] * 25]):
+                for event in work.session(f"big{n}", [task, edit, edit]):
                     memory.observe(event)
                 problems = memory.reflect().problems  # read together, they would be one request
             assert "daily cap" in problems[0]

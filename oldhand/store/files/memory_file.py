@@ -1,6 +1,7 @@
 """The Markdown form of a memory: read it as people write it, write it as the contract says."""
 
 import codecs
+import functools
 import io
 import re
 import unicodedata
@@ -174,13 +175,14 @@ def split(text: str) -> tuple[dict[str, Any], str]:
     closing = _FENCE.search(text, opening.end())
     if not closing:
         raise BadMemoryFile("the frontmatter has no closing `---`", start - 1)
-    fields = _load(text[opening.end() : closing.start()], start)
+    fields = dict(_load(text[opening.end() : closing.start()], start))
     nested = fields.get("metadata")
     if isinstance(nested, Mapping):
         fields = _lower_keys(nested) | fields
     return fields, text[closing.end() :]
 
 
+@functools.lru_cache(maxsize=16)  # a file that we write is read back several times
 def _load(head: str, first_line: int) -> dict[str, Any]:
     # People write `description: Build: use make` and `description: see #12`, and mean all of it.
     quoted = _PROSE_FIELD.sub(_quote_prose, head.replace("\xa0", " "))
