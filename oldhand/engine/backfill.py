@@ -17,7 +17,6 @@ from oldhand.harnesses.transcripts import unread
 from oldhand.models.event import Event
 from oldhand.models.memory import Memory
 from oldhand.models.reflection import Reflection
-from oldhand.store.files.folders import stamp_of
 from oldhand.store.journal.events import Journal
 from oldhand.store.project import find_checkout
 
@@ -35,7 +34,8 @@ class History:
 
     def oldest_first(self) -> list[Path]:
         """So that a session is read before the resumed one that repeats it."""
-        return sorted(self.transcripts, key=lambda path: (path.stat().st_mtime, path))
+        found = self.transcripts
+        return sorted(found, key=lambda path: (found[path].last_written(path), path))
 
 
 @dataclass
@@ -69,7 +69,8 @@ def find_history(directory: Path, environment: Environment) -> History:
         for memories in harness.own_memory(root, environment):
             history.memory_files += sources.markdown_in(memories)
     history.memory_files += sources.in_project(root)
-    beside = {file for up in {path.parent for path in history.transcripts} for file in up.iterdir()}
+    folders = {path.parent for path in history.transcripts}  # or a database, for its sessions
+    beside = {file for folder in folders if folder.is_dir() for file in folder.iterdir()}
     others = sorted(beside - listed)
     history.problems += _unread(file for file in others if not registry.for_transcript(file))
     return history
@@ -86,7 +87,7 @@ def named_history(paths: Sequence[Path]) -> History:
         found = {
             file: harness
             for file in files
-            if (file == path or file.suffix.lower() in (".jsonl", ".json"))
+            if (file == path or file.suffix.lower() in (".jsonl", ".json", ".db"))
             and (harness := registry.for_transcript(file))
         }
         others = [file for file in files if file not in found]
@@ -127,7 +128,8 @@ def backfill(
 
     def recorded() -> Iterator[str]:
         for path in in_order:
-            stamp, before, faults = stamp_of(str(path)), result.events, len(result.problems)
+            stamp = history.transcripts[path].stamp(path)
+            before, faults = result.events, len(result.problems)
             if not journal.has_read(path, stamp):
                 transcripts = read(path, history.transcripts[path], result.problems)
                 for transcript in transcripts:
@@ -150,7 +152,7 @@ def unread_sessions(engine: Engine, history: History) -> Iterator[Sequence[Event
     """For an estimate of the work."""
     journal = engine.store.journal
     for path, harness in history.transcripts.items():
-        if not journal.has_read(path, stamp_of(str(path))):
+        if not journal.has_read(path, harness.stamp(path)):
             with contextlib.suppress(OSError, OldhandError):
                 yield from (_not_seen_live(t, journal) for t in harness.read_transcript(path))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from oldhand.models.event import Event
+from oldhand.store.files.folders import stamp_of
 from oldhand.text.json_fields import Json
 
 if TYPE_CHECKING:
@@ -70,6 +71,15 @@ class HookSettings:
 
 
 @dataclass(frozen=True)
+class Plugin:
+    """A whole file of ours, for a client whose settings cannot name a command."""
+
+    file: Path
+    text: str
+    """It holds the hook's command, by which it is known as ours."""
+
+
+@dataclass(frozen=True)
 class Question:
     """One question for the client's own model. The material comes on standard input."""
 
@@ -123,7 +133,9 @@ class Harness(ABC):
         """What the hook prints. Each text is empty unless the call can carry it."""
 
     @abstractmethod
-    def hook_settings(self, command: Callable[..., str], environment: Environment) -> HookSettings:
+    def hook_settings(
+        self, command: Callable[..., str], environment: Environment
+    ) -> HookSettings | Plugin:
         """`command(client)` or `command(client, hook)` gives the shell command to install."""
 
     @abstractmethod
@@ -156,6 +168,14 @@ class Harness(ABC):
     def recognises(self, path: Path) -> bool:
         """Whether this client wrote the file, judging by its opening."""
         return False
+
+    def last_written(self, path: Path) -> float:
+        """To be overridden, with `stamp`, where a transcript is not a file of its own."""
+        return path.stat().st_mtime
+
+    def stamp(self, path: Path) -> str:
+        """Changes whenever the transcript does."""
+        return stamp_of(str(path))
 
     def reader(self, recording: Recording, directory: str) -> "Reader":
         """Needed by a client whose hook calls name a `recording`."""

@@ -88,10 +88,7 @@ class ClaudeCode(hooks.StandardHarness):
         files = [user / "CLAUDE.md", *(up / name for up in (root, *root.parents) for name in names)]
         if not config.existing(root / name for name in names):
             files.append(root / "AGENTS.md")
-        for rules in (user / "rules", root / ".claude" / "rules"):
-            # A rule with `paths` is loaded only once a matching file is touched.
-            found = config.found_in(rules, "*.md", root)
-            files += [rule for rule in found if "\npaths:" not in config.frontmatter(rule)]
+        files += config.general_rules((user, root / ".claude"), root)
         indexes = (folder / "MEMORY.md" for folder in self.own_memory(root, environment))
         return config.with_imports(files, root, environment) + config.existing(indexes)
 

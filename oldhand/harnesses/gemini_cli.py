@@ -84,11 +84,8 @@ class GeminiCli(hooks.StandardHarness):
         return config.strictness_problems(file, comments=True, bom=False)
 
     def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
-        user, names = _folder(environment), ["GEMINI.md"]
-        for folder in (user, root / ".gemini"):
-            for file in config.confined([folder / "settings.json"], root):
-                named = strings(mapping(config.settings(file).get("context")).get("fileName"))
-                names = [n for n in named[:20] if ".." not in n and not n.startswith("/")] or names
+        user = _folder(environment)
+        names = config.context_file_names((user, root / ".gemini"), root) or ["GEMINI.md"]
         files = (folder / name for folder in (user, root) for name in names)
         return config.with_imports(files, root, environment)
 

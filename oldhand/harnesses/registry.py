@@ -8,14 +8,15 @@ from oldhand.harnesses.base import Harness
 from oldhand.harnesses.claude_code import ClaudeCode
 from oldhand.harnesses.codex import Codex
 from oldhand.harnesses.copilot_cli import CopilotCli
+from oldhand.harnesses.cursor import Cursor
 from oldhand.harnesses.gemini_cli import GeminiCli
+from oldhand.harnesses.opencode import OpenCode
+from oldhand.harnesses.qwen_code import QwenCode
 from oldhand.harnesses.vscode_copilot import VsCodeCopilot
 from oldhand.text.json_fields import Json, mapping, string
 
-HARNESSES: dict[str, Harness] = {
-    harness.name: harness
-    for harness in (ClaudeCode(), Codex(), GeminiCli(), CopilotCli(), VsCodeCopilot())
-}
+_CLIENTS = (ClaudeCode, Codex, GeminiCli, CopilotCli, OpenCode, QwenCode, VsCodeCopilot, Cursor)
+HARNESSES: dict[str, Harness] = {client.name: client() for client in _CLIENTS}
 
 
 def named(name: str) -> Harness:
@@ -25,10 +26,13 @@ def named(name: str) -> Harness:
 
 
 def for_payload(name: str, payload: Json) -> Harness:
-    """The client that sent it. Both Copilots run each other's hook files, and Claude Code's."""
+    """The client that sent it. Cursor and both Copilots run Claude Code's hooks too, and the
+    Copilots each other's."""
     harness, payload = named(name), mapping(payload)
     if name not in (ClaudeCode.name, CopilotCli.name, VsCodeCopilot.name):
         return harness
+    if "cursor_version" in payload:
+        return HARNESSES[Cursor.name]
     # Both Copilots stamp every payload; Claude Code stamps none.
     if "timestamp" not in payload or "prompt_id" in payload:
         return harness

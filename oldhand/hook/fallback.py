@@ -43,7 +43,9 @@ def spool(home: str, envelope: bytes, payload: bytes) -> bool:
     """False if the user does not want it recorded."""
     sent, privacy = json.loads(payload.decode("utf-8-sig", errors="replace")), Privacy.load(home)
     here = os.fsdecode(envelope.split(b"\0directory=")[1].split(b"\0")[0])
-    cwd = str(sent.get("cwd") or here)
+    roots = sent.get("workspace_roots")  # Cursor runs its hooks outside the project
+    cwd = str(sent.get("cwd") or (roots[0] if roots and isinstance(roots, list) else here))
+    sent.pop("user_email", None)
     # The clients' names for a tool's arguments differ, but all end alike.
     arguments = [v for name, v in sent.items() if name.lower().endswith(("input", "args"))]
     is_ignored = privacy.ignores_folder(cwd) or privacy.ignores_text(str(arguments), cwd)

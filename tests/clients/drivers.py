@@ -99,4 +99,48 @@ class CopilotCli(Driver):
         return "bash", {"command": command, "description": "Run it"}
 
 
-DRIVERS = CLAUDE, CODEX, GEMINI, COPILOT = ClaudeCode(), Codex(), GeminiCli(), CopilotCli()
+class OpenCode(Driver):
+    name, program = "opencode", "opencode"
+
+    def prepare(self, machine):
+        """As after its first start, when it fetches the plugin API's types. Ours needs none."""
+        lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+        machine.write(".config/opencode/package-lock.json", json.dumps(lock))
+        (machine.home / ".config/opencode/node_modules").mkdir()
+
+    def variables(self):
+        options = {"baseURL": "{url}/v1", "apiKey": "dummy"}
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}}
+        settings = {"provider": {"s": provider}, "model": "s/m", "snapshot": False}
+        return {
+            "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
+            "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            "OPENCODE_DISABLE_AUTOUPDATE": "1",
+            "npm_config_offline": "true",
+        }
+
+    def arguments(self, prompt):
+        return ["run", "--title", "Test", prompt]
+
+    def shell(self, command):
+        return "bash", {"command": command, "description": "Run it"}
+
+
+class QwenCode(Driver):
+    name, program = "qwen-code", "qwen"
+
+    def prepare(self, machine):
+        machine.write(".qwen/settings.json", '{"privacy": {"usageStatisticsEnabled": false}}\n')
+
+    def variables(self):
+        return {"OPENAI_BASE_URL": "{url}/v1", "OPENAI_API_KEY": "dummy", "OPENAI_MODEL": "m"}
+
+    def arguments(self, prompt):
+        return ["-p", prompt, "--approval-mode", "yolo", "--auth-type", "openai"]
+
+    def shell(self, command):
+        return "run_shell_command", {"command": command, "is_background": False}
+
+
+DRIVERS = ClaudeCode(), Codex(), GeminiCli(), CopilotCli(), OpenCode(), QwenCode()
+CLAUDE, CODEX, GEMINI, COPILOT, OPENCODE, QWEN = DRIVERS

@@ -49,7 +49,7 @@ def _own_transcripts(directory: Path) -> list[Path]:
 def _events(files: Sequence[Path], problems: list[str]) -> Iterator[Event]:
     seen: set[tuple[str, str]] = set()
     for file in files:
-        if file.is_file() and (harness := registry.for_transcript(file)):
+        if file != stream.STANDARD_INPUT and (harness := registry.for_transcript(file)):
             yield from backfill.unseen_events(file, harness, seen, problems)
             continue
         for item in stream.read_file(file):

@@ -9,7 +9,9 @@ from oldhand.cli.flags.common import AsJson, Yes
 
 app = typer.Typer()
 
-_CLIENTS = "claude-code, codex, gemini-cli, copilot-cli or vscode-copilot."
+_CLIENTS = (
+    "claude-code, codex, gemini-cli, copilot-cli, opencode, qwen-code, vscode-copilot or cursor."
+)
 
 
 @app.command()

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Literal
 
 from oldhand.errors import OldhandError
-from oldhand.harnesses.base import Environment, Harness, HookSettings
-from oldhand.harnesses.installer import files, merge
+from oldhand.harnesses.base import Environment, Harness, HookSettings, Plugin
+from oldhand.harnesses.installer import files, merge, plugin_file
 from oldhand.harnesses.installer.files import Change
 from oldhand.harnesses.installer.jsonc import Document, Unreadable
 from oldhand.harnesses.installer.record import Original, SetupRecord
@@ -35,6 +35,9 @@ def found(environment: Environment) -> list[Harness]:
 def state(harness: Harness, home: Path, environment: Environment) -> State:
     wanted = _wanted(harness, home, environment)
     text = files.read(wanted.file)
+    if isinstance(wanted, Plugin):
+        is_ours = forwarder.is_ours(text or "")
+        return "installed" if text == wanted.text else "outdated" if is_ours else "absent"
     with _editing(wanted.file, text) as document:
         if not merge.has_ours(document):
             return "absent"
@@ -44,6 +47,9 @@ def state(harness: Harness, home: Path, environment: Environment) -> State:
 
 def install(harness: Harness, home: Path, environment: Environment, record: SetupRecord) -> Change:
     wanted = _wanted(harness, home, environment)
+    if isinstance(wanted, Plugin):
+        forwarder.install(home)
+        return plugin_file.install(wanted, record)
     file, text = wanted.file, files.read(wanted.file)
     with _editing(file, text) as document:
         if not merge.has_ours(document):
@@ -61,6 +67,8 @@ def install(harness: Harness, home: Path, environment: Environment, record: Setu
 
 def remove(harness: Harness, home: Path, environment: Environment, record: SetupRecord) -> Change:
     wanted = _wanted(harness, home, environment)
+    if isinstance(wanted, Plugin):
+        return plugin_file.remove(wanted, record)
     file, text = wanted.file, files.read(wanted.file)
     original = record.files.get(str(file)) or _guess(wanted)
     with _editing(file, text) as document:
@@ -79,7 +87,7 @@ def remove(harness: Harness, home: Path, environment: Environment, record: Setup
     return change
 
 
-def _wanted(harness: Harness, home: Path, environment: Environment) -> HookSettings:
+def _wanted(harness: Harness, home: Path, environment: Environment) -> HookSettings | Plugin:
     return harness.hook_settings(functools.partial(forwarder.command, home), environment)
 
 
@@ -102,4 +110,4 @@ def _editing(file: Path, text: str | None) -> Iterator[Document]:
 
 def _settings_folder(harness: Harness, environment: Environment) -> Path:
     folder = harness.hook_settings(lambda *_: "", environment).file.parent
-    return folder.parent if folder.name == "hooks" else folder
+    return folder.parent if folder.name in ("hooks", "plugins") else folder

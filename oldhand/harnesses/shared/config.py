@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from oldhand.harnesses.base import Environment
-from oldhand.text.json_fields import Json, decoded, without_comments
+from oldhand.text.json_fields import Json, decoded, mapping, strings, without_comments
 
 _STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[]}}])")
@@ -68,6 +68,21 @@ def leads_out(path: Path, root: Path) -> bool:
 def found_in(folder: Path, pattern: str, root: Path) -> list[Path]:
     found = () if leads_out(folder, root) else itertools.islice(folder.rglob(pattern), _MAX_FILES)
     return confined(sorted(found), root)
+
+
+def general_rules(folders: Iterable[Path], root: Path) -> list[Path]:
+    """Those under `rules/`, except any with `paths`, which waits until such a file is touched."""
+    found = (rule for folder in folders for rule in found_in(folder / "rules", "*.md", root))
+    return [rule for rule in found if "\npaths:" not in frontmatter(rule)]
+
+
+def context_file_names(folders: Iterable[Path], root: Path) -> list[str]:
+    """`context.fileName`, from the last of these folders whose settings have it."""
+    names: list[str] = []
+    for file in confined((folder / "settings.json" for folder in folders), root):
+        named = strings(mapping(settings(file).get("context")).get("fileName"))
+        names = [n for n in named[:20] if ".." not in n and not n.startswith("/")] or names
+    return names
 
 
 def with_imports(paths: Iterable[Path], root: Path, environment: Environment) -> list[Path]:

@@ -24,7 +24,7 @@ class Change:
 
 
 def changes_in(arguments: Json) -> list[Change]:
-    patch = string(arguments, "patch", "input", "command")
+    patch = string(arguments, "patch", "patchText", "input", "command")
     if _HEADER.search(patch):
         parts = _HEADER.split(patch)[1:]
         sections = zip(parts[::3], parts[1::3], parts[2::3], strict=True)

@@ -21,11 +21,12 @@ _NAMES = {
     " search_file_content semantic_search",
     "edit": "edit multiedit write notebookedit create apply_patch replace write_file str_replace"
     " create_file replace_string_in_file multi_replace_string_in_file insert_edit_into_file"
-    " edit_notebook_file",
+    " edit_notebook_file notebook_edit strreplace",
     "plan": "exitplanmode exit_plan_mode update_plan update_topic",
     "todo": "todowrite taskcreate taskupdate write_todos update_todo manage_todo_list"
-    " tracker_create_task",
-    "question": "askuserquestion ask_user request_user_input ask_questions vscode_askquestions",
+    " tracker_create_task todo_write",
+    "question": "askuserquestion ask_user request_user_input ask_questions vscode_askquestions"
+    " ask_user_question question",
 }
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
 _PLAN_KEYS = ("title", "subject", "explanation", "summary", "description", "strategic_intent")
@@ -80,7 +81,7 @@ def tool_events(
     command, added, files = "", "", []
     if role == "shell":
         command = command_line(arguments.get("command") or arguments.get("cmd"))
-        if folder := string(arguments, "workdir", "dir_path", "directory"):
+        if folder := string(arguments, "workdir", "dir_path", "directory", "working_directory"):
             origin = replace(origin, cwd=posixpath.normpath(posixpath.join(origin.cwd, folder)))
         if command.startswith("apply_patch") and changes_in({"patch": command}):
             role, arguments = "edit", {"patch": command}

@@ -12,7 +12,7 @@ _CLIENT_TAGS = (
     "|user_instructions|current_datetime|turn_aborted|user_shell_command|user_action|skill"
     "|skill-context|goal_context|codex_internal_context|heartbeat"
     "|recommended_plugins|in-app-browser-context|local-command-[a-z]+|bash-input|bash-std[a-z]+"
-    "|command-name|command-message|command-args|command-contents|ide_[a-z_]+"
+    "|command-name|command-message|command-args|command-contents|ide_[a-z_]+|qwen:[a-z-]+"
 )
 _NOTICE = re.compile(rf"^[ \t]{{0,9}}<(?:{_NOTICE_TAGS})(?: [^<>\n]{{0,300}})?>", re.M)
 _IN_A_PROMPT = re.compile(rf"\s{{0,9}}<({_CLIENT_TAGS})(?: [^<>\n]{{0,300}})?>")
@@ -44,6 +44,7 @@ _BRIEFS = (
     "Review the code changes against the base branch '",
     "Review the current code changes (staged, unstaged, and untracked files)",
     "Generate a file named AGENTS.md that serves as a contributor guide",
+    "Create or update `AGENTS.md` for this repository.",
     "PLEASE IMPLEMENT THIS PLAN:",
     "Implement the following plan:",
 )

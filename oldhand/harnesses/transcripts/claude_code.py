@@ -32,7 +32,9 @@ def find(folder: Path) -> Iterator[tuple[Path, str]]:
 
 
 def recognises(path: Path) -> bool:
-    return any("parentUuid" in record and "sessionId" in record for record in opening(path))
+    """Qwen Code's records look the same, but their messages have `parts`."""
+    linked = [record for record in opening(path) if {"parentUuid", "sessionId"} <= record.keys()]
+    return bool(linked) and not any("parts" in mapping(record.get("message")) for record in linked)
 
 
 def read(path: Path) -> list[Transcript]:
