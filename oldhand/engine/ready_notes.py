@@ -12,7 +12,6 @@ from pathlib import Path
 import oldhand
 from oldhand.engine.core import Engine
 from oldhand.engine.screening import choices, is_off
-from oldhand.harnesses.base import Environment, Harness, HookCall
 from oldhand.harnesses.registry import HARNESSES
 from oldhand.hook import ready
 from oldhand.models.injection import delimit
@@ -90,24 +89,14 @@ def _replies(engine: Engine, stamps: dict[str, str]) -> dict[str, dict[str, str]
             for note in notes_beside(loaded)
             if not (note.memory.until or store.ledger.bindings(note.memory.key))
         ]
-        prompt = _prompt_hook(harness, environment)
-        if notes and prompt:
-            hook, call = prompt
+        call = harness.read_hook({"session_id": "any"}, harness.prompt_hook, environment)
+        if notes and call and call.can_inject:
             printed = harness.reply(call, delimit([note.text for note in notes]), "")
             told = [note.memory.key for note in notes]
             replies[harness.name] = {
-                "hook": hook,
+                "hook": harness.prompt_hook,
                 "printed": json.dumps(printed),
                 "told": json.dumps(told),
             }
             stamps |= {str(n.memory.file): store.index.catalog.stamp_of(n.memory) for n in notes}
     return replies
-
-
-def _prompt_hook(harness: Harness, environment: Environment) -> tuple[str, HookCall] | None:
-    """Of the hooks that we install, the one that brings the user's words and can answer them."""
-    for hook in harness.hook_settings(lambda *_: "", environment).hooks:
-        call = harness.read_hook({"session_id": "any", "prompt": "Any words"}, hook, environment)
-        if call and call.can_inject and any(event.kind == "task" for event in call.events):
-            return hook, call
-    return None

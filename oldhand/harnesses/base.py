@@ -119,6 +119,8 @@ class Harness(ABC):
     """Its executable, by which `setup` finds it."""
     after_setup: ClassVar[str] = ""
     """What the user must still do or know."""
+    prompt_hook: ClassVar[str] = "UserPromptSubmit"
+    """The installed hook that brings the user's words."""
     rule_folders: ClassVar[Sequence[str]] = ()
     """The checkout's folders of rules that it loads by itself, each when it applies."""
     login_check: ClassVar[Sequence[str]] = ()

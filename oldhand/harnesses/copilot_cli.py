@@ -33,6 +33,7 @@ class CopilotCli(Copilot):
     program = "copilot"
     rule_folders = (".github/instructions",)
     after_setup = "Start a new Copilot CLI session to load the hooks."
+    prompt_hook = "userPromptSubmitted"
     subagents_send_stop = True
 
     def after_tool(self, call: ToolCall, payload: Json) -> list[Event]:

@@ -34,6 +34,8 @@ class Cursor(hooks.StandardHarness):
         "Restart Cursor. This support is written from Cursor's documents and has not been tried"
         " in the editor."
     )
+    prompt_hook = "beforeSubmitPrompt"
+    rule_folders = (".cursor/rules",)
     injecting = _INJECTING
     holding = ("stop",)
 

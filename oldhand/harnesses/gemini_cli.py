@@ -30,6 +30,7 @@ class GeminiCli(hooks.StandardHarness):
     title = "Gemini CLI"
     program = "gemini"
     after_setup = "Start a new Gemini CLI session, in a folder that it trusts, to load the hooks."
+    prompt_hook = "BeforeAgent"
     injecting = _INJECTING
     notifying = _NOTIFYING
     holding = ("BeforeTool", "AfterAgent")

@@ -5,6 +5,8 @@ import subprocess
 
 
 class Driver:
+    last_event = "session_end"
+
     def prepare(self, machine):
         """What a user of this client has configured before they meet oldhand."""
 
@@ -128,6 +130,7 @@ class OpenCode(Driver):
 
 class QwenCode(Driver):
     name, program = "qwen-code", "qwen"
+    last_event = "task_done"  # without a terminal, it fires no hook at its end
 
     def prepare(self, machine):
         machine.write(".qwen/settings.json", '{"privacy": {"usageStatisticsEnabled": false}}\n')

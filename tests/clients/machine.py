@@ -90,7 +90,7 @@ class Machine:
         """Our own child, unlike the one that a hook starts, so that a test may signal it."""
         with self.start([self.python, "-m", "oldhand", "serve"]) as process:
             try:
-                self._wait_for((self.data / "run/sidecar.sock").exists)
+                self._poll((self.data / "run/sidecar.sock").exists)
                 yield process
             finally:
                 process.kill()
@@ -99,18 +99,18 @@ class Machine:
         return json.loads(self.oldhand("list", "--type", "lesson", "--json"))
 
     def wait_for_lessons(self):
-        return self._wait_for(self.lessons)
+        return self._poll(self.lessons)
 
-    def wait_for_the_end(self):
-        """Returns the recorded events."""
+    def wait_for(self, kind):
+        """Returns the recorded events, once one is of this kind."""
 
         def ended():
             events = list(map(json.loads, self.oldhand("export", "--events").splitlines()))
-            return events if any(event["kind"] == "session_end" for event in events) else None
+            return events if any(event["kind"] == kind for event in events) else None
 
-        return self._wait_for(ended)
+        return self._poll(ended)
 
-    def _wait_for(self, look, seconds=60):
+    def _poll(self, look, seconds=60):
         deadline = time.monotonic() + seconds
         while not (found := look()):
             assert time.monotonic() < deadline, [f.read_text() for f in self.data.glob("run/*.log")]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.clients.drivers import CLAUDE, CODEX, DRIVERS
+from tests.clients.drivers import CLAUDE, CODEX, DRIVERS, OPENCODE
 from tests.sessions import git
 
 RULE = """---
@@ -21,7 +21,8 @@ SENT_BACK = "oldhand stopped you here"
 EDIT = "echo hello > greeting.txt"
 
 
-@pytest.mark.parametrize("driver", DRIVERS, ids=lambda driver: driver.name)
+# `opencode run` exits at the agent's first stop; test_opencode_plugin.py covers its other ways.
+@pytest.mark.parametrize("driver", [d for d in DRIVERS if d is not OPENCODE], ids=lambda d: d.name)
 def test_a_broken_rule_sends_the_agent_back_once(machine, driver):
     machine.write("shop/.oldhand/memory/project_check_after_edits.md", RULE)
     machine.set_up(driver)

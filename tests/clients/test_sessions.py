@@ -1,22 +1,31 @@
 """The makers' real clients, with a scripted model. The scripts are model-written."""
 
 import json
+import re
 import shlex
 import shutil
 import signal
 import site
+import sys
 import venv
 
 import pytest
 
 from oldhand import Event
 from oldhand.harnesses.registry import HARNESSES
-from tests.clients.drivers import CLAUDE, CODEX, COPILOT, DRIVERS, GEMINI
+from tests.clients.drivers import CLAUDE, CODEX, COPILOT, DRIVERS, GEMINI, QWEN
 from tests.harnesses.samples import gist, read
 
 FIX = "SHOP_REGION=eu ./check"
 NOTICE = "oldhand recalled"
 NEXT_TASK = "Add a discount code to the cart."
+RULE = """---
+name: format
+description: Format with `tidy <file> 2>&1`
+type: feedback
+always: true
+---
+"""
 
 each_client = pytest.mark.parametrize("driver", DRIVERS, ids=lambda driver: driver.name)
 
@@ -44,50 +53,57 @@ def times_told(request):
     return sum(FIX in block for block in request.split("Notes from earlier sessions")[1:])
 
 
-@each_client
-def test_the_second_session_starts_with_the_lesson(machine, driver):
-    machine.set_up(driver)
-    hit_the_trap(machine, driver)
-    [lesson] = machine.wait_for_lessons()
-    assert FIX in lesson["body"]
-
-    # The same session, now from its transcript, is no new evidence.
-    backfill = json.loads(machine.oldhand("backfill", "--json"))
-    assert (backfill["transcripts"], backfill["events"], backfill["problems"]) == (1, 0, [])
-    assert len(json.loads(machine.oldhand("show", lesson["name"], "--json"))["evidence"]) == 1
-
-    second = machine.session(driver, NEXT_TASK, ["Done."])
-    assert times_told(second.requests[0]) == 1
-    assert NEXT_TASK in second.requests[0] and NOTICE not in second.requests[0]
-    if driver in (CLAUDE, GEMINI):  # the others show no notice without a terminal
-        assert NOTICE in second.output
+def notes_in(request):
+    """The blocks that the model received, from our opening to our closing."""
+    return [block[0] for block in re.finditer(r"[<[]oldhand[]>].*?[<[]/oldhand[]>]", request)]
 
 
-@each_client
-def test_a_live_session_is_recorded_as_its_transcript_reads(machine, driver):
-    machine.set_up(driver)
-    steps = [driver.shell("./check"), driver.shell(FIX), "All four checks pass."]
-    if driver is CLAUDE:  # no hook tells of either failure
-        missing = {
-            "file_path": str(machine.repo / "check"),
-            "old_string": "absent",
-            "new_string": "y",
-        }
-        steps[1:1] = [("Edit", missing), ("Read", {"file_path": "/not/allowed"})]
-    machine.session(driver, "Do the checks pass?", steps)
-    live = [Event.parse(event) for event in machine.wait_for_the_end()]
+def assert_recorded_as_its_transcript_reads(machine, driver):
+    live = [Event.parse(event) for event in machine.wait_for(driver.last_event)]
     [(path, _)] = HARNESSES[driver.name].find_transcripts(machine.environment)
     assert gist(live) == gist(read(path)[0].events)
     assert not any(event.is_refusal for event in live)
     assert all(event.branch for event in live)
 
 
-def test_a_lesson_from_claude_code_reaches_codex(machine):
+@each_client
+def test_the_second_session_starts_with_the_lesson_and_so_does_another_client(machine, driver):
+    other = DRIVERS[DRIVERS.index(driver) - 1]
+    machine.set_up(driver)
+    hit_the_trap(machine, driver)
+    [lesson] = machine.wait_for_lessons()
+    assert FIX in lesson["body"]
+    assert_recorded_as_its_transcript_reads(machine, driver)
+
+    # The same session, now from its transcript, is no new evidence.
+    backfill = json.loads(machine.oldhand("backfill", "--json"))
+    assert (backfill["transcripts"], backfill["events"], backfill["problems"]) == (1, 0, [])
+    assert len(json.loads(machine.oldhand("show", lesson["name"], "--json"))["evidence"]) == 1
+
+    machine.write("shop/.oldhand/memory/feedback_format.md", RULE)
+    machine.set_up(other)
+    second = machine.session(driver, NEXT_TASK, ["Done."])
+    [block] = notes_in(second.requests[0])
+    assert block.count(FIX) == 1 and "&lt;" not in block and "&gt;" not in block
+    if driver in (GEMINI, QWEN):  # they would escape the brackets
+        assert "`tidy ‹file› 2›&1`" in block and "Read ‹ and › as" in block
+    else:
+        assert "`tidy <file> 2>&1`" in block
+    assert NEXT_TASK in second.requests[0] and NOTICE not in second.requests[0]
+    if driver in (CLAUDE, GEMINI):  # the others show no notice without a terminal
+        assert NOTICE in second.output
+
+    assert times_told(machine.session(other, NEXT_TASK, ["Done."]).requests[0]) == 1
+    assert "tidy" not in machine.oldhand("export", "--events")  # our words are no evidence
+
+
+def test_failures_that_no_hook_tells_of_are_recorded(machine):
     machine.set_up(CLAUDE)
-    machine.set_up(CODEX)
-    hit_the_trap(machine, CLAUDE)
-    machine.wait_for_lessons()
-    assert times_told(machine.session(CODEX, NEXT_TASK, ["Done."]).requests[0]) == 1
+    missing = {"file_path": str(machine.repo / "check"), "old_string": "absent", "new_string": "y"}
+    unheard = [("Edit", missing), ("Read", {"file_path": "/not/allowed"})]
+    steps = [CLAUDE.shell("./check"), *unheard, CLAUDE.shell(FIX), "All four checks pass."]
+    machine.session(CLAUDE, "Do the checks pass?", steps)
+    assert_recorded_as_its_transcript_reads(machine, CLAUDE)
 
 
 def test_the_prompt_that_starts_the_sidecar_gets_the_lesson_at_the_next_chance(machine):
@@ -119,7 +135,9 @@ def test_a_subagent_and_a_compacted_context_get_the_lesson_anew(machine):
 
 
 @each_client
-def test_a_session_runs_through_when_oldhands_python_is_gone(machine, driver, tmp_path):
+def test_a_session_without_oldhands_python_runs_and_is_backfilled(
+    machine, driver, tmp_path
+):
     environment = tmp_path / "venv"
     venv.create(environment, symlinks=True)
     [packages] = environment.glob("lib/*/site-packages")
@@ -132,21 +150,19 @@ def test_a_session_runs_through_when_oldhands_python_is_gone(machine, driver, tm
     hit_the_trap(machine, driver)
     assert not (machine.data / "run").exists()
 
+    machine.python = sys.executable
+    machine.oldhand("backfill")
+    [lesson] = machine.lessons()
+    assert FIX in lesson["body"]
 
-@each_client
+
+# The hook gives up by itself, so the two that are slowest to start would show nothing more.
+@pytest.mark.parametrize("driver", [CLAUDE, CODEX, GEMINI, COPILOT], ids=lambda driver: driver.name)
 def test_a_session_runs_through_when_the_sidecar_is_frozen(machine, driver):
     machine.set_up(driver)
     with machine.sidecar() as sidecar:
         sidecar.send_signal(signal.SIGSTOP)
         hit_the_trap(machine, driver)
-
-
-@each_client
-def test_backfill_learns_from_the_transcript_of_a_session_without_hooks(machine, driver):
-    hit_the_trap(machine, driver)
-    machine.oldhand("backfill")
-    [lesson] = machine.lessons()
-    assert FIX in lesson["body"]
 
 
 def test_the_copilot_convention_works_without_oldhand(machine):

@@ -87,9 +87,9 @@ def test_each_client_is_answered_in_its_own_form(rule, ask, client, hook, holder
     assert RULE in str(json.loads(ask(client, hook))[holder])
 
 
-def test_every_client_has_a_reply(rule, home):
+def test_every_client_whose_prompt_can_carry_notes_has_a_reply(rule, home):
     [file] = home.glob(f"projects/*/{ready.PREFIX}*")
-    assert ready.read(str(file))[0]["replies"].keys() == HARNESSES.keys()
+    assert ready.read(str(file))[0]["replies"].keys() == HARNESSES.keys() - {"cursor"}
 
 
 def test_only_a_sessions_own_first_prompt_is_answered(rule, ask, repo):
