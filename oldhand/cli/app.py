@@ -13,9 +13,11 @@ import typer
 from oldhand.cli import terminal
 from oldhand.cli.flags import clients, curation, insight, privacy, team
 from oldhand.cli.flags.common import AsJson, Names, Yes
+from oldhand.cli.help import GroupedCommands
 from oldhand.errors import OldhandError
 
 app = typer.Typer(
+    cls=GroupedCommands,
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,

@@ -3,11 +3,11 @@
 import logging
 import math
 import re
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from oldhand.cli.asking import ask, on_terminal, say
 from oldhand.harnesses.base import Harness
 from oldhand.harnesses.registry import HARNESSES
 from oldhand.llm.client import Client
@@ -42,15 +42,15 @@ def offer(settings: Settings, harnesses: Iterable[Harness]) -> None:
     if settings.model or settings.model_declined:
         return
     able = [harness for harness in harnesses if harness.login_check]
-    harness = next((h for h in able if _on_terminal() and Client(h).is_logged_in()), None)
+    harness = next((h for h in able if on_terminal() and Client(h).is_logged_in()), None)
     model = harness and _if_chosen(settings.home, harness.name, settings.variables)
-    _say(f"\n{_WHY}")
+    say(f"\n{_WHY}")
     if not (harness and model) or model.base_url:  # with an address, they mean an endpoint
         names = " or ".join(h.name for h in able or _able_clients())
-        _say(f"To add one: oldhand setup --model NAME, with {names}, or an endpoint's model.")
+        say(f"To add one: oldhand setup --model NAME, with {names}, or an endpoint's model.")
         return
-    _say(f"It can ask {harness.title}, on your login.\n{_terms(model)}")
-    if (agreed := _ask(f"Use {harness.title} as the model?", default=True)) is not None:
+    say(f"It can ask {harness.title}, on your login.\n{_terms(model)}")
+    if (agreed := ask(f"Use {harness.title} as the model?", default=True)) is not None:
         _save(settings, harness.name if agreed else "off")
 
 
@@ -76,7 +76,7 @@ def choose(settings: Settings, name: str) -> None:
     model = _if_chosen(settings.home, name, {})
     _save(settings, name)
     if model:
-        _say(_terms(model))
+        say(_terms(model))
         if (harness := _client_of(model)) and not Client(harness).is_logged_in():
             _log.warning("%s is not logged in, so it cannot answer yet", harness.title)
     for variable in ("OLDHAND_MODEL", "OLDHAND_BASE_URL"):
@@ -99,18 +99,18 @@ def confirm_spend(settings: Settings, estimated_tokens: int, assume_yes: bool) -
         return True
     cap = settings.model.daily_tokens
     left = Spend(settings.home).remaining(cap)
-    _say(
+    say(
         f"This would use about {estimated_tokens:,} tokens of {settings.model.name}. "
         f"Today's cap has {left:,} of {cap:,} left."
     )
     if estimated_tokens > left:
-        _say("The model will stop at the cap; `daily_tokens` raises it.")
+        say("The model will stop at the cap; `daily_tokens` raises it.")
     if assume_yes:
         return True
-    if not _on_terminal():
-        _say("Not using the model, as there is no terminal to ask on. Pass --yes to use it.")
+    if not on_terminal():
+        say("Not using the model, as there is no terminal to ask on. Pass --yes to use it.")
         return False
-    return bool(_ask("Spend them?"))
+    return bool(ask("Spend them?"))
 
 
 def _able_clients() -> list[Harness]:
@@ -139,23 +139,4 @@ def _terms(model: ModelSettings) -> str:
 
 def _save(settings: Settings, name: str) -> None:
     file = save_settings(settings.home, model=name)
-    _say(f'Saved model = "{name}" in {file}; `oldhand setup --model NAME` changes it.')
-
-
-def _on_terminal() -> bool:
-    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
-
-
-def _ask(question: str, *, default: bool = False) -> bool | None:
-    """None if the input ends with no answer."""
-    while True:
-        print(f"{question} [{'Y/n' if default else 'y/N'}] ", end="", file=sys.stderr, flush=True)
-        if not (line := sys.stdin.readline()):
-            _say("")
-            return None
-        if (word := line.strip().lower()) in ("y", "yes", "n", "no", ""):
-            return word.startswith("y") if word else default
-
-
-def _say(text: str) -> None:
-    print(text, file=sys.stderr)
+    say(f'Saved model = "{name}" in {file}; `oldhand setup --model NAME` changes it.')

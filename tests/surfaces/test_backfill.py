@@ -110,7 +110,8 @@ def test_the_clients_memory_is_imported_and_followed_until_forgotten(record, cli
 
 
 def test_replay_runs_on_the_same_history(record, cli, memory):
-    assert "found no transcripts" in cli("replay", status=1).stderr
+    assert "found no transcripts" in cli("replay").stderr
+    assert json.loads(cli("replay", "--json").stdout)["sessions"] == 0
     record("a", TRAP)
     record("b", TRAP)
     record("b-resumed", TRAP, origin="b")

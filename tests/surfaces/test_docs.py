@@ -45,7 +45,7 @@ def test_the_example_rule_and_settings(home, repo, cli):
 
 def test_every_command_is_in_the_manual(cli):
     manual = (ROOT / "docs/commands.md").read_text("utf-8")
-    commands = re.findall(r"^  ([a-z]+) ", cli("--help").stdout.split("Commands:")[1], re.M)
+    commands = re.findall(r"^  ([a-z]+) ", cli("--help").stdout.split("Everyday:")[1], re.M)
     assert len(commands) > 25 and [c for c in commands if f"`{c}" not in manual] == []
 
 
@@ -58,3 +58,8 @@ def test_links_lead_somewhere():
                 assert f"# {anchor.replace('-', ' ')}\n" in linked.read_text("utf-8").lower(), (
                     target
                 )
+
+
+def test_the_help_has_a_group_for_every_command(cli):
+    text = cli("--help").stdout
+    assert "Everyday:\n  setup " in text and "Other:" not in text

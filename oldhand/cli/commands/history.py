@@ -2,12 +2,10 @@
 
 import logging
 import os
-import sys
 from dataclasses import replace
 from pathlib import Path
 
-import typer
-
+from oldhand.cli.asking import ask, on_terminal
 from oldhand.cli.model import confirm_spend, estimate
 from oldhand.cli.output import fields, print_json, with_progress
 from oldhand.cli.projects import (
@@ -16,6 +14,7 @@ from oldhand.cli.projects import (
     take_in_spool,
 )
 from oldhand.engine import backfill as past
+from oldhand.service import Service
 from oldhand.store.files import contents
 from oldhand.text.counting import count
 
@@ -26,8 +25,8 @@ _log = logging.getLogger(__name__)
 
 
 def backfill(directory: Path | None, paths: list[Path], yes: bool, as_json: bool) -> int:
-    found = past.named_history(paths) if paths else _own_history(directory)
-    return _learn(directory, found, yes, as_json)
+    found = past.named_history(paths) if paths else own(directory)
+    return _learn_and_report(directory, found, yes, as_json)
 
 
 def init(
@@ -50,35 +49,41 @@ def init(
             print("What oldhand learns stays private until you `oldhand share` it.")
         for memory in service.seed() if seed else ():
             print(f"learned {memory.type} {memory.name}: {memory.description}")
-    found = past.History() if wants_backfill is False else _own_history(directory)
+    found = past.History() if wants_backfill is False else own(directory)
     if not (found.transcripts or found.memory_files):
         return 0
-    print(f"Found {_amount(found)} from earlier sessions in this project.")
-    if wants_backfill or (sys.stdin.isatty() and typer.confirm("Learn from them now?", True)):
-        return _learn(directory, found, yes=False, as_json=False)
+    print(f"Found {amount(found)} from earlier sessions in this project.")
+    if wants_backfill or (on_terminal() and ask("Learn from them now?", default=True)):
+        return _learn_and_report(directory, found, yes=False, as_json=False)
     print("To learn from them: oldhand backfill")
     return 0
 
 
-def _own_history(directory: Path | None) -> past.History:
+def own(directory: Path | None) -> past.History:
     return past.find_history(directory or Path(), client_environment())
 
 
-def _learn(directory: Path | None, found: past.History, yes: bool, as_json: bool) -> int:
+def learn(service: Service, found: past.History, yes: bool) -> past.Backfill:
+    """A model is used only if the user agrees to its cost."""
     if hasattr(os, "nice"):
         os.nice(_NICENESS)  # a live session's hooks come first
+    if service.settings.model:
+        unread = past.unread_sessions(service.engine, found)
+        if not confirm_spend(
+            service.settings, estimate(service.settings, service.engine.rules, unread), yes
+        ):
+            service.settings = replace(service.settings, model=None)
+    files = with_progress(found.oldest_first(), "transcripts", len(found.transcripts))
+    result = service.backfill(found, files)
+    if service.link and service.hand_in():
+        _log.info("the team's server has the sessions; `oldhand log` shows what it learns")
+    return result
+
+
+def _learn_and_report(directory: Path | None, found: past.History, yes: bool, as_json: bool) -> int:
     take_in_spool()
     with opened(directory) as service:
-        if service.settings.model:
-            unread = past.unread_sessions(service.engine, found)
-            if not confirm_spend(
-                service.settings, estimate(service.settings, service.engine.rules, unread), yes
-            ):
-                service.settings = replace(service.settings, model=None)
-        files = with_progress(found.oldest_first(), "transcripts", len(found.transcripts))
-        result = service.backfill(found, files)
-        if service.link and service.hand_in():
-            _log.info("the team's server has the sessions; `oldhand log` shows what it learns")
+        result = learn(service, found, yes)
     if as_json:
         memories = {name: list(map(fields, getattr(result, name))) for name in _MEMORY_LISTS}
         print_json({"transcripts": len(found.transcripts), **vars(result), **memories})
@@ -95,7 +100,7 @@ def _print_backfill(found: past.History, result: past.Backfill) -> None:
         for memory in memories:
             print(f"{label} {memory.type} {memory.name}: {memory.description}")
     again = f"; {result.already_read:,} held nothing new" if result.already_read else ""
-    print(f"Looked at {_amount(found)}{again}.")
+    print(f"Looked at {amount(found)}{again}.")
     tasks = count(len(result.learned) - len(notes), "task summary", "task summaries")
     print(
         f"Read {count(result.sessions, 'session')} ({count(result.events, 'event')}): "
@@ -103,6 +108,6 @@ def _print_backfill(found: past.History, result: past.Backfill) -> None:
     )
 
 
-def _amount(found: past.History) -> str:
-    files = f" and {count(len(found.memory_files), 'memory file')}" if found.memory_files else ""
-    return count(len(found.transcripts), "transcript") + files
+def amount(found: past.History) -> str:
+    sizes = {"transcript": len(found.transcripts), "memory file": len(found.memory_files)}
+    return " and ".join(count(size, unit) for unit, size in sizes.items() if size)

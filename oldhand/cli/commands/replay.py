@@ -9,7 +9,6 @@ from oldhand.cli.output import fields, print_json, with_progress
 from oldhand.cli.projects import client_environment
 from oldhand.engine import backfill
 from oldhand.engine.replay import LessonScore, Replay, replay
-from oldhand.errors import OldhandError
 from oldhand.harnesses import registry, stream
 from oldhand.models.event import Event
 from oldhand.settings import Settings
@@ -23,6 +22,10 @@ _log = logging.getLogger(__name__)
 
 def run(directory: Path | None, paths: list[Path], each: bool, as_json: bool) -> int:
     files = stream.event_files(paths) if paths else _own_transcripts(directory or Path())
+    if not (files or paths):
+        _log.info("found no transcripts of this project; to name some: oldhand replay FILE")
+        if not as_json:
+            return 0
     projects = [[file] for file in files] if each and paths else [files]
     each = each and bool(paths)
     results, problems = [], list[str]()
@@ -40,10 +43,7 @@ def run(directory: Path | None, paths: list[Path], each: bool, as_json: bool) ->
 
 
 def _own_transcripts(directory: Path) -> list[Path]:
-    files = backfill.find_history(directory, client_environment()).oldest_first()
-    if not files:
-        raise OldhandError("found no transcripts of this project; name some: oldhand replay FILE")
-    return files
+    return backfill.find_history(directory, client_environment()).oldest_first()
 
 
 def _events(files: Sequence[Path], problems: list[str]) -> Iterator[Event]:

@@ -1,24 +1,27 @@
 """`setup`."""
 
 import logging
+import shlex
 import sqlite3
 import sys
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from oldhand.cli import model
+from oldhand.cli import first_lessons, model
+from oldhand.cli.asking import on_terminal
 from oldhand.cli.output import print_json
 from oldhand.cli.projects import client_environment
 from oldhand.errors import OldhandError
 from oldhand.harnesses import copilot_convention
 from oldhand.harnesses.base import Environment, Harness
-from oldhand.harnesses.installer import hooks, record
+from oldhand.harnesses.installer import hooks, lasting, record
 from oldhand.harnesses.installer import repository as shared_files
 from oldhand.harnesses.installer.files import Change
 from oldhand.harnesses.registry import HARNESSES
 from oldhand.settings import Settings
 from oldhand.sidecar.paths import SidecarPaths
+from oldhand.store.disk import explain
 from oldhand.store.project import find_checkout, has_team_memories
 
 _log = logging.getLogger(__name__)
@@ -29,6 +32,8 @@ class _Outcome:
     harness: Harness
     changes: list[Change] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    """What the user must still do or know."""
+    undo: str = ""
     error: str = ""
 
 
@@ -46,6 +51,8 @@ def run(
     if mistake := _wrong_call(client, repository) or _wrong_model(settings, model_name, remove):
         _log.error("%s", mistake)
         return 2
+    if not remove:
+        lasting.require_lasting_python()
     environment = client_environment()
     root = _checkout(directory or Path()) if repository else None
     harnesses = [HARNESSES[client]] if client else _choose(remove, settings.home, environment)
@@ -73,13 +80,19 @@ def run(
     elif not outcomes:
         _log.error("found no coding client; name yours: oldhand setup %s", "|".join(HARNESSES))
         return 1
-    if not remove:
+    if remove:
+        _after_removal(settings, environment, as_json)
+    else:
         _ready_first_prompt(directory or Path(), settings)
-    if not remove and any(outcome.changes for outcome in outcomes):
+    if not remove and (done := [outcome for outcome in outcomes if outcome.changes]):
         _fetch_model(settings)
         _retire_other_sidecar(settings)
-        if not (as_json or model_name):
+        may_ask = not (as_json or model_name)
+        if may_ask:
             model.offer(settings, harnesses)
+        has_read = may_ask and on_terminal() and _offer_the_past(directory or Path())
+        if not as_json:
+            _print_next_steps(done, has_read=has_read)
     return 1 if any(outcome.error for outcome in outcomes) else 0
 
 
@@ -132,7 +145,7 @@ def _install(
             outcome.changes += shared_files.install(root, capture, kept)
             outcome.notes.append("Commit the files in the repository to give them to your team.")
     flag = " --repository" if root else ""
-    outcome.notes.append(f"To undo: oldhand setup {harness.name} --remove{flag}")
+    outcome.undo = f"oldhand setup {harness.name} --remove{flag}"
 
 
 def _remove(outcome: _Outcome, home: Path, environment: Environment, root: Path | None) -> None:
@@ -147,16 +160,59 @@ def _print(outcome: _Outcome) -> None:
         print(outcome.harness.title)
     for change in outcome.changes:
         print(f"  {change.action} {change.file}{': ' if change.detail else ''}{change.detail}")
-    for note in outcome.notes:
-        print(f"  {note}")
     sys.stdout.flush()
+
+
+def _offer_the_past(directory: Path) -> bool:
+    """The hooks are in place, whatever is wrong with this one project."""
+    try:
+        return first_lessons.offer(directory)
+    except (OldhandError, OSError, sqlite3.Error) as error:
+        _log.warning("could not learn from earlier sessions: %s", explain(error))
+        return False
+
+
+def _print_next_steps(done: list[_Outcome], *, has_read: bool) -> None:
+    print("\nNext:")
+    for outcome in done:
+        title = outcome.harness.title
+        for note in outcome.notes:
+            print(f"  {note}" if title in note else f"  {title}: {note}")
+    print("  Work as usual. oldhand learns from each session, and tells the next.")
+    if not has_read:
+        print("  To learn from a project's earlier sessions, run there: oldhand backfill")
+    print("  To see what it knows: oldhand list, or oldhand ui")
+    print("  To check that it works: oldhand doctor")
+    print(f"  To undo: {(len(done) == 1 and done[0].undo) or 'oldhand setup --remove'}")
+
+
+def _after_removal(settings: Settings, environment: Environment, as_json: bool) -> None:
+    """With the last client, end the background work too, and say what stays."""
+    from oldhand.sidecar import control
+
+    if _choose(True, settings.home, environment) or not settings.home.is_dir():
+        return
+    paths = SidecarPaths(settings.home)
+    control.wait_for_start(paths)
+    if (status := control.ping(paths)) and status["for_hooks"]:
+        control.stop(paths)
+    if as_json:
+        return
+    print("\nRestart any client that is open: it may keep its hooks until then.")
+    with record.opened(settings.home) as kept:
+        checkouts = shared_files.checkouts(kept)
+    for root in checkouts:
+        command = f"oldhand -C {shlex.quote(str(root))} setup {copilot_convention.CLIENTS[0]}"
+        print(f"The team's Copilot files stay. To delete them: {command} --remove --repository")
+    print(f"Your memories, recorded sessions and settings stay in {settings.home}")
+    print("To erase them, delete that folder. `oldhand forget NAME` erases one memory.")
 
 
 def _fields(outcome: _Outcome) -> dict[str, object]:
     return {
         "client": outcome.harness.name,
         "changes": [{**vars(change), "file": str(change.file)} for change in outcome.changes],
-        "notes": outcome.notes,
+        "notes": outcome.notes + ([f"To undo: {outcome.undo}"] if outcome.undo else []),
         "error": outcome.error or None,
     }
 

@@ -20,7 +20,7 @@ def setup(
     client: Annotated[
         str | None, typer.Argument(help=f"{_CLIENTS} Default: all that are installed.")
     ] = None,
-    remove: Annotated[bool, typer.Option("--remove", help="Restore the settings.")] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Undo it; keep the memories.")] = False,
     repository: Annotated[
         bool, typer.Option("--repository", help="Also write Copilot's memory files in .github/.")
     ] = False,
@@ -35,7 +35,11 @@ def setup(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Install the hooks in a coding client."""
+    """Start here: hook into your clients, and learn from their past.
+
+    On a terminal it offers a model, and to read this project's old sessions.
+    Elsewhere it asks nothing, and only sets up the clients.
+    """
     from oldhand.cli.commands import setup
 
     raise typer.Exit(setup.run(context.obj, client, remove, repository, capture, as_json, model))

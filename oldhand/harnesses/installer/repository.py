@@ -55,6 +55,13 @@ def remove(root: Path, record: SetupRecord) -> Iterator[Change]:
             yield Change(file, "skipped", _THEIRS)
 
 
+def checkouts(record: SetupRecord) -> list[Path]:
+    """Those that still hold a file which `install` wrote."""
+    names = [*convention.whole_files(""), convention.INSTRUCTIONS]
+    written = [file for file in record.files if Path(file).is_file()]
+    return sorted({Path(f.removesuffix(n)) for f in written for n in names if f.endswith(f"/{n}")})
+
+
 def _add_section(file: Path, text: str | None, section: str, record: SetupRecord) -> Change:
     old = text or ""
     if span := _find_section(old):
