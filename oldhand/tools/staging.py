@@ -124,9 +124,9 @@ class Stage:
         description: str = "",
         body: str = "",
         use_case: str = "",
-        commands: Sequence[str] = (),
-        paths: Sequence[str] = (),
-        errors: Sequence[str] = (),
+        commands: Sequence[str] | None = None,
+        paths: Sequence[str] | None = None,
+        errors: Sequence[str] | None = None,
     ) -> str:
         """Replace the given fields of a memory. A waiting one is thereby kept."""
         old, cited, sure = self.named(name), citing.cited(self.digests, evidence), True
@@ -142,17 +142,17 @@ class Stage:
             sure &= not harm.is_advised_in(body or old.body * is_waiting, self.rules)
         if body:
             self._require_read(old)
-        cues = {name: given for name, given in triggers_from(commands, paths, errors) if given}
         given = {
             # Plain code names a candidate for its first words, and nothing refers to it yet.
             "name": slug(description) if is_waiting and description and not old.use_case else "",
             "description": one_line(description, 150),
             "body": shorten(body.strip(), _MAX_BODY),
             "use_case": one_line(use_case, 400),
-            "triggers": old.triggers.model_copy(update=cues),
             "updated": cited[-1].digest.day_of(cited[-1].number) if cited and body else None,
         }
-        new = old.model_copy(update={name: value for name, value in given.items() if value})
+        fields: dict[str, object] = {name: value for name, value in given.items() if value}
+        fields["triggers"] = _revised_triggers(old, commands, paths, errors)
+        new = old.model_copy(update=fields)
         return self._add(
             Staged("revise", old, new, sayings=citing.sayings_of(cited, quote), sure=sure)
         )
@@ -228,6 +228,11 @@ class Stage:
             )
         return self.memories[name.strip()]
 
+    def note_shown(self, text: str) -> None:
+        """The model has been given this text, and so has read each body that is whole in it."""
+        shown = " ".join(text.split())
+        self.read.update(m.key for m in self.memories.values() if " ".join(m.body.split()) in shown)
+
     def _require_read(self, *memories: Memory) -> None:
         """A body written from a description or an excerpt would lose the rest."""
         own = {change.new.key for change in self.changes if change.new}
@@ -268,6 +273,23 @@ def triggers_from(commands: Sequence[str], paths: Sequence[str], errors: Sequenc
     # A command is matched word by word, so a piece of a script would never be met.
     plain = [command for command in commands if not re.search(r"""['"]""", command)]
     return Triggers(commands=some(plain), paths=some(narrow), errors=some(telling))
+
+
+def _revised_triggers(
+    old: Memory,
+    commands: Sequence[str] | None,
+    paths: Sequence[str] | None,
+    errors: Sequence[str] | None,
+) -> Triggers:
+    """An empty list clears that kind. Some models send all three empty to mean no change."""
+    given = {"commands": commands, "paths": paths, "errors": errors}
+    usable = triggers_from(commands or (), paths or (), errors or ())
+    changed = {k: cues for k, cues in usable if cues or (given.get(k) is not None and not given[k])}
+    new = old.triggers.model_copy(update=changed)
+    is_padding = all(cues is not None and not cues for cues in given.values())
+    if old.type == "lesson" and old.triggers and not new and not is_padding:
+        raise ToolException("Only its triggers bring a lesson up: leave one, or retire it.")
+    return old.triggers if is_padding else new
 
 
 def _with_its_failure(triggers: Triggers, cited: Sequence[Cited], rules: RuleBook) -> Triggers:

@@ -32,7 +32,9 @@ def talk(url, prompt):
         until("session.idle")
         until("session.idle")  # it was sent back
 
-        command = background.submit(post, f"{session}/command", command="tidy", arguments="the cart")
+        command = background.submit(
+            post, f"{session}/command", command="tidy", arguments="the cart"
+        )
         asked = until("permission.asked")
         post(f"/permission/{asked['id']}/reply", reply="reject", message="Never delete files.")
         command.result()
@@ -43,7 +45,9 @@ def talk(url, prompt):
 
 
 if __name__ == "__main__":
-    with subprocess.Popen([sys.argv[1], "serve", "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        [sys.argv[1], "serve", "--port", "0"], stdout=subprocess.PIPE, text=True
+    ) as server:
         try:
             addresses = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in server.stdout)
             talk(next(filter(None, addresses))[0], sys.argv[2])

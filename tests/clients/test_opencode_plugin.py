@@ -31,7 +31,14 @@ def test_a_check_a_slash_command_a_refusal_and_a_compaction(machine):
     machine.write(".config/opencode/opencode.json", json.dumps(SETTINGS))
     machine.set_up(OPENCODE)
     user, shell = AtItsTerminal(machine.programs / OPENCODE.program), OPENCODE.shell
-    steps = [shell("sleep 2"), shell(EDIT), "Done.", "I will not.", shell("rm check"), "As you say."]
+    steps = [
+        shell("sleep 2"),
+        shell(EDIT),
+        "Done.",
+        "I will not.",
+        shell("rm check"),
+        "As you say.",
+    ]
     with machine.sidecar():
         session = machine.session(user, "Add a greeting.", steps)
         live = [Event.parse(event) for event in machine.wait_for("session_end")]

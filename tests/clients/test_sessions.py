@@ -135,9 +135,7 @@ def test_a_subagent_and_a_compacted_context_get_the_lesson_anew(machine):
 
 
 @each_client
-def test_a_session_without_oldhands_python_runs_and_is_backfilled(
-    machine, driver, tmp_path
-):
+def test_a_session_without_oldhands_python_runs_and_is_backfilled(machine, driver, tmp_path):
     environment = tmp_path / "venv"
     venv.create(environment, symlinks=True)
     [packages] = environment.glob("lib/*/site-packages")

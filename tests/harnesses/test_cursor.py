@@ -19,7 +19,11 @@ def test_a_session():
         *("tool_call", "tool_failure", "compact", "message", "task_done"),
     ]
     assert (events[1].text, events[-3].text) == (PROMPTS[0], ANSWER)
-    assert (events[3].command, events[3].exit_code, events[3].output) == ("python3 app.py", 1, ERROR)
+    assert (events[3].command, events[3].exit_code, events[3].output) == (
+        "python3 app.py",
+        1,
+        ERROR,
+    )
     assert events[5].added == "import json"
     assert {(event.session, event.cwd) for event in events} == {("c1", "/home/dev/shop")}
     assert not any("example.com" in event.model_dump_json() for event in events)

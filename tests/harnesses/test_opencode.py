@@ -79,9 +79,13 @@ def test_backfill_takes_only_this_projects_sessions_and_then_only_what_is_new(cl
     [(session,)] = database.execute("SELECT id FROM session WHERE parent_id IS NULL")
     later = 1_900_000_000_000
     message = json.dumps({"role": "user", "time": {"created": later}})
-    database.execute("INSERT INTO message VALUES ('m', ?, ?, ?, ?)", [session, later, later, message])
+    database.execute(
+        "INSERT INTO message VALUES ('m', ?, ?, ?, ?)", [session, later, later, message]
+    )
     part = json.dumps({"type": "text", "text": "Go on."})
-    database.execute("INSERT INTO part VALUES ('p', 'm', ?, ?, ?, ?)", [session, later, later, part])
+    database.execute(
+        "INSERT INTO part VALUES ('p', 'm', ?, ?, ?, ?)", [session, later, later, part]
+    )
     assert backfill() == (1, 1, [])
     assert json.loads(cli("replay", "--json").stdout)["sessions"] == 1
 

@@ -298,3 +298,31 @@ def test_a_change_brings_in_nothing_that_a_new_memory_could_not(model, reflect, 
     model.reading = in_rounds([change, FINISH], [change, FINISH], [FINISH])
     reflect(said(ASIDE))
     assert sorted(memory.body for memory in notes(reflect.memory)) == before and len(before) == 2
+
+
+def test_a_body_that_the_model_has_fetched_may_be_replaced(model, reflect):
+    body = "Leave the blue cluster alone.\n\n" + "It is Mara's, and it serves the shop. " * 20
+    model.reading = [create(body=body), FINISH]
+    reflect(said(ASIDE))
+    revise = call("revise", name="blue-cluster", body="Ask Mara first.", evidence=["1.4"])
+    for first, kept in ((revise, body.strip()), (call("recall_direct", query="blue-cluster"), "")):
+        model.reading = in_rounds([first], [FINISH] if kept else [revise, FINISH], [FINISH])
+        reflect(said(ASIDE))
+        assert [m.body for m in notes(reflect.memory)] == [kept or "Ask Mara first."]
+
+
+@pytest.mark.parametrize(
+    "given, paths, commands",
+    [
+        ({"paths": []}, (), ("kubectl",)),
+        ({"commands": ["helm"]}, ("deploy/*",), ("helm",)),
+        ({"paths": [], "commands": [], "errors": []}, ("deploy/*",), ("kubectl",)),
+    ],
+)
+def test_an_empty_list_clears_one_kind_of_trigger(model, reflect, given, paths, commands):
+    model.reading = [create(paths=["deploy/*"], commands=["kubectl"]), FINISH]
+    reflect(said(ASIDE))
+    model.reading = [call("revise", name="blue-cluster", **given), FINISH]
+    reflect(said(ASIDE))
+    [kept] = notes(reflect.memory)
+    assert (kept.triggers.paths, kept.triggers.commands) == (paths, commands)

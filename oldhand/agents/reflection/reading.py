@@ -168,7 +168,8 @@ class ReadingJob:
         if purpose == "relating":
             tools = [tool for tool in tools if tool.name in _TOOLS_FOR_ANOMALIES]
         system = briefing.rules_text(names, rules, may_load=purpose != "relating")
-        return ToolLoop(self.asker, system, material, tools, purpose, rules.reflecting)
+        limits, on_shown = rules.reflecting, self._stage.note_shown
+        return ToolLoop(self.asker, system, material, tools, purpose, limits, on_shown)
 
     def _mark_seen(self, editor: Editor, since: int) -> None:
         """What the model wrote or compared, and plain code's drafts that it saw beside the rest."""

@@ -1,6 +1,6 @@
 """One conversation with the model: its messages, its tools, and what it may still spend."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
@@ -33,7 +33,10 @@ class ToolLoop:
         tools: Sequence[BaseTool],
         purpose: str,
         limits: ReflectionRule,
+        on_shown: Callable[[str], None] = lambda _: None,
     ) -> None:
+        """`on_shown` is given the tools' answers to each reply."""
+        self._on_shown = on_shown
         self._asker, self._purpose, self._limits = asker, purpose, limits
         self._tools = {tool.name: tool for tool in (*tools, StructuredTool.from_function(finish))}
         self._messages: list[BaseMessage] = [SystemMessage(system), HumanMessage(material)]
@@ -67,6 +70,7 @@ class ToolLoop:
             ToolMessage("The arguments are not valid JSON.", tool_call_id=call["id"] or "")
             for call in reply.invalid_tool_calls
         ]
+        self._on_shown("\n".join(texts.values()))
         self._messages += answers or [HumanMessage(_NO_CALL)]
         wants_to_finish = any(call["name"] == "finish" for call in reply.tool_calls)
         is_clean = all(answer.content in (_STAGED, finish()) for answer in answers)
