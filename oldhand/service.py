@@ -1,6 +1,7 @@
 """One project's memory, local or connected. Every surface goes through this door."""
 
 import logging
+import re
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from oldhand.engine.stats.report import Report
 from oldhand.engine.upgrade.unproven import why_unproven
 from oldhand.errors import OldhandError
 from oldhand.harnesses.registry import instruction_files
+from oldhand.models.chat import Outcome
 from oldhand.models.event import Event
 from oldhand.models.injection import Injection
 from oldhand.models.memory import Memory
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+_REQUEST = re.compile(r"\b(?:remember|forget)\b", re.I)
 
 _log = logging.getLogger(__name__)
 
@@ -104,6 +108,25 @@ class Service:
 
     def deliver(self, session: str) -> Injection:
         return (self.link or self.engine).deliver(session)
+
+    def asks_something(self, event: Event) -> bool:
+        """Whether it is new, and `heed` may have something to do once it is recorded."""
+        is_request = event.kind == "task" and bool(_REQUEST.search(event.text))
+        return is_request and not self.store.journal.number_of(event)
+
+    def heed(self, event: Event) -> list[Outcome]:
+        """Carry out a "remember…" or a "forget…" now, without waiting for reflection."""
+        from oldhand.engine.chat import chat_heed
+        from oldhand.tools.turns import of_event
+
+        if (turn := of_event(self.store, event)) is None:
+            return []
+        done = chat_heed(self.engine, turn)
+        if link := self.link:
+            done = link.add_to_heeded(done, turn)
+        for outcome in done:
+            self.store.injections.cancel(event.session, outcome.key)
+        return done
 
     def take_back(self, blank: Event) -> None:
         """Put `blank` in the place of an event that the user has rewound."""
@@ -247,6 +270,18 @@ class Service:
         if link := self.link:
             return link.client.call(operation, *args, **kwargs)
         return operation(self.engine, *args, **kwargs)
+
+    def ask_for(
+        self,
+        is_own: bool,
+        operation: Callable[Concatenate[Engine, P], T],
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> T:
+        """As `ask`; but on this machine, if it is about a memory that `is_own` to it."""
+        if is_own:
+            return operation(self.engine, *args, **kwargs)
+        return self.ask(operation, *args, **kwargs)
 
     def fit_to_send(self, text: str) -> str:
         """The user's words as an argument of `ask`: redacted, if they leave the machine."""

@@ -235,6 +235,14 @@ def remember(
 
 
 @app.command()
+def edit(context: typer.Context, name: str) -> None:
+    """Open a memory in your editor ($VISUAL or $EDITOR)."""
+    from oldhand.cli.commands import edit
+
+    edit.run(context.obj, name)
+
+
+@app.command()
 def forget(
     context: typer.Context,
     names: Names,

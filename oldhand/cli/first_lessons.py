@@ -8,11 +8,10 @@ from oldhand.cli.asking import ask, say
 from oldhand.cli.commands import history
 from oldhand.cli.projects import opened, take_in_spool
 from oldhand.engine import backfill as past
-from oldhand.models.memory import Memory
+from oldhand.models.chat import advice_of
 from oldhand.service import Service
 from oldhand.store.project import find_checkout
 from oldhand.text.counting import count
-from oldhand.text.trim import shorten, without_emphasis
 
 _SHOWN = 5
 _LONGEST = 240
@@ -67,11 +66,7 @@ def _print_best(service: Service, result: past.Backfill) -> None:
     for memory in new[:_SHOWN]:
         sessions = backing(memory.key)
         origin = count(sessions, "session") if sessions else "imported"
-        lines = textwrap.wrap(_advice(memory), max(width - 4, 20), break_on_hyphens=False)
+        lines = textwrap.wrap(
+            advice_of(memory, _LONGEST), max(width - 4, 20), break_on_hyphens=False
+        )
         print("  - " + "\n    ".join([*lines, f"[{memory.type} {memory.name}, {origin}]"]))
-
-
-def _advice(memory: Memory) -> str:
-    """A learned lesson's description names the trap, and its first paragraph the way past."""
-    text = memory.body.partition("\n\n")[0] if memory.is_triggered else memory.description
-    return shorten(without_emphasis(text), _LONGEST)

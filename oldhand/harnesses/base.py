@@ -80,6 +80,33 @@ class Plugin:
 
 
 @dataclass(frozen=True)
+class Server:
+    """How to start oldhand's MCP server."""
+
+    program: str
+    arguments: Sequence[str]
+    variables: Mapping[str, str]
+
+    def entry(self, *more_arguments: str) -> Json:
+        """As most clients want it."""
+        arguments = [*self.arguments, *more_arguments]
+        return {"command": self.program, "args": arguments, "env": dict(self.variables)}
+
+
+@dataclass(frozen=True)
+class ChatSettings:
+    """What gives a client the `/oldhand` command, and the tools behind it."""
+
+    command_file: Path
+    command_text: str
+    file: Path
+    """JSON or TOML, with the MCP servers by name under `key`."""
+    server: Json
+    key: str = "mcpServers"
+    typed: str = "/oldhand"
+
+
+@dataclass(frozen=True)
 class Question:
     """One question for the client's own model. The material comes on standard input."""
 
@@ -139,6 +166,9 @@ class Harness(ABC):
         self, command: Callable[..., str], environment: Environment
     ) -> HookSettings | Plugin:
         """`command(client)` or `command(client, hook)` gives the shell command to install."""
+
+    @abstractmethod
+    def chat_settings(self, server: Server, environment: Environment) -> ChatSettings: ...
 
     @abstractmethod
     def loaded_files(self, root: Path, environment: Environment) -> list[Path]:

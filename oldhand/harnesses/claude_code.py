@@ -8,14 +8,16 @@ from pathlib import Path
 
 from oldhand.harnesses.base import (
     Answer,
+    ChatSettings,
     Environment,
     HeadlessRun,
     HookSettings,
     Question,
     Recording,
+    Server,
     Transcript,
 )
-from oldhand.harnesses.shared import config, hooks
+from oldhand.harnesses.shared import chat, config, hooks
 from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.results import claude_failure, claude_success
 from oldhand.harnesses.shared.usage_limits import seconds_to_reset
@@ -81,6 +83,11 @@ class ClaudeCode(hooks.StandardHarness):
         if config.settings(file).get("disableAllHooks") is True:
             return [f"hooks are switched off: remove `disableAllHooks` from {file}"]
         return config.strictness_problems(file, comments=False, bom=True)
+
+    def chat_settings(self, server: Server, environment: Environment) -> ChatSettings:
+        command = _folder(environment) / "commands" / "oldhand.md"
+        file = config.client_folder(environment, "CLAUDE_CONFIG_DIR", "") / ".claude.json"
+        return ChatSettings(command, chat.markdown("$ARGUMENTS"), file, server.entry())
 
     def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
         user = _folder(environment)

@@ -11,14 +11,16 @@ from pathlib import Path
 
 from oldhand.harnesses.base import (
     Answer,
+    ChatSettings,
     Environment,
     HeadlessRun,
     HookSettings,
     Question,
     Recording,
+    Server,
     Transcript,
 )
-from oldhand.harnesses.shared import config, hooks
+from oldhand.harnesses.shared import chat, config, hooks
 from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.records import first_text, last_records
 from oldhand.harnesses.shared.results import codex_declined, codex_outcome, folder_of
@@ -95,6 +97,12 @@ class Codex(hooks.StandardHarness):
         return [f"hooks new, changed or switched off ({', '.join(waiting)}): {advice}"] * bool(
             waiting
         )
+
+    def chat_settings(self, server: Server, environment: Environment) -> ChatSettings:
+        """It has no commands of the user's own, so this is a skill."""
+        folder = _folder(environment)
+        skill, file = folder / "skills" / "oldhand" / "SKILL.md", folder / "config.toml"
+        return ChatSettings(skill, chat.skill(), file, server.entry(), "mcp_servers", "$oldhand")
 
     def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
         user = _folder(environment)

@@ -3,8 +3,16 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, HookCall, HookSettings, Recording, Transcript
-from oldhand.harnesses.shared import config
+from oldhand.harnesses.base import (
+    ChatSettings,
+    Environment,
+    HookCall,
+    HookSettings,
+    Recording,
+    Server,
+    Transcript,
+)
+from oldhand.harnesses.shared import chat, config
 from oldhand.harnesses.shared.copilot import Copilot, copilot_folder, instructions_for_all_files
 from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.hooks import TIMEOUT_SECONDS, ToolCall, recording_of
@@ -68,6 +76,11 @@ class CopilotCli(Copilot):
         ] + config.strictness_problems(
             copilot_folder(environment) / names[-1], comments=False, bom=False
         )
+
+    def chat_settings(self, server: Server, environment: Environment) -> ChatSettings:
+        folder = copilot_folder(environment)
+        skill, file = folder / "skills" / "oldhand" / "SKILL.md", folder / "mcp-config.json"
+        return ChatSettings(skill, chat.skill(), file, {**server.entry(), "tools": ["*"]})
 
     def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
         user = copilot_folder(environment)

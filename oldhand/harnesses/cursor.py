@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, HookCall, HookSettings
-from oldhand.harnesses.shared import config, hooks
+from oldhand.harnesses.base import ChatSettings, Environment, HookCall, HookSettings, Server
+from oldhand.harnesses.shared import chat, config, hooks
 from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.results import error_outcome
 from oldhand.harnesses.shared.tools import Outcome, role_of
@@ -86,6 +86,11 @@ class Cursor(hooks.StandardHarness):
         entry = {"command": command(self.name), "timeout": hooks.TIMEOUT_SECONDS}
         file = config.home(environment) / ".cursor" / "hooks.json"
         return HookSettings(file, dict.fromkeys(_INSTALLED, entry), {"version": 1})
+
+    def chat_settings(self, server: Server, environment: Environment) -> ChatSettings:
+        folder = config.home(environment) / ".cursor"
+        command, entry = folder / "commands" / "oldhand.md", server.entry(*chat.IN_WORKSPACE)
+        return ChatSettings(command, chat.markdown(), folder / "mcp.json", entry)
 
     def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
         rules = config.found_in(root / ".cursor" / "rules", "*.mdc", root)

@@ -4,8 +4,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, HookCall, HookSettings, Recording, Transcript
-from oldhand.harnesses.shared import config, hooks
+from oldhand.harnesses.base import (
+    ChatSettings,
+    Environment,
+    HookCall,
+    HookSettings,
+    Recording,
+    Server,
+    Transcript,
+)
+from oldhand.harnesses.shared import chat, config, hooks
 from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.results import gemini_outcome
 from oldhand.harnesses.transcripts import gemini_cli as transcripts
@@ -83,6 +91,11 @@ class GeminiCli(hooks.StandardHarness):
                 f"oldhand's hook is switched off: remove it from `hooksConfig.disabled` in {file}"
             ]
         return config.strictness_problems(file, comments=True, bom=False)
+
+    def chat_settings(self, server: Server, environment: Environment) -> ChatSettings:
+        folder = _folder(environment)
+        command, file = folder / "commands" / "oldhand.toml", folder / "settings.json"
+        return ChatSettings(command, chat.toml("{{args}}"), file, server.entry())
 
     def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
         user = _folder(environment)

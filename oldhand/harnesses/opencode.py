@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from importlib.resources import files
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, Plugin, Transcript
-from oldhand.harnesses.shared import config, hooks
+from oldhand.harnesses.base import ChatSettings, Environment, Plugin, Server, Transcript
+from oldhand.harnesses.shared import chat, config, hooks
 from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.transcripts import opencode as transcripts
 from oldhand.harnesses.transcripts import opencode_database as database
@@ -43,6 +43,12 @@ class OpenCode(hooks.StandardHarness):
         source = files("oldhand.harnesses").joinpath("opencode_plugin.js").read_text("utf-8")
         text = source.replace('"@COMMAND@"', json.dumps(command(self.name)))
         return Plugin(_folder(environment) / "plugins" / "oldhand.js", text)
+
+    def chat_settings(self, server: Server, environment: Environment) -> ChatSettings:
+        folder, words = _folder(environment), [server.program, *server.arguments]
+        entry = {"type": "local", "command": words, "environment": dict(server.variables)}
+        command, file = folder / "commands" / "oldhand.md", folder / "opencode.json"
+        return ChatSettings(command, chat.markdown("$ARGUMENTS"), file, entry, "mcp")
 
     def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
         """Of the user's and of the project's, the first that exists."""

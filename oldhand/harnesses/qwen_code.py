@@ -4,8 +4,15 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, HookSettings, Recording, Transcript
-from oldhand.harnesses.shared import config, hooks
+from oldhand.harnesses.base import (
+    ChatSettings,
+    Environment,
+    HookSettings,
+    Recording,
+    Server,
+    Transcript,
+)
+from oldhand.harnesses.shared import chat, config, hooks
 from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.user_text import without_command
 from oldhand.harnesses.transcripts import qwen_code as transcripts
@@ -69,6 +76,11 @@ class QwenCode(hooks.StandardHarness):
         if config.settings(file).get("disableAllHooks") is True:
             return [f"hooks are switched off: remove `disableAllHooks` from {file}"]
         return []
+
+    def chat_settings(self, server: Server, environment: Environment) -> ChatSettings:
+        folder = _folder(environment)
+        command, file = folder / "commands" / "oldhand.md", folder / "settings.json"
+        return ChatSettings(command, chat.markdown("{{args}}"), file, server.entry())
 
     def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
         user, own = _folder(environment), root / ".qwen"

@@ -1,10 +1,18 @@
 """Copilot's local agent in VS Code. Written from its documents; it has not been run."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from oldhand.harnesses.base import Environment, HookSettings, Recording, Transcript
-from oldhand.harnesses.shared import config
+from oldhand.harnesses.base import (
+    ChatSettings,
+    Environment,
+    HookSettings,
+    Recording,
+    Server,
+    Transcript,
+)
+from oldhand.harnesses.shared import chat, config
 from oldhand.harnesses.shared.copilot import Copilot, instructions_for_all_files
 from oldhand.harnesses.shared.hooks import TIMEOUT_SECONDS, ToolCall
 from oldhand.harnesses.shared.results import vscode_outcome
@@ -54,6 +62,11 @@ class VsCodeCopilot(Copilot):
             for file in files
             if config.settings(file).get("chat.useHooks") is False
         ]
+
+    def chat_settings(self, server: Server, environment: Environment) -> ChatSettings:
+        folder = config.home(environment) / _USER_SETTINGS[sys.platform == "darwin"]
+        command, entry = folder / "prompts" / "oldhand.prompt.md", server.entry(*chat.IN_WORKSPACE)
+        return ChatSettings(command, chat.markdown(), folder / "mcp.json", entry, "servers")
 
     def loaded_files(self, root: Path, environment: Environment) -> list[Path]:
         names = (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md")

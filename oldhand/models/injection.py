@@ -52,6 +52,14 @@ def delimit(notes: Sequence[str]) -> str:
     return "\n".join([_OPENING, *lines, _CLOSING]) if notes else ""
 
 
+def with_note(context: str, note: str) -> str:
+    """The same block, or a new one, with one more note at its end."""
+    block = delimit([note])
+    return (
+        context.removesuffix(f"\n{_CLOSING}") + block.removeprefix(_OPENING) if context else block
+    )
+
+
 def without_angle_brackets(context: str) -> str:
     """The same block, for a client that would turn `<` into `&lt;`."""
     before, opening, block = context.partition(_OPENING)

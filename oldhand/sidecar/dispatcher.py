@@ -96,16 +96,18 @@ class Dispatcher:
         """The future holds what the hook is to print, or None."""
         told = self._told[call.id] = []
 
-        def reply(service: Service) -> Any:
-            holds = call.hook.can_hold and service.store.injections.is_holding(call.hook.session)
-            injection = (
-                service.deliver(call.hook.session) if call.hook.can_inject or holds else None
-            )
+        def reply(service: Service, thread: ProjectThread) -> Any:
+            hook, store = call.hook, service.store
+            holds = hook.can_hold and store.injections.is_holding(hook.session)
+            injection = service.deliver(hook.session) if hook.can_inject or holds else None
             told.extend(memory.key for memory in (injection.memories if injection else ()))
-            notice = notices.compose(service.store, injection) if call.hook.can_notify else ""
+            can_say = hook.can_inject or hook.can_notify
+            heeded = thread.heeded.pop(hook.session, []) if can_say else []
+            notice = notices.compose(store, injection, heeded) if hook.can_notify else ""
             if injection and holds:
-                return call.harness.refusal(call.hook, injection.context, notice)
-            return call.harness.reply(call.hook, injection.context if injection else "", notice)
+                return call.harness.refusal(hook, injection.context, notice)
+            context = notices.for_the_agent(injection.context if injection else "", heeded)
+            return call.harness.reply(hook, context, notice)
 
         return self._take_in(call, reply)
 
@@ -146,7 +148,7 @@ class Dispatcher:
         # If it was answered too, the answer came too late for the hook.
         unheard = self._told.pop(call.id, [])
 
-        def correct(service: Service) -> None:
+        def correct(service: Service, _: ProjectThread) -> None:
             service.store.injections.take_back(call.hook.session, unheard)
             service.store.injections.mark_delivered(call.hook.session, call.told)
 
@@ -158,7 +160,7 @@ class Dispatcher:
         future.add_done_callback(finish)
 
     def _take_in(
-        self, call: Call, then: Callable[[Service], Any]
+        self, call: Call, then: Callable[[Service, ProjectThread], Any]
     ) -> tuple[ProjectThread, Future[Any]]:
         thread = self.thread_for(call.hook.session, call.folders, call.settings)
         events = () if self._is_repeat(call) else self._without_announced(call.hook.events)
@@ -167,9 +169,12 @@ class Dispatcher:
         def work(service: Service) -> Any:
             try:
                 self._backlog.record(thread, service)
+                requests = list(filter(service.asks_something, events))
                 for event in thread.transcripts.before(call, events, service):
                     service.take_in(event, loaded, can_hold=call.hook.can_hold)
-                return then(service)
+                for request in requests:
+                    thread.heeded.setdefault(request.session, []).extend(service.heed(request))
+                return then(service, thread)
             except Exception as error:
                 is_bug = not isinstance(error, STORE_FAULTS)
                 _log.warning("%s: %s", thread.root, explain(error), exc_info=is_bug)

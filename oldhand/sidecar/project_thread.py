@@ -10,6 +10,9 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, TypeVar
 
+from cachetools import LRUCache
+
+from oldhand.models.chat import Outcome
 from oldhand.service import Service
 from oldhand.settings import Settings
 from oldhand.sidecar.transcripts import Transcripts
@@ -26,6 +29,8 @@ class ProjectThread:
         self.root = root
         self.settings = settings
         self.transcripts = Transcripts()
+        self.heeded: LRUCache[str, list[Outcome]] = LRUCache(100)
+        """For each session, what was done at its user's request and has yet to be shown."""
         self._service: Service | None = None
         self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
         self._busy_since: float | None = None

@@ -15,9 +15,9 @@ from oldhand.signals.recap import is_subagent
 from oldhand.signals.withholding import unsaved_turns
 from oldhand.text.stems import stems
 from oldhand.text.trim import one_line
+from oldhand.tools.quoting import is_borrowed, letters
 
 _PLACE = re.compile(r"\W*(\d{1,4})\.(\d{1,9})\W*")
-_BORROWED_WORDS, _BORROWED_SHARE = 3, 0.5
 
 
 @dataclass(frozen=True)
@@ -60,24 +60,21 @@ def is_the_users_wish(
     wish: str, quote: str, evidence: Sequence[Cited], digests: Sequence[Digest], rules: RuleBook
 ) -> bool:
     """Raises unless the user typed the quote. False if the wish does not seem to follow from it."""
-    if not _letters(quote) or not any(_holds(each.users_words, quote) for each in evidence):
+    if not letters(quote) or not any(_holds(each.users_words, quote) for each in evidence):
         raise ToolException(
             "A `user` or `feedback` memory needs, in `quote`, words copied from a USER line that "
             "you cite; not pasted text, output or the agent's words. If the user did not say it, "
             "drop it."
         )
-    words = set(stems(wish))
     answered = (
         each.event.text for each in evidence if each.event.kind in ("message", "plan", "task_done")
     )
-    said = set(stems(" ".join([*(each.users_words for each in evidence), *answered])))
-    for line in _foreign_lines(digests, rules):
-        borrowed = (words - said) & set(stems(line))
-        if len(borrowed) >= max(_BORROWED_WORDS, _BORROWED_SHARE * len(words)):
-            raise ToolException(
-                "That wording comes from output or pasted text, not from the user. Drop it."
-            )
-    return bool(words & said) or not quote.isascii()
+    said = " ".join([*(each.users_words for each in evidence), *answered])
+    if is_borrowed(wish, said, (e for digest in digests for e in digest.session.events), rules):
+        raise ToolException(
+            "That wording comes from output or pasted text, not from the user. Drop it."
+        )
+    return not set(stems(wish)).isdisjoint(stems(said)) or not quote.isascii()
 
 
 def sayings_of(evidence: Sequence[Cited], quote: str) -> list[Saying]:
@@ -92,27 +89,9 @@ def sayings_of(evidence: Sequence[Cited], quote: str) -> list[Saying]:
     return sayings
 
 
-def _foreign_lines(digests: Sequence[Digest], rules: RuleBook) -> set[str]:
-    """What came from tools, or was pasted."""
-    lines: set[str] = set()
-    for event in (event for digest in digests for event in digest.session.events):
-        own = _letters(own_words(event.text, rules)) if event.kind == "task" else ""
-        text = event.text if event.kind == "task" else event.output
-        lines.update(
-            line[:600]
-            for line in text.split("\n")
-            if len(line) > 15 and not (own and _letters(line) in own)
-        )
-    return lines
-
-
 def _holds(text: str, quote: str) -> bool:
-    letters = _letters(text)
-    return all(_letters(piece) in letters for piece in re.split(r"…|\.\.\.", quote))
-
-
-def _letters(text: str) -> str:
-    return "".join(re.findall(r"\w", text.casefold()))
+    whole = letters(text)
+    return all(letters(piece) in whole for piece in re.split(r"…|\.\.\.", quote))
 
 
 def is_made_of(text: str, memories: Sequence[Memory]) -> bool:

@@ -15,6 +15,9 @@ from oldhand.tools.importing import as_name
 from oldhand.tools.recall import named
 from oldhand.tools.update import editing
 
+REMEMBERED = "remembered on"
+"""Begins the source of a memory that was given to oldhand word for word."""
+
 _MAX_DESCRIPTION = 150
 
 
@@ -25,8 +28,7 @@ class Wishes(NamedTuple):
     guarded_commands: tuple[str, ...] = ()
 
 
-def remember(store: Store, text: str, kind: str, wishes: Wishes | None = None) -> Memory:
-    """Saying the same thing twice returns the first memory."""
+def drafted(text: str, kind: str, wishes: Wishes | None = None) -> Memory:
     if kind not in MEMORY_TYPES:
         raise OldhandError(f"unknown type {kind!r}; the types are {', '.join(MEMORY_TYPES)}")
     wishes = wishes or Wishes()
@@ -36,7 +38,7 @@ def remember(store: Store, text: str, kind: str, wishes: Wishes | None = None) -
     if len(body.encode()) > MAX_FILE_BYTES // 2:
         raise OldhandError(f"the text is larger than {MAX_FILE_BYTES // 2:,} bytes")
     description = one_line(description or [*sentences(body), body][0], _MAX_DESCRIPTION)
-    memory = Memory.model_validate(
+    return Memory.model_validate(
         {
             "name": as_name(name) or slug(description),
             "type": kind,
@@ -45,15 +47,20 @@ def remember(store: Store, text: str, kind: str, wishes: Wishes | None = None) -
             "always": wishes.always or None,
             "guard": bool(wishes.guarded_commands),
             "triggers": {"commands": wishes.guarded_commands},
-            "source": f"remembered on {datetime.now(UTC).date()}",
+            "source": f"{REMEMBERED} {datetime.now(UTC).date()}",
         }
     )
+
+
+def remember(store: Store, text: str, kind: str, wishes: Wishes | None = None) -> Memory:
+    """Saying the same thing twice returns the first memory."""
+    memory = drafted(text, kind, wishes)
     with editing(store, "remember") as editor:
         for other in editor.memories:
-            if (other.type, other.body, other.triggers) == (kind, body, memory.triggers):
+            if (other.type, other.body, other.triggers) == (kind, memory.body, memory.triggers):
                 store.ledger.release(other.key, "unproven")
                 return other
-            if name and other.name == memory.name:
+            if wishes and wishes.name.strip() and other.name == memory.name:
                 raise OldhandError(
                     f"{other.name!r} is taken: edit {other.file}, or forget it first"
                 )

@@ -25,6 +25,7 @@ def talk(url, prompt):
                 print(event["properties"]["message"])
             if event.get("type") == kind:
                 return event["properties"]
+        raise EOFError(f"no {kind} came")
 
     with urlopen(f"{url}/event") as events, ThreadPoolExecutor() as background:
         session = f"/session/{post('/session', title='Test')['id']}"

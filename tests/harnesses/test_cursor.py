@@ -31,9 +31,10 @@ def test_a_session():
 
 def test_notes_go_only_where_the_documents_promise_them():
     replies = {name: CURSOR.reply(call, NOTE, "recalled 1") for name, call in CALLS.items()}
-    assert {name: reply for name, reply in replies.items() if reply} == dict.fromkeys(
-        ("sessionStart", "postToolUse", "postToolUseFailure"), {"additional_context": NOTE}
-    )
+    assert {name: reply for name, reply in replies.items() if reply} == {
+        name: {"additional_context": NOTE}
+        for name in ("sessionStart", "postToolUse", "postToolUseFailure")
+    }
 
 
 def test_the_prompt_that_sends_the_agent_back_is_not_the_users():

@@ -15,7 +15,7 @@ from oldhand.cli.projects import client_environment
 from oldhand.errors import OldhandError
 from oldhand.harnesses import copilot_convention
 from oldhand.harnesses.base import Environment, Harness
-from oldhand.harnesses.installer import hooks, lasting, record
+from oldhand.harnesses.installer import chat, hooks, lasting, record
 from oldhand.harnesses.installer import repository as shared_files
 from oldhand.harnesses.installer.files import Change
 from oldhand.harnesses.registry import HARNESSES
@@ -45,6 +45,7 @@ def run(
     capture: bool,
     as_json: bool,
     model_name: str | None = None,
+    hooks_only: bool = False,
 ) -> int:
     repository = repository or capture
     settings = Settings.from_environment()
@@ -63,7 +64,7 @@ def run(
             if remove:
                 _remove(outcome, settings.home, environment, root)
             else:
-                _install(outcome, settings.home, environment, root, capture)
+                _install(outcome, settings.home, environment, root, capture, hooks_only)
         except OldhandError as error:
             outcome.error = str(error)
         if not as_json:
@@ -133,11 +134,19 @@ def _may_have_hooks(harness: Harness, home: Path, environment: Environment) -> b
 
 
 def _install(
-    outcome: _Outcome, home: Path, environment: Environment, root: Path | None, capture: bool
+    outcome: _Outcome,
+    home: Path,
+    environment: Environment,
+    root: Path | None,
+    capture: bool,
+    hooks_only: bool,
 ) -> None:
     harness = outcome.harness
     with record.opened(home) as kept:
         outcome.changes.append(hooks.install(harness, home, environment, kept))
+        outcome.changes += (chat.remove if hooks_only else chat.install)(
+            harness, home, environment, kept
+        )
         outcome.notes += [f"Still to do: {line}" for line in harness.hook_problems(environment)]
         if harness.after_setup and not outcome.notes and outcome.changes[0].action != "unchanged":
             outcome.notes.append(harness.after_setup)
@@ -150,7 +159,8 @@ def _install(
 
 def _remove(outcome: _Outcome, home: Path, environment: Environment, root: Path | None) -> None:
     with record.opened(home) as kept:
-        outcome.changes.append(hooks.remove(outcome.harness, home, environment, kept))
+        from_chat = chat.remove(outcome.harness, home, environment, kept)  # it came last
+        outcome.changes += [hooks.remove(outcome.harness, home, environment, kept), *from_chat]
         if root:
             outcome.changes += shared_files.remove(root, kept)
 
@@ -181,6 +191,7 @@ def _print_next_steps(done: list[_Outcome], *, has_read: bool) -> None:
     print("  Work as usual. oldhand learns from each session, and tells the next.")
     if not has_read:
         print("  To learn from a project's earlier sessions, run there: oldhand backfill")
+    print("  To correct or forget a note, say so in the chat, or use /oldhand there.")
     print("  To see what it knows: oldhand list, or oldhand ui")
     print("  To check that it works: oldhand doctor")
     print(f"  To undo: {(len(done) == 1 and done[0].undo) or 'oldhand setup --remove'}")

@@ -33,6 +33,9 @@ def setup(
             metavar="NAME", help="Learn with claude-code, codex or an endpoint's model; or off."
         ),
     ] = None,
+    hooks_only: Annotated[
+        bool, typer.Option("--hooks-only", help="Leave out /oldhand and its MCP server.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Start here: hook into your clients, and learn from their past.
@@ -42,7 +45,9 @@ def setup(
     """
     from oldhand.cli.commands import setup
 
-    raise typer.Exit(setup.run(context.obj, client, remove, repository, capture, as_json, model))
+    raise typer.Exit(
+        setup.run(context.obj, client, remove, repository, capture, as_json, model, hooks_only)
+    )
 
 
 @app.command()
@@ -132,8 +137,15 @@ def hook(
 
 
 @app.command()
-def mcp(context: typer.Context) -> None:
-    """Serve the recall tools and `remember` over MCP, on standard input and output."""
+def mcp(
+    context: typer.Context,
+    chat: Annotated[
+        bool,
+        typer.Option("--chat", help="Only the tools behind /oldhand, as `setup` registers it."),
+    ] = False,
+) -> None:
+    """Serve tools to search and change memories over MCP, on standard input and output."""
+    from oldhand.cli.projects import take_in_spool
     from oldhand.integrations import mcp
 
-    mcp.serve(context.obj or Path())
+    mcp.serve(context.obj or Path(), for_chat=chat, before_call=take_in_spool)

@@ -2,16 +2,20 @@
 
 import os
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from oldhand.errors import OldhandError
-from oldhand.harnesses.installer.record import SetupRecord
+from oldhand.harnesses.installer.jsonc import Document, Unreadable
+from oldhand.harnesses.installer.record import Original, SetupRecord
 from oldhand.store.disk import replacing
 
 Action = Literal["created", "updated", "deleted", "unchanged", "skipped"]
+
+_BOM = "\ufeff"
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,28 @@ def read(file: Path) -> str | None:
     if b"\0" in content:
         raise OldhandError(f"{file}:1: not UTF-8 text (is it UTF-16?); save it as UTF-8")
     return content.decode(errors="surrogateescape")
+
+
+def if_blank(text: str | None) -> str | None:
+    return None if (text or "").removeprefix(_BOM).strip() else text
+
+
+@contextmanager
+def editing(file: Path, text: str | None) -> Iterator[Document]:
+    try:
+        yield Document(text if text and if_blank(text) is None else "{}\n")
+    except Unreadable as error:
+        raise OldhandError(f"{file}:{error.line}: {error}; mend that, and run this again") from None
+
+
+def restore(file: Path, text: str, original: Original, record: SetupRecord) -> Action:
+    """Write what is left without our part; or delete the file, if we made it and nothing is."""
+    is_bare = text.strip(_BOM + " \t\r\n") in ("{}", "")
+    if is_bare and not original.existed and not file.is_symlink():
+        delete(file, record)
+        return "deleted"
+    write(file, original.blank if is_bare and original.blank is not None else text, record)
+    return "updated"
 
 
 def write(file: Path, text: str, record: SetupRecord) -> None:

@@ -2,23 +2,19 @@
 
 import functools
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from oldhand.errors import OldhandError
 from oldhand.harnesses.base import Environment, Harness, HookSettings, Plugin
 from oldhand.harnesses.installer import files, merge, plugin_file
 from oldhand.harnesses.installer.files import Change
-from oldhand.harnesses.installer.jsonc import Document, Unreadable
 from oldhand.harnesses.installer.record import Original, SetupRecord
 from oldhand.harnesses.registry import HARNESSES
 from oldhand.hook import install as forwarder
 
 State = Literal["absent", "outdated", "installed"]
 
-_BOM = "\ufeff"
+_ONLY_OURS = "it held only oldhand's hooks"
 
 
 def found(environment: Environment) -> list[Harness]:
@@ -38,7 +34,7 @@ def state(harness: Harness, home: Path, environment: Environment) -> State:
     if isinstance(wanted, Plugin):
         is_ours = forwarder.is_ours(text or "")
         return "installed" if text == wanted.text else "outdated" if is_ours else "absent"
-    with _editing(wanted.file, text) as document:
+    with files.editing(wanted.file, text) as document:
         if not merge.has_ours(document):
             return "absent"
         merge.add(document, wanted, Original())
@@ -51,9 +47,9 @@ def install(harness: Harness, home: Path, environment: Environment, record: Setu
         forwarder.install(home)
         return plugin_file.install(wanted, record)
     file, text = wanted.file, files.read(wanted.file)
-    with _editing(file, text) as document:
+    with files.editing(file, text) as document:
         if not merge.has_ours(document):
-            original = Original(existed=text is not None, blank=text if _is_blank(text) else None)
+            original = Original(existed=text is not None, blank=files.if_blank(text))
         else:
             original = record.files.get(str(file)) or _guess(wanted)
         edits = merge.add(document, wanted, original)
@@ -71,18 +67,13 @@ def remove(harness: Harness, home: Path, environment: Environment, record: Setup
         return plugin_file.remove(wanted, record)
     file, text = wanted.file, files.read(wanted.file)
     original = record.files.get(str(file)) or _guess(wanted)
-    with _editing(file, text) as document:
+    with files.editing(file, text) as document:
         edits = merge.remove(document, original)
-    is_bare = document.text.strip(_BOM + " \t\r\n") == "{}"
-    if not edits.removed:
-        change = Change(file, "unchanged", "no hooks of oldhand's are there")
-    elif is_bare and not original.existed and not file.is_symlink():
-        files.delete(file, record)
-        change = Change(file, "deleted", "it held only oldhand's hooks")
+    if edits.removed:
+        action = files.restore(file, document.text, original, record)
+        change = Change(file, action, str(edits) if action == "updated" else _ONLY_OURS)
     else:
-        restored = original.blank if is_bare and original.blank is not None else document.text
-        files.write(file, restored, record)
-        change = Change(file, "updated", str(edits))
+        change = Change(file, "unchanged", "no hooks of oldhand's are there")
     record.files.pop(str(file), None)
     return change
 
@@ -94,18 +85,6 @@ def _wanted(harness: Harness, home: Path, environment: Environment) -> HookSetti
 def _guess(wanted: HookSettings) -> Original:
     """With no record: a file that holds nothing else was ours."""
     return Original(added_fields=list(wanted.fields))
-
-
-def _is_blank(text: str | None) -> bool:
-    return not (text or "").removeprefix(_BOM).strip()
-
-
-@contextmanager
-def _editing(file: Path, text: str | None) -> Iterator[Document]:
-    try:
-        yield Document(text if text and not _is_blank(text) else "{}\n")
-    except Unreadable as error:
-        raise OldhandError(f"{file}:{error.line}: {error}; mend that, and run this again") from None
 
 
 def _settings_folder(harness: Harness, environment: Environment) -> Path:

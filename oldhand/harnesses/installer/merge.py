@@ -67,7 +67,7 @@ def add(document: Document, wanted: HookSettings, original: Original) -> Edits:
     for name in present:
         keep = 1 if name in wanted.hooks else 0
         for route, _ in reversed(_ours(document, name)[keep:]):
-            _remove_upwards(document, route[:-1], original)
+            remove_upwards(document, route[:-1], original)
             edits.removed.append(name)
     return edits
 
@@ -76,14 +76,24 @@ def remove(document: Document, original: Original) -> Edits:
     edits = Edits()
     for name in _hooks(document):
         for route, _ in reversed(_ours(document, name)):
-            _remove_upwards(document, route[:-1], original)
+            remove_upwards(document, route[:-1], original)
             edits.removed.append(name)
     # Hooks that the user has added since need these fields as much as ours did.
     if edits.removed and not any(_hooks(document).values()):
         for key in reversed(original.added_fields):
             if key in document.value:
-                _remove_upwards(document, (key,), original)
+                remove_upwards(document, (key,), original)
     return edits
+
+
+def set_entry(document: Document, key: str, name: str, value: Json, original: Original) -> None:
+    """In the object under this top-level key."""
+    if key not in document.value:
+        _append(document, (), {name: value}, original, key)
+    elif name in document.value[key]:
+        document.overwrite((key, name), json.dumps(value, ensure_ascii=False))
+    else:
+        _append(document, (key,), value, original, name)
 
 
 def _widen(document: Document, command: Route, item: Json, original: Original) -> None:
@@ -139,7 +149,7 @@ def _append(
     document.append(route, value, key)
 
 
-def _remove_upwards(document: Document, route: Route, original: Original) -> None:
+def remove_upwards(document: Document, route: Route, original: Original) -> None:
     """A container that is left empty goes too, unless the user had it so."""
     document.remove(route)
     parent = route[:-1]
@@ -149,7 +159,7 @@ def _remove_upwards(document: Document, route: Route, original: Original) -> Non
         document.overwrite(parent, original.empty[_name(parent)])
     elif parent:
         is_group = len(parent) > 1 and parent[-1] == "hooks"
-        _remove_upwards(document, parent[:-1] if is_group else parent, original)
+        remove_upwards(document, parent[:-1] if is_group else parent, original)
 
 
 def _name(route: Route) -> str:

@@ -29,6 +29,7 @@ _NAMES = {
     " ask_user_question question",
 }
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
+_OUR_TOOL = re.compile(r"oldhand[-_/.]+(?:search|remember|correct|retire|undo|why|recall_[a-z]+)$")
 _PLAN_KEYS = ("title", "subject", "explanation", "summary", "description", "strategic_intent")
 _LIST_KEYS = ("plan", "todos", "todoList")
 _NEW_TODOS = re.compile(r"\binsert\s+(?:or\s+\w+\s+)?into\s+todos\b", re.I)
@@ -75,7 +76,7 @@ def tool_events(
         return origin.says("todo", _outline(arguments))
     if role == "sql" and (todos := _sql_todos(string(arguments, "query"))):
         return origin.says("todo", todos)
-    if not role:
+    if not role or _OUR_TOOL.search(role):  # what oldhand's own tools answer is no evidence
         return []
 
     command, added, files = "", "", []

@@ -13,6 +13,7 @@ _CLIENT_TAGS = (
     "|skill-context|goal_context|codex_internal_context|heartbeat"
     "|recommended_plugins|in-app-browser-context|local-command-[a-z]+|bash-input|bash-std[a-z]+"
     "|command-name|command-message|command-args|command-contents|ide_[a-z_]+|qwen:[a-z-]+"
+    "|oldhand-command"
 )
 _NOTICE = re.compile(rf"^[ \t]{{0,9}}<(?:{_NOTICE_TAGS})(?: [^<>\n]{{0,300}})?>", re.M)
 _IN_A_PROMPT = re.compile(rf"\s{{0,9}}<({_CLIENT_TAGS})(?: [^<>\n]{{0,300}})?>")
@@ -22,6 +23,7 @@ _CLIENT_NEWS = re.compile(
     r"|[A-Z][A-Za-z]+(?::\S+)? hook (?:feedback|additional context):"
 )
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s+|\Z)")
+_OUR_COMMAND = re.compile(r"\A[/$]oldhand(?:\s+|\Z)")
 _WRITTEN_BY_A_CLIENT = (
     "# AGENTS.md instructions",
     "This session is being continued from a previous conversation",
@@ -65,7 +67,8 @@ def typed(prompt: str) -> str:
         return ""
     if text.startswith("# "):
         text = _AFTER_EDITOR_CONTEXT.split(text, maxsplit=1)[-1]
-    return _ATTACHMENT_MARK.sub("", text.partition(_ATTACHED_FILES)[0]).strip()
+    text = _OUR_COMMAND.sub("", text.partition(_ATTACHED_FILES)[0])
+    return _ATTACHMENT_MARK.sub("", text).strip()
 
 
 def without_command(prompt: str) -> str:

@@ -163,6 +163,19 @@ class ChangeLog:
         )
         return self.run(number) if number else None
 
+    def has_run(self, cause: str) -> bool:
+        query = "SELECT 1 FROM runs WHERE cause = ? LIMIT 1"
+        return bool(self._database.execute(query, (cause,)).fetchone())
+
+    def not_undone(self, cause: str, limit: int) -> list[LoggedRun]:
+        """The runs whose cause begins so, newest first."""
+        numbers = self._database.execute(
+            """SELECT id FROM runs WHERE cause LIKE ?
+               AND 'undo ' || id NOT IN (SELECT cause FROM runs) ORDER BY id DESC LIMIT ?""",
+            (f"{cause}%", limit),
+        ).fetchall()
+        return [run for (number,) in numbers if (run := self.run(number))]
+
     def _stored(self, file: Path) -> str:
         return str(file.relative_to(self._state) if file.is_relative_to(self._state) else file)
 

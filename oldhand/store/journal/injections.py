@@ -79,6 +79,11 @@ class Injections:
         query = "DELETE FROM injections WHERE session = ? AND number IS NULL"
         self._database.execute(query, (session,))
 
+    def cancel(self, session: str, memory: str) -> None:
+        """If its note still waits."""
+        query = "DELETE FROM injections WHERE session = ? AND memory = ? AND number IS NULL"
+        self._database.execute(query, (session, memory))
+
     def told(self, session: str) -> dict[str, int]:
         """For each injected memory, the number of the first event that it rode on."""
         return dict(

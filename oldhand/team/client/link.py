@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 from oldhand.engine import operations
 from oldhand.engine.core import Engine
 from oldhand.errors import OldhandError, ServerAway
+from oldhand.models.chat import Outcome, Turn
 from oldhand.models.event import Event
 from oldhand.models.injection import Injection
 from oldhand.models.memory import Memory
@@ -76,6 +77,19 @@ class Link:
 
     def deliver(self, session: str) -> Injection:
         return self._engine.deliver(session, self.relay.outbox.told)
+
+    def add_to_heeded(self, ours: list[Outcome], turn: Turn) -> list[Outcome]:
+        """If the server cannot do its part now, its reflection will."""
+        from oldhand.engine.chat import chat_heed
+
+        found = [outcome for outcome in ours if outcome.action != "unmatched"]
+        if self.relay.problem:
+            return found
+        try:
+            theirs = self.client.call(chat_heed, turn)
+        except OldhandError:
+            return found
+        return found + [each for each in theirs if not (found and each.action == "unmatched")]
 
     def unsent_events(self) -> int:
         return sum(self.relay.unsent().values())

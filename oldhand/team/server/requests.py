@@ -17,7 +17,12 @@ from oldhand.team.server.queue import lane_of
 from oldhand.team.server.tokens import Grant
 from oldhand.team.wire import Awaited, Batch, Progress
 
-_WITH_OPERATIONS = ("oldhand.engine.operations", "oldhand.team.served", "oldhand.ui.views")
+_WITH_OPERATIONS = (
+    "oldhand.engine.operations",
+    "oldhand.engine.chat",
+    "oldhand.team.served",
+    "oldhand.ui.views",
+)
 _ENDINGS = ("session_end", "task_failed")
 
 _log = logging.getLogger(__name__)

@@ -65,7 +65,7 @@ def draft(session: Session, whole: Recap, context: ReflectionContext) -> None:
     if store.learns("task"):
         _summarise(session, whole, context)
     if not is_subagent(session):
-        for found in stated.extract(session):
+        for found in stated.extract(session, store):
             notes.keep(found, context)
         withdrawals.withdraw(session, context)
     others = functools.partial(store.journal.recent_recaps, _RECAPS, session.name)

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from datetime import date
 
 from oldhand.agents.reflection.state import Draft
+from oldhand.models.chat import Turn, turns_in
 from oldhand.models.evidence import Saying
 from oldhand.models.memory import Memory
+from oldhand.rules.book import RuleBook
 from oldhand.signals.session import Session
 from oldhand.signals.statements import Statement, claim, statements
 from oldhand.signals.withholding import unsaved_turns
+from oldhand.store.store import Store
 from oldhand.text.terms import slug
 from oldhand.text.trim import one_line, shorten
 from oldhand.tools.update import stable_id
@@ -17,18 +20,19 @@ _DESCRIPTION_CHARACTERS = 140
 _BODY_CHARACTERS = 2_000
 
 
-def extract(session: Session) -> Iterator[Draft]:
-    unsaved, asked = unsaved_turns(session.events, session.first), ""
-    for number, event in enumerate(session.events, session.first):
-        if event.kind in ("message", "plan", "task_done") and event.text:
-            asked = event.text[-2_000:]
-        if event.kind != "task":
-            continue
-        if number > session.earlier.events and number not in unsaved:
-            day = event.time.date() if event.time else session.day
-            for found in statements(event.text, day, session.rules, asked):
-                yield _draft(found, session.name, number, day)
-        asked = ""
+def extract(session: Session, store: Store) -> Iterator[Draft]:
+    """Without the turns that were carried out in the chat."""
+    unsaved = unsaved_turns(session.events, session.first)
+    for turn in turns_in(session.events, session.first):
+        if turn.number > session.earlier.events and turn.number not in unsaved:
+            day = turn.event.time.date() if turn.event.time else session.day
+            found = in_turn(turn, day, session.rules)
+            yield from found if found and not store.changes.has_run(turn.cause) else ()
+
+
+def in_turn(turn: Turn, day: date, rules: RuleBook) -> list[Draft]:
+    found = statements(turn.event.text, day, rules, turn.asked)
+    return [_draft(each, turn.event.session, turn.number, day) for each in found]
 
 
 def _draft(found: Statement, session: str, number: int, day: date) -> Draft:

@@ -5,12 +5,15 @@ from datetime import date
 
 from oldhand.agents.reflection.drafts.notes import hide_old_rule
 from oldhand.agents.reflection.state import ReflectionContext
+from oldhand.models.chat import Turn, turns_in
 from oldhand.models.evidence import Saying
 from oldhand.models.memory import Memory
 from oldhand.models.review import retiring
 from oldhand.signals.session import Session
 from oldhand.signals.withholding import to_forget, unsaved_turns
 from oldhand.text.stems import stems
+
+ASKED_TO_FORGET = "the user asked for it to be forgotten"
 
 
 def withdraw(session: Session, context: ReflectionContext) -> None:
@@ -23,16 +26,17 @@ def withdraw(session: Session, context: ReflectionContext) -> None:
         turns = Saying(session=session.name, events=tuple(rewound), quote="")
         for memory in filter(None, map(editor.find, evidence.said_only_at(turns))):
             _retire(memory, "the user rewound the turn that said it", context)
-    for number, event in enumerate(session.new_events, session.earlier.events + 1):
-        if event.kind == "task" and (words := to_forget(event.text, context.rules)):
-            day = event.time.date() if event.time else session.day
-            named = [
-                memory
-                for memory in _named(words, editor.memories)
-                if _was_there(memory, session.name, number, day, context)
-            ]
-            if len(named) == 1:
-                _retire(named[0], "the user asked for it to be forgotten", context)
+    for turn in turns_in(session.new_events, session.earlier.events + 1):
+        words = to_forget(turn.event.text, context.rules)
+        if words and not context.store.changes.has_run(turn.cause):
+            day = turn.event.time.date() if turn.event.time else session.day
+            if len(named := meant_by(words, turn, day, context)) == 1:
+                _retire(named[0], ASKED_TO_FORGET, context)
+
+
+def meant_by(words: str, turn: Turn, day: date, context: ReflectionContext) -> list[Memory]:
+    named = _named(words, context.editor.memories)
+    return [m for m in named if _was_there(m, turn.event.session, turn.number, day, context)]
 
 
 def _named(words: str, memories: Sequence[Memory]) -> list[Memory]:

@@ -1,0 +1,170 @@
+"""Carry out what the user asks for in the chat, in one store. Nothing here erases.
+
+A run has its turn as its cause. Reflection leaves such a turn alone, so what was undone stays so.
+A `turn` of None means that an agent asks without the user's words, and the change is only proposed.
+"""
+
+import base64
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+
+from oldhand.agents.reflection.drafts import notes, stated, withdrawals
+from oldhand.agents.reflection.state import ReflectionContext
+from oldhand.agents.reflection.upkeep import anomalies
+from oldhand.engine.core import Engine
+from oldhand.engine.registry import operation
+from oldhand.errors import OldhandError
+from oldhand.models.chat import FROM_THE_CHAT, Outcome, Turn
+from oldhand.models.memory import Memory
+from oldhand.models.review import Proposal, Step, retiring
+from oldhand.signals.withholding import is_unsaved, to_forget
+from oldhand.store.files import memory_file
+from oldhand.text.stems import stems
+from oldhand.text.trim import one_line
+from oldhand.tools import curate, recall, review
+from oldhand.tools.update import editing, stable_id
+
+_RUNS_SEARCHED = 200
+_SAME_SUBJECT = 0.5
+"""The share of the shorter text's words that two wordings of one request have in common."""
+
+
+@operation(writes=True)
+def chat_heed(engine: Engine, turn: Turn) -> list[Outcome]:
+    """Do now what reflection would do about the turn's "forget" and its outright rules."""
+    day = turn.event.time.date() if turn.event.time else date.today()
+    with _opened(engine, turn) as context:
+        forgotten = _forget(turn, day, context)
+        if not is_unsaved(turn.event.text):
+            for draft in stated.in_turn(turn, day, engine.rules):
+                notes.keep(draft, context)
+        new = [c.memory for c in context.editor.changes if c.memory and c.action == "create"]
+        if new:
+            anomalies.repair(anomalies.detect(new, [], context), context)
+        keys = {memory.key for memory in new}
+        said = _said_in(turn, context)
+        return forgotten + [Outcome.of("remembered" if m.key in keys else "known", m) for m in said]
+
+
+@operation(writes=True)
+def chat_remember(engine: Engine, text: str, kind: str, turn: Turn | None) -> Outcome:
+    memory = curate.drafted(text, kind)
+    with _opened(engine, turn) as context:
+        # The hook has often kept it already, in the user's wording.
+        said = [m for m in _said_in(turn, context) if _on_one_subject(m.body, text)] if turn else []
+        if same := next(iter(said), None) or notes.duplicate_of(memory, context):
+            return Outcome.of("known", same)
+        if turn is None:
+            memory = memory.model_copy(update={"id": stable_id("asked", memory.body)})
+            step = Step(action="create", memory=memory)
+            return _propose(f"Keep: {memory.description}", step, memory, context)
+        kept = context.editor.create(memory)
+        engine.store.evidence.add_saying(kept.key, turn.saying)
+        return Outcome.of("remembered", kept)
+
+
+@operation(writes=True)
+def chat_correct(engine: Engine, name: str, text: str, turn: Turn | None) -> Outcome:
+    with _opened(engine, turn) as context:
+        editor, old = context.editor, recall.named(engine.store, name)
+        words = curate.drafted(text, old.type)
+        fields = {"description": words.description, "body": words.body, "updated": date.today()}
+        new, present = old.model_copy(update=fields), editor.content_of(old)
+        assert old.file and present
+        content = memory_file.amend(present, old, new)
+        if turn is None:
+            encoded = base64.b64encode(content).decode()
+            step = Step(action="write", target=old.key, digest=old.digest, text=encoded)
+            return _propose(f"Correct {old.name} to: {new.description}", step, old, context)
+        notes.hide_old_rule(old, context)
+        # As a person's change, so that it is not written anew from the old evidence.
+        return Outcome.of("corrected", editor.write("amend", old.file, content))
+
+
+@operation(writes=True)
+def chat_retire(engine: Engine, name: str, turn: Turn | None) -> Outcome:
+    with _opened(engine, turn) as context:
+        memory = recall.named(engine.store, name)
+        if turn is None:
+            return _propose(f"Retire {memory.name}", retiring(memory), memory, context)
+        return _retire(memory, context)
+
+
+@operation(writes=True)
+def chat_undo(engine: Engine, name: str) -> Outcome | None:
+    """Reverse the last change that a chat made to this memory. None if there is none."""
+    store, by_key = engine.store, engine.store.index.catalog.by_key
+    for proposal in store.proposals.in_state("open"):
+        held = by_key.get(proposal.steps[0].target)
+        if proposal.kind == "withdrawn" and held and held.name == name:
+            review.reject(store, proposal.id)
+            return Outcome.of("undone", held)
+    for run in store.changes.not_undone(FROM_THE_CHAT, _RUNS_SEARCHED):
+        for change in run.changes:
+            content = change.memory and (change.after or change.before)
+            if content and (memory := memory_file.parse(content, change.file)).name == name:
+                review.undo(store, run.id)
+                return Outcome.of("undone", memory)
+    return None
+
+
+@contextmanager
+def _opened(engine: Engine, turn: Turn | None) -> Iterator[ReflectionContext]:
+    with editing(engine.store, turn.cause if turn else FROM_THE_CHAT) as editor:
+        yield ReflectionContext(engine.store, engine.rules, editor)
+
+
+def _forget(turn: Turn, day: date, context: ReflectionContext) -> list[Outcome]:
+    if not (words := to_forget(turn.event.text, context.rules)):
+        return []
+    named = withdrawals.meant_by(words, turn, day, context)
+    named = [memory for memory in named if memory.key not in context.store.kept_elsewhere]
+    if len(named) == 1:
+        return [_retire(named[0], context)]
+    names = one_line(", ".join(memory.name for memory in named), 150)
+    return [Outcome("unclear" if named else "unmatched", names, one_line(words, 80))]
+
+
+def _retire(memory: Memory, context: ReflectionContext) -> Outcome:
+    """A file that a person wrote, or that the team shares, is only held back until review."""
+    store, editor, why = context.store, context.editor, withdrawals.ASKED_TO_FORGET
+    notes.hide_old_rule(memory, context)
+    is_saved_by_us = memory.id or memory.source.startswith(curate.REMEMBERED)
+    if is_saved_by_us and not store.project.is_teams(memory.file):
+        editor.retire(memory)
+        return Outcome.of("retired", memory)
+    summary = f"Retire {memory.name}: {why}"
+    proposal = Proposal(kind="withdrawn", summary=summary, steps=[retiring(memory)])
+    if earlier := store.proposals.like(proposal):
+        store.proposals.withdraw(earlier)
+    store.proposals.add(proposal)
+    editor.hold(memory, "superseded", why)
+    return Outcome.of("held", memory)
+
+
+def _propose(summary: str, step: Step, memory: Memory, context: ReflectionContext) -> Outcome:
+    summary = f"{summary} (an agent asked, without the user's words)"
+    proposal, proposals = (
+        Proposal(kind="unasked", summary=summary, steps=[step]),
+        context.store.proposals,
+    )
+    if (earlier := proposals.like(proposal)) and earlier.state != "open":
+        raise OldhandError(f"that change to {memory.name} was {earlier.state} in review")
+    proposals.add(proposal)
+    return Outcome.of("proposed", memory)
+
+
+def _said_in(turn: Turn, context: ReflectionContext) -> Sequence[Memory]:
+    evidence, session = context.store.evidence, turn.event.session
+    keys = (
+        key
+        for key in evidence.said_in(session)
+        if any(s.session == session and turn.number in s.events for s in evidence.sayings(key))
+    )
+    return list(filter(None, map(context.editor.find, keys)))
+
+
+def _on_one_subject(one: str, other: str) -> bool:
+    a, b = set(stems(one)) - set(stems("remember")), set(stems(other))
+    return bool(a & b) and len(a & b) >= _SAME_SUBJECT * min(len(a), len(b))

@@ -1,0 +1,122 @@
+"""What an agent may do for the user from the chat. Each docstring is read by the agent's model."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from oldhand.engine import chat
+from oldhand.errors import OldhandError
+from oldhand.models.chat import Turn, advice_of
+from oldhand.models.memory import Memory
+from oldhand.service import Service
+from oldhand.text.trim import shorten
+from oldhand.tools import turns
+
+Kind = Literal["user", "feedback", "project", "reference", "lesson", "skill"]
+Opener = Callable[[], AbstractContextManager[Service]]
+Quote = Annotated[
+    str,
+    Field(
+        description="The user's request, copied exactly. Without it, the change waits for review."
+    ),
+]
+
+_SESSIONS_SEARCHED = 5
+_LONGEST_BODY = 4_000
+
+
+class ChatTools:
+    def __init__(self, opened: Opener) -> None:
+        self._opened = opened
+
+    def search(self, query: str) -> str:
+        """Find notes, and their names, by words or meaning."""
+        with self._opened() as service:
+            return service.use_tool("shallow", query, 5)
+
+    def remember(self, text: str, users_words: Quote = "", type: Kind = "project") -> str:
+        """Keep a note for later sessions, when the user asks. `user` holds in all projects."""
+        with self._opened() as service:
+            turn = _turn_behind(service, users_words, text=text)
+            safe, is_own = service.fit_to_send(text), type == "user"
+            return f"oldhand {service.ask_for(is_own, chat.chat_remember, safe, type, turn)}"
+
+    def correct(self, name: str, text: str, users_words: Quote = "") -> str:
+        """Replace a note's whole text, when the user says it is wrong. Keep what still holds."""
+        with self._opened() as service:
+            old = service.details(name).memory
+            turn, safe = _turn_behind(service, users_words, old, text), service.fit_to_send(text)
+            is_own = old.file is not None
+            return f"oldhand {service.ask_for(is_own, chat.chat_correct, old.name, safe, turn)}"
+
+    def retire(self, name: str, users_words: Quote = "") -> str:
+        """Stop telling a note, when the user says to forget it. Nothing is erased."""
+        with self._opened() as service:
+            old = service.details(name).memory
+            turn, is_own = _turn_behind(service, users_words, old), old.file is not None
+            return f"oldhand {service.ask_for(is_own, chat.chat_retire, old.name, turn)}"
+
+    def undo(self, name: str, users_words: Quote = "") -> str:
+        """Reverse the last remember, correct or retire of this note, when the user asks."""
+        with self._opened() as service:
+            if not _turn_behind(service, users_words):
+                raise OldhandError("`users_words` must be what the user typed; nothing was undone")
+            undone = service.ask_for(True, chat.chat_undo, name)
+            undone = undone or service.ask(chat.chat_undo, service.fit_to_send(name))
+            if undone is None:
+                raise OldhandError(f"no chat has changed {name!r} lately; see `oldhand log`")
+            return f"oldhand {undone}"
+
+    def why(self, name: str = "") -> str:
+        """A note's whole text, its source and why it came up. With no name: the latest notes."""
+        with self._opened() as service:
+            if name:
+                return _about(service, name)
+            by_key = {memory.key: memory for memory in service.memories()}
+            lines = [
+                f"- {by_key[key].name}: {advice_of(by_key[key])} (it came up as: {why})"
+                for key, why in _last_told(service).items()
+                if key in by_key
+            ]
+            return "\n".join(lines) or "The latest sessions were told no note that is still there."
+
+
+def _turn_behind(
+    service: Service, quote: str, old: Memory | None = None, text: str = ""
+) -> Turn | None:
+    """None unless the user typed the quote, and the change follows from what they said."""
+    store, rules = service.store, service.engine.rules
+    turn = turns.quoted(store, quote, rules)
+    if turn is None or (old and not turns.may_be_about(turn, old, store, rules)):
+        return None
+    known = f"{old.description} {old.body}" if old else ""
+    if text and not turns.gives_wording(turn, text, known, store, rules):
+        return None
+    return replace(turn, asked="")
+
+
+def _last_told(service: Service) -> dict[str, str]:
+    """Why, by key, for the latest session that was told anything."""
+    store = service.store
+    for session, _ in store.journal.last_active(_SESSIONS_SEARCHED):
+        if told := store.injections.since(session, 1):
+            return {key: why for key, why, *_ in told}
+    return {}
+
+
+def _about(service: Service, name: str) -> str:
+    found = service.details(name)
+    memory, why = found.memory, _last_told(service).get(found.memory.key)
+    lines = [
+        f"{memory.name} ({memory.type}): {memory.description}",
+        shorten(memory.body, _LONGEST_BODY),
+        f"Source: {memory.source or memory.file or 'the team'}",
+        *(f"The user said: {saying.quote}" for saying in found.sayings[-3:] if saying.quote),
+        f"Sessions that were told it: {found.sessions_told}; that hit its trap: {found.record.hit}",
+        f"It last came up as: {why}" if why else "",
+        f"It is held back: {found.held}" if found.held else "",
+    ]
+    return "\n".join(filter(None, lines))
