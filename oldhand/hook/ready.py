@@ -4,7 +4,8 @@
 session that has already begun. Like the forwarder, this avoids slow imports, such as `json`.
 """
 
-# ruff: noqa: PTH - pathlib takes longer to import than a hook takes
+# pathlib takes longer to import than a hook takes.
+# ruff: noqa: PTH
 
 import _json
 import os

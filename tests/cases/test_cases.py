@@ -195,7 +195,8 @@ def cursor_rule(project, files, file, fact):
 
 def lookalike(project, records, fact):
     """A Qwen Code transcript is not taken for one of Claude Code's that holds nothing new."""
-    assert "s.jsonl: not read" in project.backfill(records, status=1).stderr
+    project.backfill(records)
+    assert has(fact, project.kept())
 
 
 def stream(project, about, events, files=(), tells=(), never=(), until=None):

@@ -6,12 +6,17 @@ import subprocess
 
 class Driver:
     last_event = "session_end"
+    command, tool_prefix = "/oldhand", "mcp__oldhand__"
 
     def prepare(self, machine):
         """What a user of this client has configured before they meet oldhand."""
 
     def approve_hooks(self, machine):
         pass
+
+    def ours(self, tool, arguments):
+        """A call to one of oldhand's MCP tools."""
+        return self.tool_prefix + tool, arguments
 
 
 class ClaudeCode(Driver):
@@ -23,14 +28,21 @@ class ClaudeCode(Driver):
 
     def arguments(self, prompt):
         shown = ["--output-format", "stream-json", "--verbose"]
-        return ["-p", prompt, *shown, "--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
+        return [
+            "-p",
+            prompt,
+            *shown,
+            "--permission-mode",
+            "acceptEdits",
+            "--allowedTools=Bash,mcp__oldhand",
+        ]
 
     def shell(self, command):
         return "Bash", {"command": command, "description": "Run it"}
 
 
 class Codex(Driver):
-    name, program = "codex", "codex"
+    name, program, command = "codex", "codex", "$oldhand"
 
     def prepare(self, machine):
         machine.write(".codex/config.toml", 'sandbox_mode = "workspace-write"\n')
@@ -45,6 +57,9 @@ class Codex(Driver):
 
     def shell(self, command):
         return "exec", f"text(await tools.exec_command({json.dumps({'cmd': command})}));"
+
+    def ours(self, tool, arguments):
+        return "exec", f"text(await tools.{self.tool_prefix}{tool}({json.dumps(arguments)}));"
 
     def approve_hooks(self, machine):
         """What the user does in `/hooks`."""
@@ -68,6 +83,7 @@ class Codex(Driver):
 
 class GeminiCli(Driver):
     name, program = "gemini-cli", "gemini"
+    tool_prefix = "mcp_oldhand_"
 
     def prepare(self, machine):
         machine.write(
@@ -89,6 +105,7 @@ class GeminiCli(Driver):
 
 class CopilotCli(Driver):
     name, program = "copilot-cli", "copilot"
+    tool_prefix = "oldhand-"
 
     def variables(self):
         provider = {"COPILOT_PROVIDER_BASE_URL": "{url}/v1", "COPILOT_PROVIDER_API_KEY": "dummy"}
@@ -103,6 +120,7 @@ class CopilotCli(Driver):
 
 class OpenCode(Driver):
     name, program = "opencode", "opencode"
+    tool_prefix = "oldhand_"
 
     def prepare(self, machine):
         """As after its first start, when it fetches the plugin API's types. Ours needs none."""
@@ -122,7 +140,9 @@ class OpenCode(Driver):
         }
 
     def arguments(self, prompt):
-        return ["run", "--title", "Test", prompt]
+        command, _, words = prompt.partition(" ")
+        asked = ["--command", command[1:], words] if command == self.command else [prompt]
+        return ["run", "--title", "Test", *asked]
 
     def shell(self, command):
         return "bash", {"command": command, "description": "Run it"}
@@ -133,7 +153,10 @@ class QwenCode(Driver):
     last_event = "task_done"  # without a terminal, it fires no hook at its end
 
     def prepare(self, machine):
-        machine.write(".qwen/settings.json", '{"privacy": {"usageStatisticsEnabled": false}}\n')
+        """Its own memory would send the model requests of its own, at no fixed time."""
+        memory = dict.fromkeys(("enableManagedAutoMemory", "enableManagedAutoDream"), False)
+        settings = {"privacy": {"usageStatisticsEnabled": False}, "memory": memory}
+        machine.write(".qwen/settings.json", json.dumps(settings))
 
     def variables(self):
         return {"OPENAI_BASE_URL": "{url}/v1", "OPENAI_API_KEY": "dummy", "OPENAI_MODEL": "m"}

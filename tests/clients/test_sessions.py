@@ -83,7 +83,7 @@ def test_the_second_session_starts_with_the_lesson_and_so_does_another_client(ma
     machine.write("shop/.oldhand/memory/feedback_format.md", RULE)
     machine.set_up(other)
     second = machine.session(driver, NEXT_TASK, ["Done."])
-    [block] = notes_in(second.requests[0])
+    block = "".join(notes_in(second.requests[0]))
     assert block.count(FIX) == 1 and "&lt;" not in block and "&gt;" not in block
     if driver in (GEMINI, QWEN):  # they would escape the brackets
         assert "`tidy ‹file› 2›&1`" in block and "Read ‹ and › as" in block

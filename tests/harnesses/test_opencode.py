@@ -17,7 +17,7 @@ from tests.harnesses.samples import (
     PROMPTS,
     gist,
     hook,
-    hook_events,
+    calls,
     kinds,
     read,
     results,
@@ -46,15 +46,21 @@ def file(database, tmp_path):
     return tmp_path / "data?#" / "opencode" / "opencode.db"
 
 
+def recorded(scenario):
+    """The hooks before and after a tool both tell of its call, which counts once."""
+    after = (call for call in calls("opencode", scenario) if call.name != "PreToolUse")
+    return [event for call in after for event in call.events]
+
+
 def test_an_export_reads_as_the_session_did_live():
     [transcript] = read(EXPORT)
-    assert gist(transcript.events) == gist(hook_events("opencode", "session"))
+    assert gist(transcript.events) == gist(recorded("session"))
     assert said(transcript.events, "task") == PROMPTS and transcript.directory == "/home/dev/shop"
 
 
 def test_the_database_reads_as_the_session_did_live(file):
     parent, subagent = read(file)
-    live = hook_events("opencode", "failures")
+    live = recorded("failures")
     assert gist(subagent.events) == gist(e for e in live if e.session == subagent.session)
     assert kinds(subagent.events)[:2] == ["session_start", "plan"]
     assert subagent.events[0].parent == parent.session

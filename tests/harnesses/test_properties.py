@@ -63,7 +63,7 @@ def test_any_payload(client):
     check()
 
 
-@pytest.mark.parametrize("client", HARNESSES)
+@pytest.mark.parametrize("client", [c for c in HARNESSES if samples(c, "transcript")])
 def test_any_transcript(client):
     files = samples(client, "transcript")
 

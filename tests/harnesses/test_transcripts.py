@@ -246,7 +246,7 @@ def test_transcripts_are_found_where_kept(tmp_path, client, variable, folder, pl
 def test_other_files_are_nobodys(tmp_path):
     events = write(tmp_path / "events.jsonl", [{"session": "s", "kind": "task"}])
     assert [for_transcript(path) for path in (events, tmp_path, tmp_path / "gone")] == [None] * 3
-    for harness in HARNESSES.values():
+    for harness in (h for h in HARNESSES.values() if h.name != "cursor"):  # it has no reader
         with pytest.raises(OldhandError, match="cannot read"):
             harness.read_transcript(tmp_path / "gone")
 

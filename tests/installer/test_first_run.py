@@ -1,5 +1,6 @@
 """`setup` as a new user meets it, on a real terminal. The transcripts are model-written."""
 
+import functools
 import json
 import os
 import re
@@ -66,7 +67,9 @@ def on_terminal(repo, monkeypatch):
         keyboard, terminal = os.openpty()
         command = [sys.executable, "-m", "oldhand", "setup", *arguments]
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
-        process = subprocess.Popen(command, cwd=cwd, **streams)
+        # A test run in the background ignores Ctrl-C, and its children would too.
+        heeding = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        process = subprocess.Popen(command, cwd=cwd, preexec_fn=heeding, **streams)
         os.close(terminal)
         screen, waiting = b"", list(answers)
         try:

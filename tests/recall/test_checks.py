@@ -122,8 +122,9 @@ def test_a_subagent_may_leave_the_tests_to_its_parent(memory, team):
 
 def test_a_breach_is_told_though_the_client_has_loaded_the_rule(memory, team):
     file, service = rule(team, NPM), memory._service
-    service.take_in(Event.parse({"session": "s", **run("npm i")[0]}), lambda: [file])
-    assert memory.observe({"session": "s", **run("ls")[0]}).checks == ("house-rule",)
+    for event in ({"kind": "task", "text": "Go"}, run("npm i")[0]):
+        service.take_in(Event.parse({"session": "s", **event}), lambda: [file])
+    assert service.deliver("s").checks == ("house-rule",)
 
 
 def test_a_rule_that_has_ended_is_not_enforced(memory, team):

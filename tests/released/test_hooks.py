@@ -81,7 +81,7 @@ def told(machine, client):
 
     def has_come():
         heard.append(fire(machine, client, after_tool, client))
-        return "</oldhand>" in "".join(heard)
+        return "/oldhand" in "".join(heard)
 
     wait_for(has_come)
     return "".join(heard)

@@ -17,7 +17,8 @@ def test_a_cold_session_teaches_the_next_and_the_user_is_told(client):
     client.fire("SessionEnd", "first")
     [lesson] = wait_for(client.lessons)
     assert "Run `bin/test <file>`" in client.prompt(session="second")
-    assert client.notice == f"oldhand recalled {lesson.name}; learned {lesson.name}"
+    assert client.notice.startswith(f"oldhand recalled {lesson.name}: “Run `bin/test <file>`")
+    assert client.notice.endswith(f"”; learned {lesson.name}")
     assert not client.prompt("And the taxes too", session="second") and not client.notice
 
 

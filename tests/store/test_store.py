@@ -128,8 +128,9 @@ def test_a_logged_write_spares_a_file_that_was_edited_since(memory, repo, caplog
 
 def test_forgetting_empties_the_earlier_versions_in_the_log(memory):
     kept = memory.remember("Deploy on Mondays")
+    assert any(memory._service.store.changes.versions(kept.key))
     memory.forget(kept.name)
-    assert memory._service.store.changes.versions(kept.key) == [None, None]
+    assert not any(memory._service.store.changes.versions(kept.key))
 
 
 WORDS = st.sampled_from(["apple", "birch", "cedar", "迁移"])

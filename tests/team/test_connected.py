@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 from oldhand import Event, OldhandError
+from oldhand.service import Service
 from oldhand.settings import Settings
 from oldhand.store.journal.events import Journal
 from oldhand.team.client.connection import Connection
@@ -21,6 +22,7 @@ from tests.reflection.test_notes import said
 from tests.sessions import fail, git, lessons, note, play, run, session, wrong_runner
 from tests.sidecar.conftest import wait_for
 from tests.sidecar.test_builders import example
+from tests.sidecar.test_chat import use_tools
 from tests.sidecar.test_transcripts import Live, a_turn_with_a_refusal
 
 
@@ -315,3 +317,28 @@ def test_the_server_gets_late_and_rewound_events_in_their_places(laptop, databas
     live.on_thread(lambda service: service.hand_in())
     live.dispatcher.close()
     assert gist(Journal(database).events("s")) == live.recorded()
+
+
+def test_the_chat_changes_the_servers_memories_and_keeps_a_users_own_here(laptop, monkeypatch):
+    ann, bob = laptop(), laptop("bob")
+    monkeypatch.setenv("OLDHAND_HOME", str(ann.home))
+    words = "Remember: deploy only from tags. Remember: I prefer short replies in all projects."
+    with Service(ann.repo, Settings.from_environment(), waits=True) as service:
+        for number, text in enumerate(words.split(". Remember")):
+            text = "Remember" * number + text
+            event = Event.parse({"session": "s", "kind": "task", "text": text, "id": str(number)})
+            service.take_in(event)
+            assert [outcome.action for outcome in service.heed(event)] == ["remembered"]
+        service.take_in(
+            Event.parse({"session": "s", "kind": "task", "text": "Deploy from main now."})
+        )
+    [name] = names(bob("list", "--json"))
+    change = {"name": name, "users_words": "Deploy from main now."}
+    *_, seen, _ = use_tools(
+        ann.repo,
+        ("correct", {**change, "text": "Deploy from main."}),
+        lambda: bob("list").stdout,
+        ("undo", change),
+    )
+    assert "Deploy from main." in seen and "from tags" in bob("list").stdout
+    assert "short replies" in ann("list").stdout

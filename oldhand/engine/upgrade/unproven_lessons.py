@@ -37,8 +37,13 @@ def prove_again(store: Store, rules: RuleBook) -> None:
     held = map(store.index.catalog.by_key.get, store.ledger.held("unproven"))
     proofs = {}
     for lesson in (memory for memory in held if memory and memory.is_triggered):
-        again = (traps(f.session).get(f.events[0]) for f in store.evidence.findings(lesson.key))
-        proven = _of_leading_fix([finding for finding in again if finding], rules)
+        # A session without times would otherwise be dated today.
+        again = [
+            found.model_copy(update={"day": old.day})
+            for old in store.evidence.findings(lesson.key)
+            if (found := traps(old.session).get(old.events[0]))
+        ]
+        proven = _of_leading_fix(again, rules)
         if proven and not any(objection_to(f, recent(), instructions, rules) for f in proven):
             proofs[lesson] = proven
     with editing(store, "upgrade: lessons proved again") as editor:

@@ -12,7 +12,7 @@ from oldhand.harnesses.shared.results import error_outcome, refusal
 from oldhand.harnesses.shared.tools import Outcome, arguments_of, role_of, tool_events
 from oldhand.harnesses.shared.user_text import without_command
 from oldhand.harnesses.transcripts.timeline import Reader, Timeline
-from oldhand.models.injection import without_injections
+from oldhand.models.injection import is_our_refusal, without_injections
 from oldhand.text.json_fields import Json, mapping, mappings, string, text_of
 
 _BEFORE_OUTPUT = re.compile(r"^Directory: .*\n(?:Output: (?:\(empty\))?)", re.M)
@@ -117,7 +117,8 @@ class QwenReader(Reader):
             tool, arguments = string(arguments, "name"), arguments_of(arguments.get("arguments"))
         response = mapping(result.get("response"))
         display = mapping(mapping(record.get("toolCallResult")).get("resultDisplay"))
-        text = without_injections(string(response, "error", "output"))
+        text = string(response, "error", "output")
+        text = text if is_our_refusal(text[:2_000]) else without_injections(text)
         ending = outcome(tool, text, display, failed="error" in response)
         timeline.add(tool_events(origin.keyed(call.get("id")), tool, arguments, ending))
 

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from oldhand.models.memory import MEMORY_TYPES, Memory
 from oldhand.store.database import transaction
-from oldhand.store.disk import connect, make_private_folder
+from oldhand.store.disk import connect, is_damage, make_private_folder
 from oldhand.store.index.catalog import Catalog, CuesOf, Problem
 from oldhand.store.index.chroma import EmbeddedBackend, VectorBackend
 from oldhand.store.index.embeddings import Vector
@@ -24,7 +24,6 @@ from oldhand.store.project import Project
 
 # In the file's name, so that raising it starts a new index. Raise it when parsing changes too.
 _FORMAT = 4
-_DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 _TASK_SHORTLIST, _SHORTLIST, _WIDE_SHORTLIST = 5, 8, 30
 _EFFORT_PER_RESULT = 60
 
@@ -254,7 +253,7 @@ class Index:
         try:
             return work()
         except sqlite3.DatabaseError as error:
-            if not getattr(error, "sqlite_errorname", "").startswith(_DAMAGED):
+            if not is_damage(error):
                 raise
             _log.warning("the text index is damaged and is being rebuilt (%s)", error)
         self.close()
