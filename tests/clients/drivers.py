@@ -141,7 +141,7 @@ class OpenCode(Driver):
 
     def arguments(self, prompt):
         command, _, words = prompt.partition(" ")
-        asked = ["--command", command[1:], words] if command == self.command else [prompt]
+        asked = ["--command", command[1:], *words.split()] if command == self.command else [prompt]
         return ["run", "--title", "Test", *asked]
 
     def shell(self, command):

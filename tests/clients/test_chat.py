@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.clients.drivers import CLAUDE, GEMINI
+from tests.clients.drivers import CLAUDE, COPILOT, GEMINI
 from tests.clients.test_sessions import NEXT_TASK, each_client, hit_the_trap, teach, times_told
 
 WRONG = "That note is wrong, the region is us now."
@@ -30,9 +30,10 @@ def test_a_note_is_corrected_and_then_forgotten_from_the_chat(machine, driver):
     [lesson] = machine.lessons()
     correct = driver.ours("correct", {"name": lesson["name"], "text": NEW, "users_words": WRONG})
     with machine.sidecar():
-        steps = [driver.shell("sleep 2"), correct, "Done."]
-        first, *_, last = machine.session(driver, f"{driver.command} {WRONG}", steps).requests
-        assert "letter for letter" in first and "oldhand corrected" in last
+        loading = [("skill", {"skill": "oldhand"})] * (driver is COPILOT)  # left to its model
+        steps = [*loading, driver.shell("sleep 2"), correct, "Done."]
+        last = machine.session(driver, f"{driver.command} {WRONG}", steps).requests[-1]
+        assert "letter for letter" in last and "oldhand corrected" in last
         assert [found["body"] for found in machine.lessons()] == [NEW]
 
         forget = "Forget the note about SHOP_REGION."

@@ -68,7 +68,7 @@ def test_the_database_reads_as_the_session_did_live(file):
         runs = results(events)
         assert [run.exit_code for run in runs] == [3, 1, 0, 2]  # the held one has no result
         assert [run.output for run in runs[:3]] == ["Exit Code: 9", "", ""]
-        assert runs[3].output[0].isdigit() and runs[3].output.endswith("30000\nboom")
+        assert runs[3].output == "boom"  # all that the client kept, without its remarks
         assert kinds(results(events, "edit")) == ["tool_failure"]
         assert [event.tool for event in events if event.is_refusal] == ["read"]
         assert not any("MARK-" in event.model_dump_json() for event in events)
