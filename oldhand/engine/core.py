@@ -71,6 +71,7 @@ class Engine:
         self._rules: tuple[float, RuleBook] | None = None
         self._later = LaterPasses(self.turn)
         self.store.index.between_steps = self._later.give_way
+        self.store.index.aside = self._later.aside
         self._last_agent: RecallAgent | None = None
         self._may_tell = False
         try:

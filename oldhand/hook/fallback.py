@@ -90,7 +90,8 @@ def sidecar_environment(home: str) -> dict[str, str]:
         or name.startswith(_INHERITED_FAMILIES)
         or name.endswith(_LOGIN_FOLDERS)
     }
-    return {**kept, "OLDHAND_HOME": home}
+    # glibc would give each thread a heap of its own, and keep each at its peak.
+    return {**kept, "OLDHAND_HOME": home, "MALLOC_ARENA_MAX": "1"}
 
 
 def _claim(path: Path) -> int | None:

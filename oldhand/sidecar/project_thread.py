@@ -1,6 +1,7 @@
 """One project's thread. Its work is done in order, and transcripts and the index in the gaps."""
 
 import contextlib
+import ctypes
 import logging
 import queue
 import threading
@@ -18,7 +19,7 @@ from oldhand.settings import Settings
 from oldhand.sidecar.transcripts import Transcripts
 
 _PAUSE_BEFORE_UPKEEP = 0.005
-_CLOSE_AFTER_SECONDS = 600
+_TRIM_AFTER_SECONDS, _CLOSE_AFTER_SECONDS = 7, 600
 
 _log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -72,7 +73,11 @@ class ProjectThread:
             try:
                 job, future = self._jobs.get(timeout=wait)
             except queue.Empty:
-                wait = self._use_gap(is_long=wait == _CLOSE_AFTER_SECONDS)
+                if wait == _TRIM_AFTER_SECONDS:
+                    _give_back_memory()
+                    wait = _CLOSE_AFTER_SECONDS
+                else:
+                    wait = self._use_gap(is_long=wait == _CLOSE_AFTER_SECONDS)
                 continue
             self._busy_since = time.monotonic()
             try:
@@ -87,11 +92,12 @@ class ProjectThread:
             if self._service and not is_long:
                 with self._service.turn:
                     waits = self.transcripts.keep_up(self._service), self._service.keep_up()
-                return min((w for w in waits if w is not None), default=_CLOSE_AFTER_SECONDS)
+                return min((w for w in waits if w is not None), default=_TRIM_AFTER_SECONDS)
         except Exception as error:
             _log.warning("cannot keep up the index of %s: %r", self.root, error)
         with contextlib.suppress(Exception):
             self._close()
+        _give_back_memory()
         return None
 
     def _open(self) -> Service:
@@ -106,3 +112,9 @@ class ProjectThread:
         if service:
             with service.turn:
                 service.close()
+
+
+def _give_back_memory() -> None:
+    """glibc keeps what was freed, which after loading a large store is tens of megabytes."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

@@ -5,7 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 _THREADS = 3
 _WAITING_PER_SESSION = 2
@@ -48,6 +48,8 @@ class LaterPasses:
 
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
+        self._one_at_a_time = threading.Lock()
+        """Held with the turn, so that an event is never in line behind several later passes."""
         self._waiting: dict[str, deque[Callable[[], object]]] = {}
         self._running: set[str] = set()
         self._threads = 0
@@ -68,11 +70,28 @@ class LaterPasses:
     def give_way(self) -> None:
         """Between the steps of a search. In a later pass, lets an event that waits go first."""
         if self._has_turn and self._turn.is_wanted:
-            with self.stepping_aside():
+            with self._without_turn():
                 pass
+
+    def aside(self) -> AbstractContextManager[None]:
+        """For a search's embedding. In a later pass, events go on meanwhile."""
+        return self._without_turn() if self._has_turn else nullcontext()
 
     @contextmanager
     def stepping_aside(self) -> Iterator[None]:
+        """While a model thinks, events and other passes go on."""
+        is_later = self._has_turn
+        with self._without_turn():
+            if is_later:
+                self._one_at_a_time.release()
+            try:
+                yield
+            finally:
+                if is_later:
+                    self._one_at_a_time.acquire()
+
+    @contextmanager
+    def _without_turn(self) -> Iterator[None]:
         had_turn, self._has_turn = self._has_turn, False
         self._turn.release()
         try:
@@ -85,7 +104,7 @@ class LaterPasses:
 
     def _run(self) -> None:
         time.sleep(_HEAD_START_SECONDS)  # for the answer to the event itself
-        with self._turn:
+        with self._one_at_a_time, self._turn:
             while session := next((s for s in self._waiting if s not in self._running), None):
                 work = self._waiting[session].popleft()
                 if not self._waiting[session]:

@@ -126,6 +126,7 @@ def judge(state: RecallState, runtime: RecallRuntime) -> RecallState:
         record = evidence.record(candidate.memory.key, last=window)
         return place, -(record.hit + record.heeded / 4) / (record.sessions + 3)
 
+    runtime.context.store.index.between_steps()
     candidates, progress = sorted(state["candidates"], key=priority), state["progress"]
     verdicts = runtime.context.judge.applicability.weigh(candidates, state["situation"])
     weighed = list(map(Weighed, candidates, verdicts))
@@ -187,6 +188,7 @@ def conclude(state: RecallState, runtime: RecallRuntime) -> RecallState:
 def inject(state: RecallState, runtime: RecallRuntime) -> RecallState:
     context, session, focus = runtime.context, state["event"].session, state["focus"]
     if not context.is_first_pass and not context.is_dry:
+        context.store.index.between_steps()
         # Other events have come meanwhile.
         focus = Focus.of(session, context.store.journal)
         if focus.since > state["number"]:

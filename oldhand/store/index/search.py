@@ -5,7 +5,7 @@ import logging
 import re
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -46,6 +46,8 @@ class Index:
         self.is_hurried = hurried
         self.between_steps: Callable[[], None] = lambda: None
         """Called during a search, at moments when another thread could safely use the index."""
+        self.aside: Callable[[], AbstractContextManager[None]] = nullcontext
+        """Entered while a search waits for its query's embedding."""
         self._folder = project.state / "index"
         self._backend = vectors or EmbeddedBackend(self._folder)
         self._file = self._folder / f"text-{_FORMAT}.sqlite"
@@ -215,10 +217,12 @@ class Index:
                 found += text.match(held, tasks, documents, widths[tasks], effort)
             for number in found:  # ranking needs these, and the embedding is still under way
                 sections_of(documents[number])
+            if self._vectors:
+                self._vectors.await_embedding(self.aside)
             for tasks in holders:
                 if (asked := self._embedded(query, tasks)) is not None and self._vectors:
                     found += sorted(self._vectors.nearest(asked, tasks, widths[tasks]))
-            return [documents[number] for number in dict.fromkeys(found)]
+            return [documents[number] for number in dict.fromkeys(found) if number in documents]
 
         return self._rebuilding(work)
 

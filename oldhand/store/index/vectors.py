@@ -9,7 +9,8 @@ import itertools
 import logging
 import sqlite3
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
 from typing import TypeVar
 
 import numpy as np
@@ -60,7 +61,7 @@ class Vectors:
         self._scanned = {False: Matrix(), True: Matrix()}
         self._gone: set[int] = set()
         self._queries: LRUCache[str, Vector] = LRUCache(32)
-        self._helper = ThreadPoolExecutor(1)
+        self._helper = ThreadPoolExecutor(2)  # for an event, and for a search in the background
         self._begun: dict[str, Future[Vector]] = {}
         self._centre: Vector | None = None
         database.execute(
@@ -75,6 +76,13 @@ class Vectors:
         """On another thread, while this one searches by words."""
         if text not in self._queries and text not in self._begun:
             self._begun = {text: self._helper.submit(self._embedder.embed, text)}
+
+    def await_embedding(self, aside: Callable[[], AbstractContextManager[None]]) -> None:
+        """Another search may begin one of its own meanwhile."""
+        begun = self._begun
+        with aside():
+            wait(begun.values())
+        self._begun = begun
 
     def embed(self, text: str) -> Vector:
         if text not in self._queries:  # one query serves notes and tasks, and then ranking
