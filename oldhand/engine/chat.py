@@ -1,6 +1,6 @@
 """Carry out what the user asks for in the chat, in one store. Nothing here erases.
 
-A run has its turn as its cause. Reflection leaves such a turn alone, so what was undone stays so.
+Reflection leaves a turn alone once it was acted on here, so what was undone stays so.
 A `turn` of None means that an agent asks without the user's words, and the change is only proposed.
 """
 
@@ -16,18 +16,17 @@ from oldhand.engine.core import Engine
 from oldhand.engine.registry import operation
 from oldhand.errors import OldhandError
 from oldhand.models.chat import FROM_THE_CHAT, Outcome, Turn
+from oldhand.models.cues import Triggers
 from oldhand.models.memory import Memory
 from oldhand.models.review import Proposal, Step, retiring
 from oldhand.signals.withholding import is_unsaved, to_forget
 from oldhand.store.files import memory_file
 from oldhand.text.stems import stems
 from oldhand.text.trim import one_line
-from oldhand.tools import curate, recall, review
+from oldhand.tools import curate, recall, review, turns
 from oldhand.tools.update import editing, stable_id
 
 _RUNS_SEARCHED = 200
-_SAME_SUBJECT = 0.5
-"""The share of the shorter text's words that two wordings of one request have in common."""
 
 
 @operation(writes=True)
@@ -52,7 +51,7 @@ def chat_remember(engine: Engine, text: str, kind: str, turn: Turn | None) -> Ou
     memory = curate.drafted(text, kind)
     with _opened(engine, turn) as context:
         # The hook has often kept it already, in the user's wording.
-        said = [m for m in _said_in(turn, context) if _on_one_subject(m.body, text)] if turn else []
+        said = [m for m in _said_in(turn, context) if _covers(m, memory, turn)] if turn else []
         if same := next(iter(said), None) or notes.duplicate_of(memory, context):
             return Outcome.of("known", same)
         if turn is None:
@@ -69,7 +68,14 @@ def chat_correct(engine: Engine, name: str, text: str, turn: Turn | None) -> Out
     with _opened(engine, turn) as context:
         editor, old = context.editor, recall.named(engine.store, name)
         words = curate.drafted(text, old.type)
-        fields = {"description": words.description, "body": words.body, "updated": date.today()}
+        fields: dict[str, object] = {
+            "description": words.description,
+            "body": words.body,
+            "updated": date.today(),
+        }
+        # These enforce the old advice, or keep the note quiet when that is followed.
+        triggers = Triggers() if old.guard else old.triggers.model_copy(update={"unless": ()})
+        fields |= {"guard": False, "check": None, "triggers": triggers}
         new, present = old.model_copy(update=fields), editor.content_of(old)
         assert old.file and present
         content = memory_file.amend(present, old, new)
@@ -92,20 +98,19 @@ def chat_retire(engine: Engine, name: str, turn: Turn | None) -> Outcome:
 
 
 @operation(writes=True)
-def chat_undo(engine: Engine, name: str) -> Outcome | None:
-    """Reverse the last change that a chat made to this memory. None if there is none."""
-    store, by_key = engine.store, engine.store.index.catalog.by_key
-    for proposal in store.proposals.in_state("open"):
-        held = by_key.get(proposal.steps[0].target)
-        if proposal.kind == "withdrawn" and held and held.name == name:
-            review.reject(store, proposal.id)
-            return Outcome.of("undone", held)
-    for run in store.changes.not_undone(FROM_THE_CHAT, _RUNS_SEARCHED):
-        for change in run.changes:
-            content = change.memory and (change.after or change.before)
-            if content and (memory := memory_file.parse(content, change.file)).name == name:
-                review.undo(store, run.id)
-                return Outcome.of("undone", memory)
+def chat_undo(engine: Engine, name: str, causes: Sequence[str], words: str) -> Outcome | None:
+    """Reverse the last change that a chat made to this memory. None if there is none.
+
+    It must have one of these `causes`, or the memory must have one of the user's `words`.
+    """
+    for run in engine.store.changes.not_undone(FROM_THE_CHAT, _RUNS_SEARCHED):
+        files = ((c.file, c.after or c.before) for c in run.changes if c.memory)
+        changed = [memory_file.parse(content, file) for file, content in files if content]
+        for memory in (memory for memory in changed if memory.name == name):
+            if run.cause not in causes and not turns.shares_a_word(words, memory):
+                raise OldhandError(f"the user's words are not about {name}; nothing was undone")
+            review.undo(engine.store, run.id)
+            return Outcome("undone", ", ".join(dict.fromkeys(m.name for m in changed)))
     return None
 
 
@@ -113,6 +118,8 @@ def chat_undo(engine: Engine, name: str) -> Outcome | None:
 def _opened(engine: Engine, turn: Turn | None) -> Iterator[ReflectionContext]:
     with editing(engine.store, turn.cause if turn else FROM_THE_CHAT) as editor:
         yield ReflectionContext(engine.store, engine.rules, editor)
+        if turn:
+            engine.store.evidence.rule_out([turn.cause])
 
 
 def _forget(turn: Turn, day: date, context: ReflectionContext) -> list[Outcome]:
@@ -140,6 +147,9 @@ def _retire(memory: Memory, context: ReflectionContext) -> Outcome:
         store.proposals.withdraw(earlier)
     store.proposals.add(proposal)
     editor.hold(memory, "superseded", why)
+    content = editor.content_of(memory)
+    assert memory.file and content
+    editor.write("amend", memory.file, content)  # unchanged, but now a run that `undo` can find
     return Outcome.of("held", memory)
 
 
@@ -165,6 +175,8 @@ def _said_in(turn: Turn, context: ReflectionContext) -> Sequence[Memory]:
     return list(filter(None, map(context.editor.find, keys)))
 
 
-def _on_one_subject(one: str, other: str) -> bool:
-    a, b = set(stems(one)) - set(stems("remember")), set(stems(other))
-    return bool(a & b) and len(a & b) >= _SAME_SUBJECT * min(len(a), len(b))
+def _covers(kept: Memory, new: Memory, turn: Turn) -> bool:
+    """Whether the new wording adds nothing that the user said, and holds no more widely."""
+    old, words = set(stems(kept.body)), set(stems(new.body))
+    adds = (words - old) & set(stems(turn.event.text))
+    return bool(old & words) and not adds and (new.type != "user" or kept.type == "user")

@@ -1,13 +1,14 @@
 """What an agent may do for the user from the chat. Each docstring is read by the agent's model."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from oldhand.engine import chat
+from oldhand.engine.screening import is_off
 from oldhand.errors import OldhandError
 from oldhand.models.chat import Turn, advice_of
 from oldhand.models.memory import Memory
@@ -30,7 +31,7 @@ _LONGEST_BODY = 4_000
 
 class ChatTools:
     def __init__(self, opened: Opener) -> None:
-        self._opened = opened
+        self._opener = opened
 
     def search(self, query: str) -> str:
         """Find notes, and their names, by words or meaning."""
@@ -62,10 +63,11 @@ class ChatTools:
     def undo(self, name: str, users_words: Quote = "") -> str:
         """Reverse the last remember, correct or retire of this note, when the user asks."""
         with self._opened() as service:
-            if not _turn_behind(service, users_words):
+            if not (turn := _turn_behind(service, users_words)):
                 raise OldhandError("`users_words` must be what the user typed; nothing was undone")
-            undone = service.ask_for(True, chat.chat_undo, name)
-            undone = undone or service.ask(chat.chat_undo, service.fit_to_send(name))
+            asked = name, turns.causes_before(turn, service.store), turn.event.text
+            undone = service.ask_for(True, chat.chat_undo, *asked)
+            undone = undone or service.ask(chat.chat_undo, *asked)
             if undone is None:
                 raise OldhandError(f"no chat has changed {name!r} lately; see `oldhand log`")
             return f"oldhand {undone}"
@@ -83,12 +85,21 @@ class ChatTools:
             ]
             return "\n".join(lines) or "The latest sessions were told no note that is still there."
 
+    @contextmanager
+    def _opened(self) -> Iterator[Service]:
+        with self._opener() as service:
+            if is_off(service.settings.home, service.project.root):
+                raise OldhandError("oldhand is paused, or ignores this project")
+            yield service
+
 
 def _turn_behind(
     service: Service, quote: str, old: Memory | None = None, text: str = ""
 ) -> Turn | None:
     """None unless the user typed the quote, and the change follows from what they said."""
     store, rules = service.store, service.engine.rules
+    if text and turns.is_off_the_record(store):
+        raise OldhandError("the user asked for this not to be saved")
     turn = turns.quoted(store, quote, rules)
     if turn is None or (old and not turns.may_be_about(turn, old, store, rules)):
         return None

@@ -101,8 +101,18 @@ def undo(store: Store, number: int | None) -> LoggedRun:
         for key in (change.memory for change in run.changes if change.action == "create"):
             if sayings := store.evidence.sayings(key):
                 store.proposals.react(key, sayings[0].signs, liked=False)
+        _lift_holds_of(run, store)
         ask_about_unproven(store, editor)
     return run
+
+
+def _lift_holds_of(run: LoggedRun, store: Store) -> None:
+    """A "forget" in the chat only holds a person's file back, and logs it unchanged."""
+    held = {change.memory for change in run.changes if change.before == change.after}
+    for proposal in store.proposals.in_state("open") if held else ():
+        if proposal.kind == "withdrawn" and proposal.steps[0].target in held:
+            store.ledger.release(proposal.steps[0].target, "superseded")
+            store.proposals.settle(proposal, "rejected")
 
 
 def diff(changes: Sequence[Change | LoggedChange]) -> str:

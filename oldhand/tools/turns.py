@@ -45,19 +45,40 @@ def may_be_about(turn: Turn, memory: Memory, store: Store, rules: RuleBook) -> b
     session = turn.event.session
     if memory.key in store.injections.told(session) or f"session {session}," in memory.source:
         return True
+    return shares_a_word(f"{own_words(turn.event.text, rules)} {turn.asked}", memory)
+
+
+def shares_a_word(said: str, memory: Memory) -> bool:
     words = stems(f"{memory.name} {memory.description} {memory.body[:500]}")
-    said = f"{own_words(turn.event.text, rules)} {turn.asked}"
     return not set(stems(said)).isdisjoint(words)
+
+
+def causes_before(turn: Turn, store: Store) -> list[str]:
+    """Of its session's earlier turns."""
+    first = max(turn.number - _EVENTS, 1)
+    events = store.journal.events(turn.event.session, first, turn.number + 1 - first)
+    return [earlier.cause for earlier in turns_in(events, first)]
+
+
+def is_off_the_record(store: Store) -> bool:
+    """Whether the user's latest words ask not to be saved."""
+    return any(is_unsaved(turn.event.text) for turn in _recent(store)[:1])
 
 
 def gives_wording(turn: Turn, text: str, old: str, store: Store, rules: RuleBook) -> bool:
     """Whether a memory's new text follows from the turn, and from no output or pasted text."""
     own = own_words(turn.event.text, rules)
     said = f"{own} {turn.asked}"
-    follows = not set(stems(text)).isdisjoint(stems(said)) or not own.isascii()
+    follows = not set(stems(text)).isdisjoint(stems(said)) or _is_another_script(own)
     around = store.journal.events(turn.event.session, max(turn.number - _EVENTS, 1), 2 * _EVENTS)
     is_foreign = is_borrowed(text, f"{said} {old}", around, rules)
     return follows and not is_foreign and not is_unsaved(turn.event.text)
+
+
+def _is_another_script(text: str) -> bool:
+    """A note in English then shares no word with it."""
+    typed = letters(text)
+    return 2 * sum(letter.isascii() for letter in typed) < len(typed)
 
 
 def _recent(store: Store) -> list[Turn]:

@@ -15,9 +15,9 @@ from oldhand.harnesses.transcripts.opencode_database import find
 from tests.harnesses.samples import (
     CAPTURES,
     PROMPTS,
+    calls,
     gist,
     hook,
-    calls,
     kinds,
     read,
     results,

@@ -87,9 +87,19 @@ def test_a_switch_that_the_user_added_stays(setup, user):
     setup("claude-code")
     file = user / ".claude.json"
     entry = {**json.loads(file.read_text())["mcpServers"]["oldhand"], "disabled": True}
+    entry["env"]["MINE"] = "1"
     file.write_text(json.dumps({"mcpServers": {"oldhand": {**entry, "command": "/old/python"}}}))
     setup("claude-code")
     assert json.loads(file.read_text())["mcpServers"]["oldhand"] == entry
+
+
+def test_a_switch_in_codexs_table_stays(setup, user):
+    setup("codex")
+    file = user / ".codex/config.toml"
+    file.write_text(file.read_text().replace('command = "', 'enabled = false\ncommand = "/old'))
+    setup("codex")
+    server = tomllib.loads(file.read_text())["mcp_servers"]["oldhand"]
+    assert server["enabled"] is False and not server["command"].startswith("/old")
 
 
 def test_only_the_request_is_taken_for_the_users_words():

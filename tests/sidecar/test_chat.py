@@ -162,3 +162,60 @@ def test_what_our_tools_answer_is_not_recorded(client, say):
 
 def test_a_server_that_is_never_called_writes_nothing(repo, home):
     assert use_tools(repo) == [] and not home.exists()
+
+
+def test_an_unclear_forget_is_not_tried_again_later(say, bodies, cli):
+    for rule in ("Always deploy from tags", "Never deploy without a changelog"):
+        cli("remember", rule)
+    assert "name one" in say("Forget the note about deploy.")
+    say("Forget the note about changelog.")
+    cli("ingest", input=[{"session": "s", "kind": "session_end"}])
+    assert bodies() == ["Always deploy from tags"]
+
+
+def test_the_undo_command_lifts_a_hold_and_nothing_else(client, say, bodies, team, cli):
+    note(team, "herons", "Never mention herons", kind="feedback")
+    cli("remember", "Deploy on Mondays")
+    say("Forget the rule about herons.")
+    cli("undo")
+    assert len(bodies()) == 2 and "mention herons" in client.told(session="next")
+    assert json.loads(cli("review", "--json").stdout) == []
+
+
+def test_unrelated_words_neither_undo_nor_remember(say, bodies, repo):
+    say(TOX)
+    other = "Fix the cart — it is off"
+    say(other, session="other")
+    with Oldhand(repo) as memory:
+        [kept] = (m for m in memory.memories() if m.type != "task")
+    undo, remember = use_tools(
+        repo,
+        ("undo", {"name": kept.name, "users_words": other}),
+        ("remember", {"text": "Use the purple widget library", "users_words": other}),
+    )
+    assert "nothing was undone" in undo and "changed nothing" in remember
+    assert bodies() == [kept.body]
+
+
+def test_nothing_is_saved_off_the_record_or_while_paused(say, repo, cli, home):
+    call = "remember", {"text": "The zebrafish merger is in May"}
+    say("Off the record, there is a merger.")
+    unsaved, _, paused = use_tools(repo, call, lambda: cli("pause"), call)
+    assert "not to be saved" in unsaved and "paused" in paused
+    assert not any(b"zebrafish" in f.read_bytes() for f in home.rglob("*") if f.is_file())
+
+
+def test_a_correction_drops_the_old_guard_and_a_second_fact_is_kept(client, say, bodies, repo, cli):
+    cli("remember", "Never run npm publish.", "--name", "publish", "--guard", "npm publish")
+    wrong = "Wrong, npm publish is fine, never run yarn publish."
+    both = "Remember: deploy only from tags. Also the staging deploy comes from main."
+    say(wrong)
+    say(both)
+    use_tools(
+        repo,
+        ("correct", {"name": "publish", "text": "Never run yarn publish.", "users_words": wrong}),
+        ("remember", {"text": "Staging deploys from main, not tags.", "users_words": both}),
+    )
+    assert len(bodies()) == 3
+    call = {"session": "new", "kind": "tool_call", "tool": "shell", "command": "npm publish"}
+    assert "hold" not in json.loads(cli("ingest", input=[call]).stdout)

@@ -18,6 +18,7 @@ def run(directory: Path | None, name: str) -> None:
     with opened(directory) as service:
         memory = service.details(name).memory
         is_own = memory.file is not None
+        undo = "oldhand undo --local" if is_own and service.link else "oldhand undo"
         ref = refs.ref_of(service.store, memory) if is_own else memory.key
         shown = service.ask_for(is_own, views.page_memory, ref)
     copy = Path(tempfile.mkdtemp(prefix="oldhand-")) / memory_file.file_name(memory)
@@ -32,11 +33,7 @@ def run(directory: Path | None, name: str) -> None:
     except OldhandError as error:
         raise OldhandError(f"{error}. Your text is in {copy}") from None
     shutil.rmtree(copy.parent)
-    print(
-        "Nothing changed."
-        if text == before
-        else f"Saved {memory.name}; `oldhand undo` reverses it."
-    )
+    print("Nothing changed." if text == before else f"Saved {memory.name}; `{undo}` reverses it.")
 
 
 def _open_editor(file: Path) -> None:

@@ -14,6 +14,7 @@ from oldhand.harnesses.installer import files, merge
 from oldhand.harnesses.installer.files import Change
 from oldhand.harnesses.installer.record import Original, SetupRecord
 from oldhand.harnesses.shared.chat import MARK
+from oldhand.text.json_fields import Json, mapping
 
 _NAME = "oldhand"
 _ARGUMENTS = ("-P", "-m", "oldhand", "mcp", "--chat")
@@ -80,18 +81,15 @@ def _add_server(wanted: ChatSettings, record: SetupRecord) -> Change | None:
     present = _registered(wanted, text)
     if present is not None and not _is_ours(present):
         raise OldhandError(f"it has a server called {_NAME} that `setup` did not write")
-    # The user or the client may have added to ours, such as a switch that turns it off.
-    if present and all(present.get(key) == value for key, value in wanted.server.items()):
+    if (entry := _merged(present or {}, wanted.server)) == present:
         return None
     original = record.files.get(_key(file)) if present else None
     original = original or Original(existed=text is not None, blank=files.if_blank(text))
     if file.suffix == ".toml":
-        new = _with_table(wanted, text or "")
+        new = _with_table(wanted, entry, text or "")
     else:
         with files.editing(file, text) as document:
-            merge.set_entry(
-                document, wanted.key, _NAME, {**(present or {}), **wanted.server}, original
-            )
+            merge.set_entry(document, wanted.key, _NAME, entry, original)
         new = document.text
     files.write(file, new, record)
     record.files[_key(file)] = original
@@ -115,6 +113,15 @@ def _remove_server(wanted: ChatSettings, record: SetupRecord) -> Change | None:
     return Change(file, action, "removed the MCP server")
 
 
+def _merged(present: Json, ours: Json) -> Json:
+    """The user or the client may have added to ours, such as a switch that turns it off."""
+    merged = {**present, **ours}
+    for key, value in ours.items():
+        if isinstance(value, dict):
+            merged[key] = {**mapping(present.get(key)), **value}
+    return merged
+
+
 def _key(file: Path) -> str:
     """The hooks may be in the same file, and have their own record."""
     return f"{file}#server"
@@ -136,14 +143,14 @@ def _registered(wanted: ChatSettings, text: str | None) -> Any:
     return servers.get(_NAME)
 
 
-def _with_table(wanted: ChatSettings, text: str) -> str:
+def _with_table(wanted: ChatSettings, entry: Json, text: str) -> str:
     def value(given: object) -> str:
         if isinstance(given, dict):
-            return f"{{ {', '.join(f'{k} = {value(v)}' for k, v in given.items())} }}"
+            return f"{{ {', '.join(f'{value(k)} = {value(v)}' for k, v in given.items())} }}"
         return json.dumps(given, ensure_ascii=False)
 
     text, newline = _without_table(wanted, text), "\r\n" if "\r\n" in text else "\n"
-    lines = [f"[{wanted.key}.{_NAME}]", *(f"{k} = {value(v)}" for k, v in wanted.server.items())]
+    lines = [f"[{wanted.key}.{_NAME}]", *(f"{k} = {value(v)}" for k, v in entry.items())]
     new = text + newline * bool(text) + newline.join(lines) + newline
     _toml(wanted.file, new)
     return new

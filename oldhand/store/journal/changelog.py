@@ -163,10 +163,6 @@ class ChangeLog:
         )
         return self.run(number) if number else None
 
-    def has_run(self, cause: str) -> bool:
-        query = "SELECT 1 FROM runs WHERE cause = ? LIMIT 1"
-        return bool(self._database.execute(query, (cause,)).fetchone())
-
     def not_undone(self, cause: str, limit: int) -> list[LoggedRun]:
         """The runs whose cause begins so, newest first."""
         numbers = self._database.execute(
@@ -185,5 +181,5 @@ class ChangeLog:
             _log.warning("%s was changed meanwhile, and is left as it is", file)
         elif after is None:
             file.unlink(missing_ok=True)
-        else:
+        elif after != present:
             write_atomically(file, after)

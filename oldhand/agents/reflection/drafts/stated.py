@@ -27,7 +27,7 @@ def extract(session: Session, store: Store) -> Iterator[Draft]:
         if turn.number > session.earlier.events and turn.number not in unsaved:
             day = turn.event.time.date() if turn.event.time else session.day
             found = in_turn(turn, day, session.rules)
-            yield from found if found and not store.changes.has_run(turn.cause) else ()
+            yield from found if found and not store.evidence.was_forgotten(turn.cause) else ()
 
 
 def in_turn(turn: Turn, day: date, rules: RuleBook) -> list[Draft]:
