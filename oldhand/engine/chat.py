@@ -13,14 +13,16 @@ from oldhand.agents.reflection.drafts import notes, stated, withdrawals
 from oldhand.agents.reflection.state import ReflectionContext
 from oldhand.agents.reflection.upkeep import anomalies
 from oldhand.engine.core import Engine
+from oldhand.engine.operations import Count
 from oldhand.engine.registry import operation
 from oldhand.errors import OldhandError
-from oldhand.models.chat import FROM_THE_CHAT, Outcome, Turn
+from oldhand.models.chat import FROM_THE_CHAT, Outcome, Turn, advice_of
 from oldhand.models.cues import Triggers
 from oldhand.models.memory import Memory
 from oldhand.models.review import Proposal, Step, retiring
 from oldhand.signals.withholding import is_unsaved, to_forget
 from oldhand.store.files import memory_file
+from oldhand.store.journal.changelog import LoggedRun
 from oldhand.text.stems import stems
 from oldhand.text.trim import one_line
 from oldhand.tools import curate, recall, review, turns
@@ -104,14 +106,31 @@ def chat_undo(engine: Engine, name: str, causes: Sequence[str], words: str) -> O
     It must have one of these `causes`, or the memory must have one of the user's `words`.
     """
     for run in engine.store.changes.not_undone(FROM_THE_CHAT, _RUNS_SEARCHED):
-        files = ((c.file, c.after or c.before) for c in run.changes if c.memory)
-        changed = [memory_file.parse(content, file) for file, content in files if content]
+        changed = _changed_in(run)
         for memory in (memory for memory in changed if memory.name == name):
             if run.cause not in causes and not turns.shares_a_word(words, memory):
                 raise OldhandError(f"the user's words are not about {name}; nothing was undone")
             review.undo(engine.store, run.id)
-            return Outcome("undone", ", ".join(dict.fromkeys(m.name for m in changed)))
+            back = engine.store.index.catalog.by_key.get(memory.key)
+            names = ", ".join(dict.fromkeys(each.name for each in changed))
+            return Outcome("restored", names, advice_of(back)) if back else Outcome("undone", names)
     return None
+
+
+@operation()
+def chat_changes(engine: Engine, limit: Count) -> list[Outcome]:
+    """What chats have changed lately, and can be undone. Latest first."""
+    runs = engine.store.changes.not_undone(FROM_THE_CHAT, limit)
+    is_there = engine.store.index.catalog.by_key.__contains__
+    changed = (memory for run in runs for memory in _changed_in(run))
+    return [Outcome.of("changed" if is_there(m.key) else "retired", m) for m in changed]
+
+
+def _changed_in(run: LoggedRun) -> list[Memory]:
+    files = (
+        (change.file, change.after or change.before) for change in run.changes if change.memory
+    )
+    return [memory_file.parse(content, file) for file, content in files if content]
 
 
 @contextmanager

@@ -73,6 +73,7 @@ def answer(
         not reply
         or reply["hook"] != (sent.get("hook_event_name") or hook)
         or session in begun
+        or "forget" in str(sent.get("prompt"))[:200].lower()  # perhaps one of these very notes
         or fields["root"] != root
         or (fields["ignores_folders"] and set(places) != {root})
         or fields["variables"] != [os.environ.get(variable, "") for variable in VARIABLES]

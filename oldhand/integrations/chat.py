@@ -20,12 +20,10 @@ Kind = Literal["user", "feedback", "project", "reference", "lesson", "skill"]
 Opener = Callable[[], AbstractContextManager[Service]]
 Quote = Annotated[
     str,
-    Field(
-        description="The user's request, copied exactly. Without it, the change waits for review."
-    ),
+    Field(description="The user's request, copied exactly. Without it, nothing is changed."),
 ]
 
-_SESSIONS_SEARCHED = 5
+_SESSIONS_SEARCHED = _CHANGES_LISTED = 5
 _LONGEST_BODY = 4_000
 
 
@@ -61,7 +59,8 @@ class ChatTools:
             return f"oldhand {service.ask_for(is_own, chat.chat_retire, old.name, turn)}"
 
     def undo(self, name: str, users_words: Quote = "") -> str:
-        """Reverse the last remember, correct or retire of this note, when the user asks."""
+        """Reverse the last remember, correct or retire of this note, when the user asks.
+        `why` lists the names."""
         with self._opened() as service:
             if not (turn := _turn_behind(service, users_words)):
                 raise OldhandError("`users_words` must be what the user typed; nothing was undone")
@@ -73,17 +72,22 @@ class ChatTools:
             return f"oldhand {undone}"
 
     def why(self, name: str = "") -> str:
-        """A note's whole text, its source and why it came up. With no name: the latest notes."""
+        """A note's whole text, its source and why it came up. No name: the last told or changed."""
         with self._opened() as service:
             if name:
                 return _about(service, name)
             by_key = {memory.key: memory for memory in service.memories()}
-            lines = [
-                f"- {by_key[key].name}: {advice_of(by_key[key])} (it came up as: {why})"
+            told = [
+                f"- {m.name}: {advice_of(m)} (from {m.source or 'a file'}; it came up as: {why})"
                 for key, why in _last_told(service).items()
-                if key in by_key
+                if (m := by_key.get(key))
             ]
-            return "\n".join(lines) or "The latest sessions were told no note that is still there."
+            changes = service.ask_for(True, chat.chat_changes, _CHANGES_LISTED)
+            changes += service.ask(chat.chat_changes, _CHANGES_LISTED)
+            changed = [f"- {change}" for change in dict.fromkeys(changes)]
+            parts = {"Last told:": told, "Last changed from a chat:": changed}
+            lines = [line for title, found in parts.items() if found for line in (title, *found)]
+            return "\n".join(lines) or "No note was told or changed lately."
 
     @contextmanager
     def _opened(self) -> Iterator[Service]:

@@ -47,6 +47,9 @@ def _not_empty(name: str) -> str:
 Text = Annotated[str, AfterValidator(_safe_to_keep)]
 Name = Annotated[str, Field(max_length=1_000), AfterValidator(lambda n: redact_name(clean(n)))]
 
+TO_OLDHAND = "oldhand"
+"""The `tool` of a `task` that is about the memories, and no part of the work."""
+
 
 class Event(BaseModel):
     """Building one cleans and redacts its text, so no later step can store a secret."""

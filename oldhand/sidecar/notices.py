@@ -46,7 +46,9 @@ def for_the_agent(context: str, heeded: Sequence[Outcome]) -> str:
     if not heeded:
         return context
     done = "; ".join(map(str, heeded))
-    return with_note(context, f"At the user's request, oldhand just {done}. Say so in one line.")
+    is_open = any(outcome.action in ("unmatched", "unclear") for outcome in heeded)
+    then = "If you have its tools, `search` for the note and `retire` it" if is_open else "Say so"
+    return with_note(context, f"At the user's request, oldhand just {done}. {then}.")
 
 
 def _listed(memories: Sequence[Memory], show: Callable[[Memory], str]) -> str:

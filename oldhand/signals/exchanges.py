@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from oldhand.models.event import Event
+from oldhand.models.event import TO_OLDHAND, Event
 from oldhand.models.evidence import Exchange
 from oldhand.signals.personal import without_personal
 from oldhand.signals.session import Session
@@ -24,14 +24,15 @@ def exchanges(session: Session, *, for_team: bool) -> tuple[list[Exchange], set[
             if found and takes_back(event.text):
                 taken_back.add(found[-1].user)
                 found[-1] = Exchange(has_work=found[-1].has_work, is_private=True)
-            found.append(_opened(event.text, session, found, for_team))
+            found.append(_opened(event, session, found, for_team))
         elif found:
             found[-1] = _continued(found[-1], event, number in working)
     return found, taken_back
 
 
-def _opened(turn: str, session: Session, before: Sequence[Exchange], for_team: bool) -> Exchange:
-    if is_unsaved(turn) or to_forget(turn, session.rules):
+def _opened(event: Event, session: Session, before: Sequence[Exchange], for_team: bool) -> Exchange:
+    turn = event.text
+    if event.tool == TO_OLDHAND or is_unsaved(turn) or to_forget(turn, session.rules):
         return Exchange(is_private=True)
     text = _FORM_TEXT.sub("", turn).strip()[:MAX_WORDS_CHARACTERS]
     # A rule is a memory of its own. Quoted here, it would outlive its end or its replacement.

@@ -40,6 +40,8 @@ def test_a_note_is_corrected_and_then_forgotten_from_the_chat(machine, driver):
         [request] = machine.session(driver, forget, ["Done."]).requests
         assert "oldhand just retired" in request and machine.lessons() == []
     assert [event["text"] for event in recorded(machine, "task")][1:] == [WRONG, forget]
+    machine.oldhand("reflect")
+    assert "region is us" not in machine.oldhand("list", "--type", "task", "--json")
     assert "oldhand corrected" not in machine.oldhand("export", "--events")
 
 

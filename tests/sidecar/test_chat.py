@@ -87,7 +87,7 @@ def test_a_note_is_explained_corrected_retired_and_brought_back(client, taught, 
     [old] = bodies()
     assert f"recalled {LESSON}: “Run `bin/test" in say("Fix the totals")
     drop, back = "Drop that note altogether.", "Undo that, bring it back."
-    told, about, _, corrected, after, later, _, retired, gone, _, undone = use_tools(
+    told, about, _, corrected, after, later, _, retired, gone, listed, _, undone = use_tools(
         repo,
         ("why", {}),
         ("why", {"name": LESSON}),
@@ -98,14 +98,16 @@ def test_a_note_is_explained_corrected_retired_and_brought_back(client, taught, 
         lambda: say(drop),
         ("retire", {"name": LESSON, "users_words": drop}),
         bodies,
+        ("why", {}),
         lambda: say(back),
         ("undo", {"name": LESSON, "users_words": back}),
     )
-    assert told.startswith(f"- {LESSON}: Run `bin/test") and old in about
+    assert told.startswith(f"Last told:\n- {LESSON}: Run `bin/test") and old in about
     assert corrected == f"oldhand corrected {LESSON} to “{NEW}”" and after == [NEW]
     assert NEW in later and "bin/test <file>" not in later
     assert retired.startswith(f"oldhand retired {LESSON}") and gone == []
-    assert "undid" in undone and bodies() == [NEW]
+    assert f"- retired {LESSON}" in listed
+    assert f"tells {LESSON} again" in undone and bodies() == [NEW]
 
 
 def test_without_the_users_words_a_change_waits_for_review(client, taught, say, bodies, repo, cli):
@@ -219,3 +221,13 @@ def test_a_correction_drops_the_old_guard_and_a_second_fact_is_kept(client, say,
     assert len(bodies()) == 3
     call = {"session": "new", "kind": "tool_call", "tool": "shell", "command": "npm publish"}
     assert "hold" not in json.loads(cli("ingest", input=[call]).stdout)
+
+
+def test_a_request_by_the_command_is_no_part_of_the_summary(client, say, cli):
+    say("Fix the rounding of order totals")
+    say(f"/oldhand {WRONG}")
+    client.fire("Stop", last_assistant_message="It is scripts/spec now.")
+    client.settle()
+    cli("reflect")
+    [summary] = json.loads(cli("list", "--type", "task", "--json").stdout)
+    assert "rounding" in summary["body"] and "spec" not in summary["body"]

@@ -12,7 +12,7 @@ _INSTRUCTIONS = f"""{MARK}
 The user's request is about the notes that oldhand keeps from earlier sessions. If oldhand has just
 said that it did it, only confirm that. Otherwise use the tools of the `oldhand` MCP server:
 
-- `why`: a note's whole text and its source. With no name, the notes that were last told.
+- `why`: a note's whole text and its source. With no name, the notes last told or changed.
 - `search`: find a note's name.
 - `remember`, `correct`, `retire` (to forget) and `undo`. Copy the user's request into
   `users_words`, letter for letter.

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
 
-from oldhand.harnesses.shared.user_text import is_brief, typed, without_wrappers
-from oldhand.models.event import Event, Kind
+from oldhand.harnesses.shared.user_text import is_brief, is_for_us, typed, without_wrappers
+from oldhand.models.event import TO_OLDHAND, Event, Kind
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,10 @@ class EventOrigin:
     def prompt(self, text: str) -> list[Event]:
         """A subagent's prompt was written by its parent, not by the user."""
         words = typed(text)
-        return self.says("plan" if self.parent or is_brief(words) else "task", words)
+        said = self.says("plan" if self.parent or is_brief(words) else "task", words)
+        return (
+            [e.model_copy(update={"tool": TO_OLDHAND}) for e in said] if is_for_us(text) else said
+        )
 
     def answer(self, text: str) -> list[Event]:
         """What the user typed into a tool's dialog, which a subagent's tool opens too."""

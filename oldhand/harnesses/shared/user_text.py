@@ -2,6 +2,8 @@
 
 import re
 
+from oldhand.harnesses.shared.chat import MARK
+
 _NOTICE_TAGS = (
     "system_notification|task-notification|subagent_notification|agent-notification"
     "|bash-notification|teammate-message|cross-session-message"
@@ -23,7 +25,7 @@ _CLIENT_NEWS = re.compile(
     r"|[A-Z][A-Za-z]+(?::\S+)? hook (?:feedback|additional context):"
 )
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s+|\Z)")
-_OUR_COMMAND = re.compile(r"\A[/$]oldhand(?:\s+|\Z)")
+_OUR_COMMAND = re.compile(r"\A[/$]oldhand(?::oldhand)?(?:\s+|\Z)")
 _WRITTEN_BY_A_CLIENT = (
     "# AGENTS.md instructions",
     "This session is being continued from a previous conversation",
@@ -74,7 +76,14 @@ def typed(prompt: str) -> str:
 def without_command(prompt: str) -> str:
     """For a hook that gets a slash command as it was typed."""
     command = _SLASH_COMMAND.match(prompt)
-    return _if_sentence(prompt[command.end() :]) if command else prompt
+    return _if_sentence(prompt[command.end() :]) if command and not is_for_us(prompt) else prompt
+
+
+def is_for_us(prompt: str) -> bool:
+    """Whether it came by `/oldhand`: as it was typed, expanded, or as a transcript has it."""
+    opening = prompt[:300].lstrip()
+    is_recorded = opening.startswith("<command-") and "<command-name>/oldhand" in opening
+    return is_recorded or opening.startswith(MARK) or bool(_OUR_COMMAND.match(opening))
 
 
 def is_brief(prompt: str) -> bool:
