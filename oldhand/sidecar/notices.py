@@ -12,7 +12,7 @@ from oldhand.tools.review import unproven_notice
 _NAMED = 2
 
 
-def compose(store: Store, injection: Injection | None, heeded: Sequence[Outcome]) -> str:
+def compose(store: Store, injection: Injection | None, heeded: Sequence[Outcome] = ()) -> str:
     """Each thing learned is mentioned once, in whichever session can next show it."""
     by_key = store.index.catalog.by_key
     since, last_proposal = store.journal.last_announced()

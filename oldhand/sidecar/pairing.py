@@ -58,6 +58,8 @@ def _sorts(events: Sequence[Event]) -> list[Hashable]:
 def _sort(event: Event, ending: str) -> Hashable:
     if event.kind in ("message", "task_done"):
         return "words"
+    if event.kind == "task":  # one of the two may not show that it came by `/oldhand`
+        return "task"
     if event.tool == "shell":  # Codex's hook is not always told that a command failed
         return "shell", event.kind.replace("tool_failure", "tool_result")
     # An edit that was held, was refused or did not apply must not pass for the next try.

@@ -42,6 +42,7 @@ def test_each_proven_trap_becomes_a_lesson_that_warns(cli, project):
 
 
 @pytest.mark.skipif(not REAL_RUNS.is_dir(), reason="needs the real runs in ../shared/data")
+@pytest.mark.only_with_all
 def test_real_runs_are_warned_from_the_second_hit_on(cli):
     report = json.loads(cli("replay", "--json", REAL_RUNS / "sympy.jsonl.gz").stdout)
     lesson = report["lessons"][0]

@@ -11,6 +11,7 @@ from tests.clients.test_sessions import NEXT_TASK, each_client, hit_the_trap, te
 
 WRONG = "That note is wrong, the region is us now."
 NEW = "Run `SHOP_REGION=us ./check`."
+SERVER_STARTS = "sleep 8"  # a client may not wait for it, and a scripted model takes no time
 ROOT = Path(__file__).parents[2]
 INSTALLING = {
     CLAUDE: [["plugin", "marketplace", "add", ROOT], ["plugin", "install", "oldhand@oldhand"]],
@@ -31,7 +32,7 @@ def test_a_note_is_corrected_and_then_forgotten_from_the_chat(machine, driver):
     correct = driver.ours("correct", {"name": lesson["name"], "text": NEW, "users_words": WRONG})
     with machine.sidecar():
         loading = [("skill", {"skill": "oldhand"})] * (driver is COPILOT)  # left to its model
-        steps = [*loading, driver.shell("sleep 2"), correct, "Done."]
+        steps = [*loading, driver.shell(SERVER_STARTS), correct, "Done."]
         last = machine.session(driver, f"{driver.command} {WRONG}", steps).requests[-1]
         assert "letter for letter" in last and "oldhand corrected" in last
         assert [found["body"] for found in machine.lessons()] == [NEW]
@@ -53,12 +54,9 @@ def test_the_plugin_works_alone_and_beside_setup(machine, driver):
         machine.run(machine.programs / driver.program, *arguments, input="y\n")
     hit_the_trap(machine, driver)
     machine.wait_for_lessons()
-    asked = machine.session(
-        driver, "/oldhand:oldhand" if driver is CLAUDE else "/oldhand", ["Done."]
-    )
-    assert "letter for letter" in asked.requests[0] and "oldhand_correct" in asked.requests[
-        0
-    ].replace("__", "_")
+    command = "/oldhand:oldhand" if driver is CLAUDE else "/oldhand"
+    asked = machine.session(driver, command, [driver.shell(SERVER_STARTS), "Done."]).requests[-1]
+    assert "letter for letter" in asked and "oldhand_correct" in asked.replace("__", "_")
 
     machine.set_up(driver)
     before = len(recorded(machine, "task")), len(recorded(machine, "tool_result"))

@@ -109,6 +109,7 @@ def test_a_long_home_with_odd_letters(client, repo, taught, tmp_path, home, monk
         assert control.stop(far.paths)
 
 
+@pytest.mark.only_with_all
 def test_a_session_with_no_end_is_reflected_on_and_then_the_sidecar_leaves(client, monkeypatch):
     monkeypatch.setenv("OLDHAND_IDLE_SECONDS", "2")
     sidecar = client.start()
@@ -120,6 +121,7 @@ def test_a_session_with_no_end_is_reflected_on_and_then_the_sidecar_leaves(clien
     assert not client.processes()
 
 
+@pytest.mark.only_with_all
 def test_a_poisoned_session_is_given_up_and_doctor_names_it(client, cli, home, monkeypatch):
     monkeypatch.setenv("OLDHAND_IDLE_SECONDS", "0.5")
     cli("ingest", "--no-reflect", input=[{"session": "bad", "kind": "session_end"}])

@@ -20,10 +20,12 @@ from tests.sessions import note
 PARSERS = all_parsers()
 
 
+@pytest.mark.only_with_all
 def test_a_kill_in_each_phase(tmp_path, command):
     assert kills.run(tmp_path, Options(scale=0.015))["misses"] == []
 
 
+@pytest.mark.only_with_all
 def test_input_past_a_limit_is_refused_with_its_cause():
     # In a new interpreter: a fork of this one may be over the memory cap before it begins.
     trial = [sys.executable, "-m", "evals.faults", "limits"]

@@ -1,6 +1,7 @@
 """Tell what the user typed from what a client wrapped around it."""
 
 import re
+from collections.abc import Sequence
 
 from oldhand.harnesses.shared.chat import MARK
 
@@ -71,6 +72,12 @@ def typed(prompt: str) -> str:
         text = _AFTER_EDITOR_CONTEXT.split(text, maxsplit=1)[-1]
     text = _OUR_COMMAND.sub("", text.partition(_ATTACHED_FILES)[0])
     return _ATTACHMENT_MARK.sub("", text).strip()
+
+
+def typed_in(parts: Sequence[str]) -> str:
+    """Of a prompt in several parts. A `/oldhand` stays in front, as in what a hook is given."""
+    words = "\n".join(filter(None, map(typed, parts)))
+    return f"/oldhand {words}" if words and any(map(is_for_us, parts)) else words
 
 
 def without_command(prompt: str) -> str:

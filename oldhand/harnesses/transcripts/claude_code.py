@@ -9,7 +9,7 @@ from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.records import opening, records
 from oldhand.harnesses.shared.results import claude_failure, claude_success, refusal
 from oldhand.harnesses.shared.tools import Outcome, arguments_of, role_of, tool_events
-from oldhand.harnesses.shared.user_text import typed
+from oldhand.harnesses.shared.user_text import typed_in
 from oldhand.harnesses.transcripts.timeline import Reader, Timeline
 from oldhand.text.json_fields import Json, mapping, mappings, string, text_of, texts
 
@@ -161,8 +161,7 @@ def _content(record: Json) -> object:
 
 
 def _prompt(record: Json) -> str:
-    words = map(typed, texts(_content(record))) if _is_typed(record) else ()
-    return "\n".join(filter(None, words))
+    return typed_in(texts(_content(record))) if _is_typed(record) else ""
 
 
 def _holds_results(content: object) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from oldhand.harnesses.base import Transcript
 from oldhand.harnesses.shared.event_origin import EventOrigin
 from oldhand.harnesses.shared.records import opening, records
-from oldhand.harnesses.shared.user_text import typed
+from oldhand.harnesses.shared.user_text import typed_in
 from oldhand.harnesses.transcripts.codex_tools import ToolLog
 from oldhand.harnesses.transcripts.timeline import Reader
 from oldhand.text.json_fields import Json, integer, mapping, string, text_of, texts
@@ -95,7 +95,7 @@ class CodexReader(Reader):
                 self._timeline.add(self._tools.read(origin, kind, item))
 
     def _prompt(self, origin: EventOrigin, kind: str, content: object) -> None:
-        text = "\n".join(filter(None, map(typed, texts(content))))
+        text = typed_in(texts(content))
         if text or kind in _PROMPTS:
             self._turns.append(self._timeline.place)
         self._timeline.prompt(self._nth(origin, kind, text), text)
