@@ -9,6 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 import oldhand
 from oldhand.sidecar import control
 from tests.sidecar.conftest import Client, wait_for
