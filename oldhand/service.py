@@ -3,7 +3,7 @@
 import logging
 import re
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
@@ -282,6 +282,14 @@ class Service:
         if is_own:
             return operation(self.engine, *args, **kwargs)
         return self.ask(operation, *args, **kwargs)
+
+    def ask_each(
+        self, operation: Callable[Concatenate[Engine, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> Iterator[T]:
+        """On this machine; and then, if the caller reads on, on the team's server."""
+        yield operation(self.engine, *args, **kwargs)
+        if self.link:
+            yield self.ask(operation, *args, **kwargs)
 
     def fit_to_send(self, text: str) -> str:
         """The user's words as an argument of `ask`: redacted, if they leave the machine."""

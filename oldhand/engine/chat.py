@@ -34,7 +34,7 @@ _RUNS_SEARCHED = 200
 @operation(writes=True)
 def chat_heed(engine: Engine, turn: Turn) -> list[Outcome]:
     """Do now what reflection would do about the turn's "forget" and its outright rules."""
-    day = turn.event.time.date() if turn.event.time else date.today()
+    day = turn.day(date.today())
     with _opened(engine, turn) as context:
         forgotten = _forget(turn, day, context)
         if not is_unsaved(turn.event.text):
@@ -174,10 +174,8 @@ def _retire(memory: Memory, context: ReflectionContext) -> Outcome:
 
 def _propose(summary: str, step: Step, memory: Memory, context: ReflectionContext) -> Outcome:
     summary = f"{summary} (an agent asked, without the user's words)"
-    proposal, proposals = (
-        Proposal(kind="unasked", summary=summary, steps=[step]),
-        context.store.proposals,
-    )
+    proposal = Proposal(kind="unasked", summary=summary, steps=[step])
+    proposals = context.store.proposals
     if (earlier := proposals.like(proposal)) and earlier.state != "open":
         raise OldhandError(f"that change to {memory.name} was {earlier.state} in review")
     proposals.add(proposal)

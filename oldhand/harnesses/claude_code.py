@@ -80,9 +80,9 @@ class ClaudeCode(hooks.StandardHarness):
 
     def hook_problems(self, environment: Environment) -> list[str]:
         file = _folder(environment) / "settings.json"
-        if config.settings(file).get("disableAllHooks") is True:
-            return [f"hooks are switched off: remove `disableAllHooks` from {file}"]
-        return config.strictness_problems(file, comments=False, bom=True)
+        return config.switched_off(file) or config.strictness_problems(
+            file, comments=False, bom=True
+        )
 
     def chat_settings(self, server: Server, environment: Environment) -> ChatSettings:
         command = _folder(environment) / "commands" / "oldhand.md"
@@ -119,8 +119,8 @@ class ClaudeCode(hooks.StandardHarness):
         if moved := string(config.settings(user / "settings.json"), "autoMemoryDirectory"):
             folders = [config.home(environment) / moved.removeprefix("~/")]
         else:
-            names = (re.sub(r"[^a-zA-Z0-9]", "-", str(path)) for path in (root, _main_tree(root)))
-            folders = [user / "projects" / name[:255] / "memory" for name in dict.fromkeys(names)]
+            names = map(config.folder_name_for, (root, _main_tree(root)))
+            folders = [user / "projects" / name / "memory" for name in dict.fromkeys(names)]
         return [folder for folder in folders if folder.is_dir()]
 
     def find_transcripts(self, environment: Environment) -> Iterator[tuple[Path, str]]:

@@ -68,14 +68,10 @@ class CopilotCli(Copilot):
         return HookSettings(file, entries, {"version": 1})
 
     def hook_problems(self, environment: Environment) -> list[str]:
-        names = ("settings.json", "config.json", "hooks/oldhand.json")
-        return [
-            f"hooks are switched off: remove `disableAllHooks` from {file}"
-            for file in (copilot_folder(environment) / name for name in names)
-            if config.settings(file).get("disableAllHooks") is True
-        ] + config.strictness_problems(
-            copilot_folder(environment) / names[-1], comments=False, bom=False
-        )
+        folder = copilot_folder(environment)
+        ours = folder / "hooks" / "oldhand.json"
+        off = config.switched_off(folder / "settings.json", folder / "config.json", ours)
+        return off + config.strictness_problems(ours, comments=False, bom=False)
 
     def chat_settings(self, server: Server, environment: Environment) -> ChatSettings:
         folder = copilot_folder(environment)

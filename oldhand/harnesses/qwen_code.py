@@ -1,6 +1,5 @@
 """Qwen Code."""
 
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -72,10 +71,7 @@ class QwenCode(hooks.StandardHarness):
         return HookSettings(_folder(environment) / "settings.json", groups, {})
 
     def hook_problems(self, environment: Environment) -> list[str]:
-        file = _folder(environment) / "settings.json"
-        if config.settings(file).get("disableAllHooks") is True:
-            return [f"hooks are switched off: remove `disableAllHooks` from {file}"]
-        return []
+        return config.switched_off(_folder(environment) / "settings.json")
 
     def chat_settings(self, server: Server, environment: Environment) -> ChatSettings:
         folder = _folder(environment)
@@ -91,7 +87,7 @@ class QwenCode(hooks.StandardHarness):
         return config.with_imports(files, root, environment) + config.existing(indexes)
 
     def own_memory(self, root: Path, environment: Environment) -> list[Path]:
-        folder = _projects(environment) / re.sub(r"[^a-zA-Z0-9]", "-", str(root))[:255] / "memory"
+        folder = _projects(environment) / config.folder_name_for(root) / "memory"
         return [folder] if folder.is_dir() else []
 
     def find_transcripts(self, environment: Environment) -> Iterator[tuple[Path, str]]:

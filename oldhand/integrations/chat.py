@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
-from typing import Annotated, Literal
+from itertools import chain
+from typing import Annotated
 
 from pydantic import Field
 
@@ -11,12 +12,12 @@ from oldhand.engine import chat
 from oldhand.engine.screening import is_off
 from oldhand.errors import OldhandError
 from oldhand.models.chat import Turn, advice_of
-from oldhand.models.memory import Memory
+from oldhand.models.memory import Memory, NoteType
 from oldhand.service import Service
+from oldhand.signals.withholding import is_unsaved
 from oldhand.text.trim import shorten
 from oldhand.tools import turns
 
-Kind = Literal["user", "feedback", "project", "reference", "lesson", "skill"]
 Opener = Callable[[], AbstractContextManager[Service]]
 Quote = Annotated[
     str,
@@ -36,7 +37,7 @@ class ChatTools:
         with self._opened() as service:
             return service.use_tool("shallow", query, 5)
 
-    def remember(self, text: str, users_words: Quote = "", type: Kind = "project") -> str:
+    def remember(self, text: str, users_words: Quote = "", type: NoteType = "project") -> str:
         """Keep a note for later sessions, when the user asks. `user` holds in all projects."""
         with self._opened() as service:
             turn = _turn_behind(service, users_words, text=text)
@@ -65,8 +66,7 @@ class ChatTools:
             if not (turn := _turn_behind(service, users_words)):
                 raise OldhandError("`users_words` must be what the user typed; nothing was undone")
             asked = name, turns.causes_before(turn, service.store), turn.event.text
-            undone = service.ask_for(True, chat.chat_undo, *asked)
-            undone = undone or service.ask(chat.chat_undo, *asked)
+            undone = next(filter(None, service.ask_each(chat.chat_undo, *asked)), None)
             if undone is None:
                 raise OldhandError(f"no chat has changed {name!r} lately; see `oldhand log`")
             return f"oldhand {undone}"
@@ -82,8 +82,7 @@ class ChatTools:
                 for key, why in _last_told(service).items()
                 if (m := by_key.get(key))
             ]
-            changes = service.ask_for(True, chat.chat_changes, _CHANGES_LISTED)
-            changes += service.ask(chat.chat_changes, _CHANGES_LISTED)
+            changes = chain.from_iterable(service.ask_each(chat.chat_changes, _CHANGES_LISTED))
             changed = [f"- {change}" for change in dict.fromkeys(changes)]
             parts = {"Last told:": told, "Last changed from a chat:": changed}
             lines = [line for title, found in parts.items() if found for line in (title, *found)]
@@ -102,9 +101,10 @@ def _turn_behind(
 ) -> Turn | None:
     """None unless the user typed the quote, and the change follows from what they said."""
     store, rules = service.store, service.engine.rules
-    if text and turns.is_off_the_record(store):
+    recent = turns.recent(store)
+    if text and recent and is_unsaved(recent[0].event.text):
         raise OldhandError("the user asked for this not to be saved")
-    turn = turns.quoted(store, quote, rules)
+    turn = turns.quoted(recent, quote, rules)
     if turn is None or (old and not turns.may_be_about(turn, old, store, rules)):
         return None
     known = f"{old.description} {old.body}" if old else ""

@@ -15,7 +15,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from oldhand.errors import OldhandError
-from oldhand.integrations.chat import ChatTools, Kind, Opener
+from oldhand.integrations.chat import ChatTools, Opener
+from oldhand.models.memory import NoteType
 from oldhand.service import Service
 from oldhand.settings import Settings
 from oldhand.tools import recall
@@ -82,7 +83,7 @@ def _for_agents(service: Service, opened: Opener) -> MCPServer:
         offer(depth, tools[depth].name, tools[depth].description)
 
     @server.tool()
-    def remember(text: str, type: Kind = "project") -> str:
+    def remember(text: str, type: NoteType = "project") -> str:
         """Save something that later sessions will need and cannot read in the code. Say why."""
         with opened():
             return f"Remembered as {service.remember(text, type).name}."

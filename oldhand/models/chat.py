@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal, Self
 
 from oldhand.models.event import Event
@@ -57,6 +58,9 @@ class Turn:
         """Of the runs that carry it out. A team's server derives the same from its copy."""
         said = repr((self.event.time and self.event.time.timestamp(), self.event.text))
         return f"{FROM_THE_CHAT}, turn {hashlib.sha256(said.encode()).hexdigest()[:10]}"
+
+    def day(self, default: date) -> date:
+        return self.event.time.date() if self.event.time else default
 
     @property
     def saying(self) -> Saying:

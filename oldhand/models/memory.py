@@ -17,6 +17,8 @@ IMPORTED = "import-"
 """Begins the id of a memory that another tool wrote."""
 IMPORTED_FROM = "imported from "
 
+NoteType = Literal["user", "feedback", "project", "reference", "lesson", "skill"]
+"""Those that a model may write: all but task summaries."""
 FOR_ANOTHER_MACHINE = "for another machine"
 """As the context of a dump, it leaves out this machine's paths."""
 

@@ -10,7 +10,7 @@ from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from oldhand.llm.fence import fenced
 from oldhand.models.evidence import AGAIN, Assessment, Saying
-from oldhand.models.memory import Memory, Triggers
+from oldhand.models.memory import Memory, NoteType, Triggers
 from oldhand.rules.book import RuleBook
 from oldhand.signals import symptoms
 from oldhand.signals.digest import Digest
@@ -22,8 +22,6 @@ from oldhand.text.trim import one_line, shorten
 from oldhand.tools import citing
 from oldhand.tools.citing import Cited
 from oldhand.tools.update import stable_id
-
-Kind = Literal["user", "feedback", "project", "reference", "lesson", "skill"]
 
 _WISHES = ("user", "feedback")
 _MAX_BODY = 2_000
@@ -70,7 +68,7 @@ class Stage:
 
     def create(
         self,
-        type: Kind,
+        type: NoteType,
         name: str,
         description: str,
         body: str,

@@ -1,6 +1,7 @@
 """Find the user's recent words in the journal, and check that they stand behind a tool call."""
 
 import time
+from collections.abc import Sequence
 
 from oldhand.models.chat import Turn, turns_in
 from oldhand.models.event import Event
@@ -24,15 +25,14 @@ def of_event(store: Store, event: Event) -> Turn | None:
     """As it was recorded. None if it was not."""
     if not (number := store.journal.number_of(event)):
         return None
-    first = max(number - _EVENTS_BEFORE_A_TURN, 1)
-    turns = turns_in(store.journal.events(event.session, first, number + 1 - first), first)
+    turns = _up_to(store, event.session, number, _EVENTS_BEFORE_A_TURN)
     return next((turn for turn in turns if turn.number == number), None)
 
 
-def quoted(store: Store, quote: str, rules: RuleBook) -> Turn | None:
-    """The recent turn in which the user typed these words, and did not paste them."""
+def quoted(turns: Sequence[Turn], quote: str, rules: RuleBook) -> Turn | None:
+    """The first of them in which the user typed these words, and did not paste them."""
     wanted = letters(quote)
-    for turn in _recent(store) if wanted else ():
+    for turn in turns if wanted else ():
         own = own_words(turn.event.text, rules)
         is_long = len(wanted) >= _QUOTE_LETTERS
         if wanted in letters(own) if is_long else wanted in map(letters, sentences(own)):
@@ -55,14 +55,7 @@ def shares_a_word(said: str, memory: Memory) -> bool:
 
 def causes_before(turn: Turn, store: Store) -> list[str]:
     """Of its session's earlier turns."""
-    first = max(turn.number - _EVENTS, 1)
-    events = store.journal.events(turn.event.session, first, turn.number + 1 - first)
-    return [earlier.cause for earlier in turns_in(events, first)]
-
-
-def is_off_the_record(store: Store) -> bool:
-    """Whether the user's latest words ask not to be saved."""
-    return any(is_unsaved(turn.event.text) for turn in _recent(store)[:1])
+    return [earlier.cause for earlier in _up_to(store, turn.event.session, turn.number, _EVENTS)]
 
 
 def gives_wording(turn: Turn, text: str, old: str, store: Store, rules: RuleBook) -> bool:
@@ -81,7 +74,7 @@ def _is_another_script(text: str) -> bool:
     return 2 * sum(letter.isascii() for letter in typed) < len(typed)
 
 
-def _recent(store: Store) -> list[Turn]:
+def recent(store: Store) -> list[Turn]:
     """The last few of each live session, latest first. A subagent's task is not the user's."""
     journal, found = store.journal, list[Turn]()
     for session, length in journal.last_active(_SESSIONS):
@@ -89,6 +82,10 @@ def _recent(store: Store) -> list[Turn]:
             journal.live_since(session) and journal.last_seen(session) > time.time() - _SECONDS
         )
         if is_live and not any(event.parent for event in journal.events(session, limit=1)):
-            first = max(length - _EVENTS, 1)
-            found += [*turns_in(journal.events(session, first), first)][::-1][:_TURNS_OF_EACH]
+            found += _up_to(store, session, length, _EVENTS)[::-1][:_TURNS_OF_EACH]
     return found
+
+
+def _up_to(store: Store, session: str, last: int, events_before: int) -> list[Turn]:
+    first = max(last - events_before, 1)
+    return list(turns_in(store.journal.events(session, first, last + 1 - first), first))

@@ -41,6 +41,17 @@ def settings(path: Path) -> Json:
     return decoded(_LAST_COMMA.sub(r"\1", without_comments(contents(path))))
 
 
+def switched_off(*files: Path) -> list[str]:
+    """A problem for each of these settings files that has `disableAllHooks`."""
+    off = (file for file in files if settings(file).get("disableAllHooks") is True)
+    return [f"hooks are switched off: remove `disableAllHooks` from {file}" for file in off]
+
+
+def folder_name_for(root: Path) -> str:
+    """As some clients name a project's folder among their own."""
+    return re.sub(r"[^a-zA-Z0-9]", "-", str(root))[:255]
+
+
 def strictness_problems(path: Path, *, comments: bool, bom: bool) -> list[str]:
     """A client may ignore, without a word, a file with what it does not take."""
     text = contents(path)

@@ -25,8 +25,7 @@ def extract(session: Session, store: Store) -> Iterator[Draft]:
     unsaved = unsaved_turns(session.events, session.first)
     for turn in turns_in(session.events, session.first):
         if turn.number > session.earlier.events and turn.number not in unsaved:
-            day = turn.event.time.date() if turn.event.time else session.day
-            found = in_turn(turn, day, session.rules)
+            found = in_turn(turn, turn.day(session.day), session.rules)
             yield from found if found and not store.evidence.was_forgotten(turn.cause) else ()
 
 

@@ -29,8 +29,8 @@ def withdraw(session: Session, context: ReflectionContext) -> None:
     for turn in turns_in(session.new_events, session.earlier.events + 1):
         words = to_forget(turn.event.text, context.rules)
         if words and not context.store.evidence.was_forgotten(turn.cause):
-            day = turn.event.time.date() if turn.event.time else session.day
-            if len(named := meant_by(words, turn, day, context)) == 1:
+            named = meant_by(words, turn, turn.day(session.day), context)
+            if len(named) == 1:
                 _retire(named[0], ASKED_TO_FORGET, context)
 
 
