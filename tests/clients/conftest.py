@@ -11,7 +11,9 @@ from tests.sessions import git
 # Never the PATH: a developer's own client must not be run by a test.
 PROGRAMS = (Path(__file__).parents[2] / ".clients").resolve() / "node_modules/.bin"
 
+# It lingers, because Qwen Code sometimes loses the output of a command that ends at once.
 CHECK = """#!/bin/sh
+trap "sleep 0.5" EXIT
 if [ -z "$SHOP_REGION" ]; then
     echo "error: environment variable SHOP_REGION is not set" >&2
     exit 1

@@ -1,6 +1,5 @@
 """`setup` as a new user meets it, on a real terminal. The transcripts are model-written."""
 
-import functools
 import json
 import os
 import re
@@ -11,6 +10,7 @@ import subprocess
 import sys
 from contextlib import suppress
 
+import psutil
 import pytest
 
 from oldhand.errors import OldhandError
@@ -18,6 +18,7 @@ from oldhand.settings import Settings
 from oldhand.sidecar import control
 from oldhand.sidecar.paths import SidecarPaths
 from tests.model_server import ModelServer, call
+from tests.sidecar.conftest import wait_for
 from tests.surfaces.test_backfill import TRAP, tool
 
 RULES = [
@@ -58,6 +59,12 @@ def past(user, repo):
     return write
 
 
+def heed_ctrl_c():
+    """A child inherits an ignored or blocked signal, as in a test run in the background."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+
+
 @pytest.fixture
 def on_terminal(repo, monkeypatch):
     """Types each answer once its question is on the screen. Returns all that was shown."""
@@ -67,9 +74,7 @@ def on_terminal(repo, monkeypatch):
         keyboard, terminal = os.openpty()
         command = [sys.executable, "-m", "oldhand", "setup", *arguments]
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
-        # A test run in the background ignores Ctrl-C, and its children would too.
-        heeding = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-        process = subprocess.Popen(command, cwd=cwd, preexec_fn=heeding, **streams)
+        process = subprocess.Popen(command, cwd=cwd, preexec_fn=heed_ctrl_c, **streams)
         os.close(terminal)
         screen, waiting = b"", list(answers)
         try:
@@ -81,6 +86,8 @@ def on_terminal(repo, monkeypatch):
                     if screen.lower().endswith(b"[y/n] "):
                         assert waiting and waiting[0][0].encode() in screen.splitlines()[-1], screen
                         if (keys := waiting.pop(0)[1]) is signal.SIGINT:
+                            # Python misses a signal that comes just as it begins to read.
+                            wait_for(lambda: psutil.Process(process.pid).status() == "sleeping")
                             process.send_signal(keys)
                         else:
                             os.write(keyboard, f"{keys}\n".encode())
