@@ -1,11 +1,12 @@
 """What the user has asked not to be recorded. The hook reads this too, so it imports little."""
 
+import functools
 import json
 import os
 import re
 import time
 from dataclasses import asdict, dataclass, field
-from fnmatch import fnmatch
+from fnmatch import fnmatch, translate
 from pathlib import Path
 from typing import Self
 
@@ -60,18 +61,24 @@ class Privacy:
             return False
         return any(_is_within(os.path.realpath(folder), path) for path in named)
 
-    def ignores_text(self, text: str, folder: str) -> bool:
-        """Whether any word of a command, or a list of files, is an ignored path."""
-        words = _WORD.findall(text.replace("\\", "/")) if self.ignored else []
-        return any(self.ignores_path(word, folder) for word in dict.fromkeys(words))
-
     def ignores_path(self, path: str, folder: str) -> bool:
         full = os.path.normpath(os.path.join(folder, os.path.expanduser(path)))  # noqa: PTH111, PTH118
-        for pattern in self.ignored:
-            bare = pattern.removesuffix("/**").removesuffix("/*").rstrip("/")
-            if _is_within(full, bare if pattern.startswith("/") else f"*/{bare}"):
-                return True
-        return False
+        return bool(self.ignored and _as_one_pattern(tuple(self.ignored)).match(full))
+
+
+def words_of(command: str) -> list[str]:
+    return _WORD.findall(command.replace("\\", "/"))
+
+
+@functools.lru_cache(maxsize=8)
+def _as_one_pattern(ignored: tuple[str, ...]) -> re.Pattern[str]:
+    """A search of a project tries it on every file."""
+    forms = []
+    for pattern in ignored:
+        bare = pattern.removesuffix("/**").removesuffix("/*").rstrip("/")
+        whole = bare if pattern.startswith("/") else f"*/{bare}"
+        forms += [rf"{re.escape(whole)}(?:/|\Z)", translate(whole), translate(f"{whole}/*")]
+    return re.compile("|".join(forms))
 
 
 def _is_within(path: str, pattern: str) -> bool:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
 from oldhand.engine import backfill, operations, ready_notes
 from oldhand.engine.core import Engine
+from oldhand.engine.retention import expire_everywhere
 from oldhand.engine.rule_proposals import propose_rules
 from oldhand.engine.stats.report import Report
 from oldhand.engine.upgrade.unproven import why_unproven
@@ -23,6 +24,7 @@ from oldhand.models.review import Proposal, State
 from oldhand.settings import Settings
 from oldhand.store.files.folders import stamp_of
 from oldhand.store.index.ranking import Hit
+from oldhand.store.project import locate
 from oldhand.team.client.outbox import has_unsent as has_unsent
 from oldhand.tools import curate, review, transfer
 from oldhand.tools.curate import Wishes as Wishes
@@ -38,6 +40,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _REQUEST = re.compile(r"\b(?:remember|forget)\b", re.I)
+_SPARE_HITS = 3
 
 _log = logging.getLogger(__name__)
 
@@ -55,7 +58,7 @@ class Service:
         self.store, self.project = self.engine.store, self.engine.store.project
         self.turn = self.engine.turn
         self._link: Link | None = None
-        self._link_stamp = ""
+        self._link_stamp, self._project_stamp = "", self.project.stamp
 
     @property
     def settings(self) -> Settings:
@@ -76,6 +79,17 @@ class Service:
             self._link, self._link_stamp = Link.open(self.engine), stamp
         return self._link
 
+    def is_outdated(self) -> bool:
+        """Whether its checkout has gone, or is another project's by now. Then open a new one."""
+        project = self.project
+        if not (project.root.is_dir() and project.state.is_dir()):
+            return True
+        if project.stamp != self._project_stamp:
+            if locate(project.root, self.settings) != project:
+                return True
+            self._project_stamp = project.stamp
+        return False
+
     def close(self) -> None:
         self._unlink()
         try:
@@ -86,7 +100,8 @@ class Service:
     def renew_ready_notes(self) -> None:
         """For a first prompt that finds no sidecar. Without them it only waits for a later hook."""
         try:
-            ready_notes.renew(self.engine)
+            if not self.is_outdated():
+                ready_notes.renew(self.engine)
         except (OldhandError, OSError, sqlite3.Error) as error:
             _log.debug("no notes are kept ready for %s: %s", self.project.root, error)
 
@@ -160,6 +175,7 @@ class Service:
     def reflect_and_check(self, sessions: Iterable[str], progress: "Progress" = iter) -> Reflection:
         """The offline run: these sessions, and then the whole store."""
         report = self.engine.reflect(sessions, check_store=True, progress=progress)
+        expire_everywhere(self.settings, besides=[self.project.state])
         return self.link.after_reflection(report, thorough=True) if self.link else report
 
     def propose_rules(self) -> list[str]:
@@ -187,10 +203,17 @@ class Service:
         return {key: "; ".join(whys.values()) for key, whys in self._holds().items()}
 
     def search(self, query: str, limit: int, depth: Depth) -> list[Hit]:
-        """Without the unproven, for a caller that does not mark them."""
-        unproven = {key for key, whys in self._holds().items() if "unproven" in whys}
-        hits = self.search_all(query, limit + len(unproven), depth)
-        return [hit for hit in hits if hit.memory.key not in unproven][:limit]
+        """Without the stale and the doubted, for a caller that cannot mark them."""
+        doubted = {key for key, whys in self._holds().items() if whys.keys() - {"misdirected"}}
+        hits = self.search_all(query, limit + len(doubted) + _SPARE_HITS, depth)
+        doubted |= self.stale_among([hit.memory for hit in hits]).keys()
+        return [hit for hit in hits if hit.memory.key not in doubted][:limit]
+
+    def stale_among(self, memories: Sequence[Memory]) -> dict[str, str]:
+        """Why, by key, in this checkout as it is now."""
+        from oldhand.audit.staleness import why_stale
+
+        return why_stale(memories, self.store, self.engine.rules)
 
     def search_all(self, query: str, limit: int, depth: Depth) -> list[Hit]:
         if link := self.link:
@@ -199,9 +222,13 @@ class Service:
 
     def use_tool(self, depth: Depth, query: str, limit: int) -> str:
         """What one of the four recall tools answers."""
+        from oldhand.tools.toolbox import mark_stale
+
         if link := self.link:
-            return link.use_tool(depth, query, limit)
-        return operations.use_tool(self.engine, depth, query, limit)
+            text, found = link.use_tool(depth, query, limit)
+        else:
+            text, found = operations.found_by_tool(self.engine, depth, query, limit)
+        return mark_stale(text, found, self.stale_among(found))
 
     def topic(self, name: str) -> operations.Branch:
         return self.ask(operations.branch, name)
@@ -210,7 +237,9 @@ class Service:
         return self.link.details(name) if self.link else operations.details(self.engine, name)
 
     def reasons(self, subject: str, session: str | None) -> operations.Reasons:
-        return self.ask(operations.reasons, self.fit_to_send(subject), session)
+        if link := self.link:
+            return link.reasons(subject, session)
+        return operations.reasons(self.engine, subject, session)
 
     def figures(self, days: int | None) -> Report:
         return self.ask(operations.figures, days)
@@ -268,7 +297,7 @@ class Service:
     ) -> T:
         """Run an operation where the project's memories are."""
         if link := self.link:
-            return link.client.call(operation, *args, **kwargs)
+            return link.ask(operation, *args, **kwargs)
         return operation(self.engine, *args, **kwargs)
 
     def ask_for(

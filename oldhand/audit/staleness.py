@@ -15,6 +15,8 @@ from oldhand.audit.tree import Tree
 from oldhand.models.evidence import Binding
 from oldhand.models.memory import Memory, Triggers
 from oldhand.rules.book import RuleBook
+from oldhand.store.store import Store
+from oldhand.text.trim import code
 
 _EDGES = {
     "path": (r"(?:(?<![\w./\\@-])|(?<=(?<![\w.])\./))", r"(?![\w-]|\.\w)"),
@@ -138,6 +140,21 @@ class Checkout:
             for item in absent
             if item.citation.key in fates
         }
+
+
+def why_stale(memories: Sequence[Memory], store: Store, rules: RuleBook) -> dict[str, str]:
+    """By key. It changes nothing. A task summary is history, and cannot be stale."""
+    checked = [memory for memory in memories if memory.type not in ("task", "user")]
+    seen = {memory.key: store.ledger.citations_seen(memory.key) for memory in checked}
+    reports = Checkout(store.project.root, rules).check(checked, seen) if checked else {}
+    return {key: describe(report.gone) for key, report in reports.items() if report.gone}
+
+
+def describe(gone: Sequence[Gone]) -> str:
+    return "; ".join(
+        f"{code(g.text)} is " + (f"now {code(g.renamed_to)}" if g.renamed_to else "gone")
+        for g in gone
+    )
 
 
 def follow_renames(memory: Memory, gone: Sequence[Gone]) -> Memory:

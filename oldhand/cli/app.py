@@ -78,12 +78,6 @@ def oldhand(
 ) -> None:
     """Memory for coding agents: learns from their sessions, and warns the next one in time."""
     context.obj = directory
-    if local and context.invoked_subcommand in ("ingest", "backfill", "init", "hook", "serve"):
-        raise typer.BadParameter(
-            "what a connected project records goes to its server; "
-            "to keep a session here, run `oldhand connect --remove` first",
-            param_hint="--local",
-        )
     if local:
         os.environ["OLDHAND_LOCAL"] = "1"
 

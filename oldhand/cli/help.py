@@ -8,7 +8,7 @@ GROUPS = {
     "Everyday": "setup list recall show remember edit forget why ui doctor",
     "Learning": "backfill replay reflect review log undo audit rules",
     "Looking closer": "stats topics",
-    "Privacy and your data": "pause resume ignore export import repair",
+    "Privacy and your data": "pause resume ignore projects export import repair",
     "Sharing through git": "init share skill",
     "A team's server": "connect push pull stack token worker",
     "For other programs": "ingest mcp hook serve stop",

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from oldhand.models.event import Event
 from oldhand.service import Service
-from oldhand.settings import Settings
+from oldhand.settings import Settings, find_home
 from oldhand.sidecar.paths import SidecarPaths
-from oldhand.store.project import find_checkout, is_folder
+from oldhand.store.project import find_checkout, folder_named
 
 
 def opened(directory: Path | None) -> Service:
@@ -42,9 +42,12 @@ class Router:
 
     def service_for(self, event: Event) -> Service:
         if service := self._sessions.get(event.session):
+            if not service.project.root.is_dir():  # a worktree, removed as its session ends
+                folder = folder_named(str(service.project.root), service.settings.home)
+                service = self._sessions[event.session] = self._open(folder) if folder else service
             return service
-        if self._directory is None and is_folder(event.cwd):
-            return self._sessions.setdefault(event.session, self._open(Path(event.cwd)))
+        if self._directory is None and (folder := folder_named(event.cwd, find_home())):
+            return self._sessions.setdefault(event.session, self._open(folder))
         self._default = self._default or self._open(self._directory or Path())
         return self._default
 

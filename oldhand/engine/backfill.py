@@ -133,6 +133,8 @@ def backfill(
             if not journal.has_read(path, stamp):
                 transcripts = read(path, history.transcripts[path], result.problems)
                 for transcript in transcripts:
+                    for name in _names(transcript):
+                        engine.store.note_origin(name, is_local=engine.settings.local)
                     if new := journal.append_past(_allowed(transcript, engine)):
                         result.sessions, result.events = result.sessions + 1, result.events + new
                     yield from sorted(set(engine.due()) & _names(transcript))

@@ -107,6 +107,7 @@ class Engine:
     def record(self, event: Event, withheld: bool | None = None) -> int | None:
         """Returns its number, if it is new. `withheld` is a draw that was made elsewhere."""
         journal = self.store.journal
+        self.store.note_origin(event.session, is_local=self.settings.local)
         number = journal.append(event)
         if number == 1 and withheld is None and self.settings.holdout:
             drawn = random.random() < self.settings.holdout
@@ -174,7 +175,8 @@ class Engine:
         # A worker's jobs share the engine, and take turns while the model thinks.
         edit = functools.partial(editing, self.store)
         agent = self._reflection_agent(edit, steps_aside=self.store.is_shared)
-        agent.reflect(sessions, may_go_on=may_go_on)
+        for group in self.store.in_like_groups(sessions):
+            agent.reflect(group, may_go_on=may_go_on)
         if check_store:
             agent.check_store(progress)
             if self.settings.max_tasks:
@@ -199,7 +201,8 @@ class Engine:
         """A dry run. All sessions share one editor, so later ones see what earlier ones taught."""
         with editing(self.store, "dry run", dry=True) as editor:
             agent = self._reflection_agent(lambda _: nullcontext(editor))
-            agent.reflect(sessions, again=again, is_dry=True)
+            for group in self.store.in_like_groups(sessions):
+                agent.reflect(group, again=again, is_dry=True)
             agent.check_store(iter)
         return replace(agent.log.report(), diff=diff(editor.changes))
 

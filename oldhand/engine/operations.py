@@ -101,9 +101,18 @@ def search(engine: Engine, query: str, limit: Count, depth: recall.Depth) -> lis
 
 @operation()
 def use_tool(engine: Engine, depth: recall.Depth, query: str, limit: Count) -> str:
+    return found_by_tool(engine, depth, query, limit)[0]
+
+
+@operation()
+def found_by_tool(
+    engine: Engine, depth: recall.Depth, query: str, limit: Count
+) -> tuple[str, list[Memory]]:
+    """Its answer, and the memories in that."""
     from oldhand.tools import toolbox
 
-    return toolbox.call(toolbox.recall_tools(engine.store)[depth], query, limit)[0]
+    text, hits = toolbox.call(toolbox.recall_tools(engine.store)[depth], query, limit)
+    return text, [hit.memory for hit in hits]
 
 
 @operation()

@@ -17,6 +17,7 @@ from oldhand.hook import ready
 from oldhand.models.injection import delimit
 from oldhand.settings import Settings
 from oldhand.store.disk import write_atomically
+from oldhand.store.identity import CARD
 
 _SESSIONS_LISTED = 500
 
@@ -58,7 +59,8 @@ def _sources(engine: Engine) -> list[Path]:
         home / "settings.toml",
         engine.store.ledger.user_holds.file,
         project.connection_file,
-        project.root / ".git" / "description",  # another repository in the same place
+        project.root / ".git" / "config",  # another repository in the same place, or a new remote
+        project.state / CARD,
         project.private_folder,
         *project.team_folders,
         project.user_folder / "MEMORY.md",  # the folder itself is touched by every project

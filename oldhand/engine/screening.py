@@ -5,9 +5,13 @@ import logging
 from pathlib import Path
 
 from oldhand.errors import OldhandError
+from oldhand.ignored_files import IgnoredFiles
 from oldhand.models.event import Event
 from oldhand.privacy import Privacy
 from oldhand.store.files.folders import stamp_of
+
+_SHORTEST_IN_A_COMMAND = 20
+"""An ignored file may well have a line such as `npm test`."""
 
 _log = logging.getLogger(__name__)
 
@@ -23,7 +27,7 @@ def is_off(home: Path, root: Path) -> bool:
 
 
 def screened(event: Event, home: Path, root: Path) -> Event | None:
-    """None if it is not to be recorded. Output loses the lines that come from ignored files."""
+    """None if it is not to be recorded. Otherwise it loses the lines of ignored files."""
     privacy, folder = choices(home), event.cwd or str(root)
     if event.time and privacy.was_paused_at(event.time.timestamp()):
         return None
@@ -31,14 +35,24 @@ def screened(event: Event, home: Path, root: Path) -> Event | None:
         return event
     if privacy.ignores_folder(root) or privacy.ignores_folder(event.cwd):
         return None
-    touches = any(privacy.ignores_path(file, folder) for file in event.files)
-    if touches or privacy.ignores_text(event.command, folder):
+    files = _ignored_files(home, stamp_of(f"{home}/privacy.json"), root)
+    is_named = files.are_named_by(event.command, event.files, folder)
+    files.look(folder)
+    if is_named:
         return None
-    lines = event.output.split("\n")
-    kept = [line for line in lines if not privacy.ignores_path(line.split(":")[0][:500], folder)]
-    return (
-        event if len(kept) == len(lines) else event.model_copy(update={"output": "\n".join(kept)})
+    return event.model_copy(
+        update={
+            "output": files.screened_output(event.output, folder),
+            "text": files.screened(event.text),
+            "added": files.screened(event.added),
+            "command": files.screened(event.command, _SHORTEST_IN_A_COMMAND),
+        }
     )
+
+
+@functools.lru_cache(maxsize=16)
+def _ignored_files(home: Path, _stamp: str, root: Path) -> IgnoredFiles:
+    return IgnoredFiles(choices(home), str(root))
 
 
 @functools.lru_cache(maxsize=8)

@@ -7,6 +7,8 @@ import time
 from pathlib import Path
 
 from oldhand.hook.forward import post
+from oldhand.hook.ready import checkout_of
+from oldhand.ignored_files import IgnoredFiles
 from oldhand.privacy import Privacy
 from oldhand.text.secrets import REDACTED, redact, redact_name
 from oldhand.text.trim import clean
@@ -20,6 +22,8 @@ _SECRET_FIELDS = (
     *(b"$OLDHAND_API_KEY=", b"$OLDHAND_TOKEN=", b"$OLDHAND_BASE_URL="),
     *(b"$OLDHAND_EMBEDDINGS_KEY=", b"$OLDHAND_DATABASE_URL=", b"$OLDHAND_CHROMA_URL="),
 )
+_SAID = ("response", "result", "output", "error", "message", "prompt", "text")
+"""How the clients' names end for what a tool printed, or someone said."""
 _INHERITED = (
     *("HOME", "LANG", "PATH", "TMPDIR", "TZ", "USER", "SSL_CERT_FILE", "SSL_CERT_DIR"),
     *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY", "HF_HOME", "HF_ENDPOINT"),
@@ -48,9 +52,17 @@ def spool(home: str, envelope: bytes, payload: bytes) -> bool:
     sent.pop("user_email", None)
     # The clients' names for a tool's arguments differ, but all end alike.
     arguments = [v for name, v in sent.items() if name.lower().endswith(("input", "args"))]
-    is_ignored = privacy.ignores_folder(cwd) or privacy.ignores_text(str(arguments), cwd)
-    if privacy.paused_since or is_ignored:
+    if privacy.paused_since or privacy.ignores_folder(cwd):
         return False
+    if privacy.ignored:
+        files = IgnoredFiles(privacy, checkout_of(cwd))
+        if files.are_named_by(str(arguments), (), cwd):
+            return False
+        files.look(cwd)
+        said = [name for name in sent if name.lower().endswith(_SAID)]
+        sent |= {name: _screened(sent[name], files, cwd) for name in said}
+    if main := _main_checkout(cwd):  # the worktree may be gone by the time this is read
+        envelope = b"main=" + os.fsencode(main) + b"\0" + envelope
     folder = private_folder(home, "spool")
     if sum(1 for _ in os.scandir(folder)) >= MAX_SPOOLED:
         return True
@@ -108,6 +120,24 @@ def _claim(path: Path) -> int | None:
         return _claim(path)
     os.utime(lock)
     return lock
+
+
+def _main_checkout(folder: str) -> str:
+    """Empty unless the folder is in a linked worktree."""
+    try:
+        with Path(checkout_of(folder), ".git").open() as file:
+            linked = Path(file.name).parent / file.read(4_096).strip().removeprefix("gitdir: ")
+    except (OSError, ValueError):
+        return ""
+    return os.path.normpath(linked).rpartition("/.git/worktrees/")[0]
+
+
+def _screened(value: object, files: IgnoredFiles, folder: str) -> object:
+    if isinstance(value, dict):
+        return {name: _screened(inner, files, folder) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_screened(inner, files, folder) for inner in value]
+    return files.screened_output(clean(value), folder) if isinstance(value, str) else value
 
 
 def _redacted(value: object, name: str = "") -> object:

@@ -13,6 +13,7 @@ _WITHOUT_A_SIDECAR = (
     "hook/forward.py",
     "hook/fallback.py",
     "hook/ready.py",
+    "ignored_files.py",
     "privacy.py",
     "text/secrets.py",
     "text/trim.py",

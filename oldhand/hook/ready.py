@@ -61,7 +61,7 @@ def answer(
     session = sent.get("session_id") or sent["sessionId"]
     is_subagent = any(sent[name] for name in sent if name.endswith(("agent_id", "gentId")))
     places = [os.path.realpath(f) for f in (folders[0], sent.get("cwd"), folders[1]) if f]
-    root = _checkout_of(places[0])
+    root = checkout_of(places[0])
     name = file_name(root)
     files = (f"{home}/projects/{project}/{name}" for project in os.listdir(f"{home}/projects"))
     file = next(filter(os.path.exists, files), "")
@@ -85,11 +85,11 @@ def answer(
     return reply["printed"], reply["told"]
 
 
-def _checkout_of(folder: str) -> str:
+def checkout_of(folder: str) -> str:
     above = folder
-    while above != "/" and not os.path.lexists(f"{above}/.git"):
+    while above.strip("/") and not os.path.lexists(f"{above}/.git"):
         above = os.path.dirname(above)
-    return folder if above == "/" else above
+    return above if above.strip("/") else folder
 
 
 def _decoded(text: str) -> dict:  # type: ignore[type-arg]

@@ -41,6 +41,9 @@ def serve(directory: Path, *, for_chat: bool, before_call: Callable[[], None]) -
             try:
                 with lock:
                     before_call()
+                    if service().is_outdated():
+                        stack.close()
+                        service.cache_clear()
                     service().store.glance()
                     yield service()
             except (OldhandError, OSError, sqlite3.Error) as error:
@@ -73,8 +76,8 @@ def _for_agents(service: Service, opened: Opener) -> MCPServer:
 
     def offer(depth: recall.Depth, name: str, description: str) -> None:
         def search(query: str = "", limit: toolbox.Limit = 5) -> str:
-            with opened():
-                return service.use_tool(depth, query, limit)
+            with opened() as current:
+                return current.use_tool(depth, query, limit)
 
         server.add_tool(search, name, description=description, annotations=_READ_ONLY)
 
@@ -85,7 +88,7 @@ def _for_agents(service: Service, opened: Opener) -> MCPServer:
     @server.tool()
     def remember(text: str, type: NoteType = "project") -> str:
         """Save something that later sessions will need and cannot read in the code. Say why."""
-        with opened():
-            return f"Remembered as {service.remember(text, type).name}."
+        with opened() as current:
+            return f"Remembered as {current.remember(text, type).name}."
 
     return server

@@ -72,6 +72,7 @@ def unpack(message: bytes, home: Path, *, is_spooled: bool = False) -> Call | No
     folders = (
         fields.get("project", ""),
         hook.directory if hook else "",
+        fields.get("main", ""),
         fields.get("directory", ""),
     )
     privacy = choices(home)

@@ -20,11 +20,12 @@ from oldhand.settings import Settings
 from oldhand.sidecar import notices
 from oldhand.sidecar.backlog import Backlog
 from oldhand.sidecar.calls import Call, NewerFormat, unpack
+from oldhand.sidecar.open_projects import OpenProjects
 from oldhand.sidecar.paths import SidecarPaths
 from oldhand.sidecar.project_thread import ProjectThread
 from oldhand.store.disk import explain
 from oldhand.store.files.folders import stamp_of
-from oldhand.store.project import find_checkout, is_folder
+from oldhand.store.project import find_checkout, folder_named
 
 STORE_FAULTS = (OSError, sqlite3.Error, OldhandError)
 """The call is good and the store is not, so the call is tried again."""
@@ -53,6 +54,7 @@ class Dispatcher:
         self._announced: LRUCache[int, str] = LRUCache(2_000)
         self._checkouts: TTLCache[tuple[Path, str], tuple[Path, Path]] = TTLCache(200, 60)
         self._taken: TTLCache[Path, None] = TTLCache(100_000, _RETRY_SPOOLED_SECONDS)
+        self._open = OpenProjects()
         self._backlog = Backlog(STORE_FAULTS)
         self._next_retry = 0.0
 
@@ -72,14 +74,14 @@ class Dispatcher:
             self._checkouts[key] = find_checkout(folder)
         checkout = self._checkouts[key]
         if (checkout, settings) not in self._threads:
-            self._threads[checkout, settings] = ProjectThread(checkout[0], settings)
+            self._threads[checkout, settings] = ProjectThread(checkout[0], settings, self._open)
         return self._threads[checkout, settings]
 
     def thread_for(self, session: str, folders: Sequence[str], settings: Settings) -> ProjectThread:
         """A session stays in its first project, unless the first of `folders` names one."""
         key = (session, folders[0], settings)
         if key not in self._sessions:
-            folder = next((Path(f) for f in folders if is_folder(f)), None)
+            folder = next(filter(None, (folder_named(f, settings.home) for f in folders)), None)
             if folder is None:
                 named = next(filter(None, folders), "")
                 raise OldhandError(f"{named or 'the project'} is not the full path of a folder")

@@ -16,7 +16,9 @@ from cachetools import LRUCache
 from oldhand.models.chat import Outcome
 from oldhand.service import Service
 from oldhand.settings import Settings
+from oldhand.sidecar.open_projects import OpenProjects
 from oldhand.sidecar.transcripts import Transcripts
+from oldhand.store.project import folder_named
 
 _PAUSE_BEFORE_UPKEEP = 0.005
 _TRIM_AFTER_SECONDS, _CLOSE_AFTER_SECONDS = 7, 600
@@ -26,12 +28,14 @@ T = TypeVar("T")
 
 
 class ProjectThread:
-    def __init__(self, root: Path, settings: Settings) -> None:
+    def __init__(self, root: Path, settings: Settings, places: OpenProjects) -> None:
         self.root = root
         self.settings = settings
         self.transcripts = Transcripts()
         self.heeded: LRUCache[str, list[Outcome]] = LRUCache(100)
         """For each session, what was done at its user's request and has yet to be shown."""
+        self.last_used = time.monotonic()
+        self._places = places
         self._service: Service | None = None
         self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
         self._busy_since: float | None = None
@@ -54,10 +58,12 @@ class ProjectThread:
         """After the work already given. More work opens it again."""
 
         def finish() -> None:
-            if self._service:
-                with self._service.turn:
-                    self.transcripts.catch_up(self._service)
-            self._close()
+            try:
+                if self._service:
+                    with self._service.turn:
+                        self.transcripts.catch_up(self._service)
+            finally:
+                self._close()
 
         return self._queue(finish)
 
@@ -101,17 +107,29 @@ class ProjectThread:
         return None
 
     def _open(self) -> Service:
-        if self._service and not self._service.project.state.is_dir():
+        if self._service and self._service.is_outdated():
             self._close()
-        self._service = self._service or Service(self.root, self.settings, hurried=True)
+        if self._service is None:
+            self._places.enter(self.close)
+            try:
+                root = folder_named(str(self.root), self.settings.home) or self.root
+                self._service = Service(root, self.settings, hurried=True)
+            except BaseException:
+                self._places.leave(self.close)
+                raise
+        self._places.touch(self.close)
+        self.last_used = time.monotonic()
         self._service.settings = self.settings
         return self._service
 
     def _close(self) -> None:
         service, self._service = self._service, None
         if service:
-            with service.turn:
-                service.close()
+            try:
+                with service.turn:
+                    service.close()
+            finally:
+                self._places.leave(self.close)
 
 
 def _give_back_memory() -> None:

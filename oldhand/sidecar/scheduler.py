@@ -15,6 +15,7 @@ from pathlib import Path
 
 from cachetools import LRUCache
 
+from oldhand.engine.retention import expire_everywhere
 from oldhand.errors import OldhandError
 from oldhand.models.event import Event
 from oldhand.rules import loader
@@ -26,9 +27,10 @@ from oldhand.sidecar.project_thread import ProjectThread
 from oldhand.signals.session import has_failed
 from oldhand.store.journal import schema
 from oldhand.store.journal.events import MAX_ATTEMPTS, Journal
-from oldhand.store.project import known_projects
+from oldhand.store.project import Project, every_project
 
 _LINGER_SECONDS = 10
+_ROUND_SECONDS = 6 * 3_600
 
 _log = logging.getLogger(__name__)
 
@@ -60,7 +62,7 @@ class Scheduler:
         return bool(self._wanted or self._worker or self._alarms)
 
     def start(self) -> None:
-        self._spawn(self._find_missed())
+        self._spawn(self._look_after_all())
         self._spawn(self._serve())
 
     def on_events(self, thread: ProjectThread, events: Sequence[Event]) -> None:
@@ -127,9 +129,15 @@ class Scheduler:
                 self._at_once.setdefault((thread.root, thread.settings), set()).update(left)
                 self._ask((thread.root, thread.settings))
 
-    async def _find_missed(self) -> None:
-        for root in await asyncio.to_thread(_with_unread_sessions, self._settings):
-            self._ask((root, self._settings))
+    async def _look_after_all(self) -> None:
+        """Also the projects that no hook speaks of."""
+        while True:
+            behind = await asyncio.to_thread(_with_unread_sessions, self._settings)
+            for project in behind:
+                self._ask((project.root, self._settings))
+            states = [project.state for project in behind]
+            await asyncio.to_thread(expire_everywhere, self._settings, states)
+            await asyncio.sleep(_ROUND_SECONDS)
 
     async def _serve(self) -> None:
         while True:
@@ -181,17 +189,16 @@ class Scheduler:
         task.add_done_callback(self._tasks.discard)
 
 
-def _with_unread_sessions(settings: Settings) -> list[Path]:
-    roots = []
-    for state, root in known_projects(settings.home).items():
+def _with_unread_sessions(settings: Settings) -> list[Project]:
+    behind = []
+    for project in (each for each in every_project(settings.home) if each.root.is_dir()):
         try:
-            with contextlib.closing(
-                schema.open_database(state / "journal.sqlite", schema.JOURNAL)
-            ) as opened:
+            file = project.state / "journal.sqlite"
+            with contextlib.closing(schema.open_database(file, schema.JOURNAL)) as opened:
                 unread = Journal(opened).unread(by_model=settings.model is not None)
                 is_due = any(session.attempts < MAX_ATTEMPTS for session in unread)
-                if is_due or has_unsent(state, Journal(opened)):
-                    roots.append(root)
+                if is_due or has_unsent(project, opened):
+                    behind.append(project)
         except OldhandError as error:
             _log.warning("%s", error)
-    return roots
+    return behind

@@ -81,7 +81,7 @@ async def _answer(
 
         return routes.build(dispatcher, settings, options.project, default, token)
 
-    app = SocketApp(paths.home, dispatcher, public, for_hooks=options.starting_lock is not None)
+    app = SocketApp(settings, dispatcher, public, for_hooks=options.starting_lock is not None)
     for ending in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(ending, app.leave.set)
     dispatcher.catch_up()

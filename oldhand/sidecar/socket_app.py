@@ -11,15 +11,16 @@ import sys
 import time
 from collections.abc import Callable
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import oldhand
 from oldhand.errors import OldhandError
 from oldhand.hook.forward import ANSWER_SECONDS
+from oldhand.settings import Settings
 from oldhand.sidecar.calls import NewerFormat, unpack
 from oldhand.sidecar.dispatcher import STORE_FAULTS, Dispatcher
 from oldhand.store.files.folders import stamp_of
+from oldhand.store.index.background import embedder_if_loaded
 
 _DEADLINE = ANSWER_SECONDS - 0.15
 _STUCK_SECONDS = 120
@@ -30,11 +31,16 @@ _log = logging.getLogger(__name__)
 
 class SocketApp:
     def __init__(
-        self, home: Path, dispatcher: Dispatcher, public: Callable[[], Any], *, for_hooks: bool
+        self,
+        settings: Settings,
+        dispatcher: Dispatcher,
+        public: Callable[[], Any],
+        *,
+        for_hooks: bool,
     ) -> None:
         self.leave = asyncio.Event()
         self.last_request = time.monotonic()
-        self._home = home
+        self._home, self._embeddings = settings.home, settings.embeddings
         self._dispatcher = dispatcher
         self._public = public
         self._installed = stamp_of(oldhand.__file__)
@@ -91,7 +97,11 @@ class SocketApp:
         ):
             return 500, b""
         asyncio.get_running_loop().call_soon(self._dispatcher.catch_up)
-        return 200, json.dumps(self._status).encode()
+        # A hook's own settings outrank those that the sidecar was started with.
+        latest = max(self._dispatcher.threads, key=lambda thread: thread.last_used, default=None)
+        setting = latest.settings.embeddings if latest else self._embeddings
+        has_model = embedder_if_loaded(setting) is not None
+        return 200, json.dumps({**self._status, "has_embeddings": has_model}).encode()
 
     async def _stop(self, _: bytes) -> tuple[int, bytes]:
         self.leave.set()

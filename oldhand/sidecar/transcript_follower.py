@@ -115,6 +115,9 @@ class TranscriptFollower:
             twin = told.model_copy(update=fields)
             service.take_in(twin, self._loaded)
             self._note_ahead(told)
+        elif twin.kind == "task_done" and told.text and not twin.text:
+            # A stop hook that carries no answer may have come before the client wrote it down.
+            service.take_back(twin := twin.model_copy(update={"text": told.text}))
         if number := journal.number_of(twin):  # the user's privacy choices may have kept it out
             self._recorded_as[told.id] = twin.id
             self._paired.add(twin.id)

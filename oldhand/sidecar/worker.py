@@ -20,6 +20,7 @@ from oldhand.service import Service
 from oldhand.settings import Settings
 from oldhand.store.index import telemetry
 from oldhand.store.journal.events import MAX_ATTEMPTS, Unread
+from oldhand.store.project import folder_named
 
 _NICENESS = 10
 
@@ -33,7 +34,7 @@ class Worker:
 
     def run(self, root: str, variables: Mapping[str, str], at_once: Sequence[str]) -> float | None:
         """The sessions named `at_once` are read to their last event, even if they go on."""
-        began, service = time.time(), self._service(Path(root), variables)
+        began, service = time.time(), self._service(root, variables)
         idle, wanted = service.settings.idle_seconds, {*service.due(), *at_once}
         due = [session for session in _unread(service) if session.name in wanted]
         going_on = [s.name for s in due if s.name not in at_once and _may_go_on(s, began - idle)]
@@ -44,6 +45,8 @@ class Worker:
             service.reflect(whole)
         if due:
             service.propose_rules()
+        else:
+            service.store.eraser.expire(service.settings.retention_days)
         service.store.catch_up()
         service.renew_ready_notes()
         if link := service.link:
@@ -59,9 +62,11 @@ class Worker:
         if service:
             service.close()
 
-    def _service(self, root: Path, variables: Mapping[str, str]) -> Service:
+    def _service(self, folder: str, variables: Mapping[str, str]) -> Service:
+        root = folder_named(folder, self._home) or Path(folder)
         settings = Settings.from_environment(self._home, variables)
-        if self._open and (self._open.store.project.root, self._open.settings) != (root, settings):
+        old = self._open
+        if old and ((old.project.root, old.settings) != (root, settings) or old.is_outdated()):
             self.close()
         self._open = self._open or Service(root, settings, waits=True)
         self._open.settings = settings  # equal settings may differ in their model

@@ -12,10 +12,12 @@ from typing import BinaryIO
 
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_random
 
+from oldhand.errors import OldhandError
 from oldhand.text.trim import visible
 
 BUSY_SECONDS = 60
 
+_OLDEST_SQLITE = (3, 35)  # the first with RETURNING
 _DRAFT = re.compile(r"\..+\.(\d{1,7})\.tmp")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _NO_LEAVE = (errno.EACCES, errno.EROFS)
@@ -111,6 +113,11 @@ def connect(path: Path) -> sqlite3.Connection:
 
     `NORMAL` keeps every commit through a killed process, and may lose the last to a power cut.
     """
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise OldhandError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and oldhand needs 3.35 or newer. "
+            "Install it with a Python that has one: uv tool install --managed-python oldhand"
+        )
     database = sqlite3.connect(
         path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
     )

@@ -1,7 +1,8 @@
 """The default back end: Markdown files, SQLite and embedded Chroma, all on this machine."""
 
+import itertools
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,7 +18,8 @@ from oldhand.store.index.search import Index
 from oldhand.store.journal import schema
 from oldhand.store.journal.changelog import FORGOTTEN, ChangeLog
 from oldhand.store.journal.erasure import SqliteEraser
-from oldhand.store.project import Project, known_projects, locate
+from oldhand.store.journal.origins import Origins
+from oldhand.store.project import Project, every_project
 from oldhand.store.store import Run, Store
 
 _FEW = 300
@@ -35,6 +37,8 @@ class EmbeddedStore(Store):
         self._journal = schema.open_database(project.state / "journal.sqlite", schema.JOURNAL)
         self._evidence = schema.open_database(project.state / "evidence.sqlite", schema.EVIDENCE)
         super().__init__(project, self._journal, self._evidence)
+        self.origins = Origins(self._journal, project)
+        self._server_learns: bool | None = None
         self.eraser = SqliteEraser(project.state)
         self.changes = ChangeLog(self._evidence, project.state)
         self._last_change = self.changes.last_applied()
@@ -109,18 +113,31 @@ class EmbeddedStore(Store):
                 self._list_after = time.monotonic() + _REST * (time.thread_time() - began)
 
     def learns(self, kind: MemoryType) -> bool:
-        return kind == "user" or not self.project.is_connected
+        if (server_learns := self._server_learns) is None:
+            server_learns = self.project.is_connected and not self._settings.local
+        return kind == "user" or not server_learns
+
+    def note_origin(self, session: str, *, is_local: bool) -> None:
+        self.origins.note(session, is_local=is_local)
+
+    def in_like_groups(self, sessions: Iterable[str]) -> Iterator[Iterable[str]]:
+        try:
+            for are_sent, group in itertools.groupby(sessions, self.origins.goes_to_a_server):
+                self._server_learns = are_sent
+                yield group
+        finally:
+            self._server_learns = None
 
     def root_of(self, session: str) -> str:
-        return str(self.project.root)
+        return self.origins.root_of(session)
 
     def whereabouts(self, memory: Memory) -> str:
         return f"more in {memory.file}"
 
     def siblings(self) -> Iterator[Store]:
-        for state, root in known_projects(self._settings.home).items():
+        for state, project in {p.state: p for p in every_project(self._settings.home)}.items():
             if state != self.project.state:
-                yield EmbeddedStore(locate(root, self._settings), self._settings)
+                yield EmbeddedStore(project, self._settings)
 
     def close(self) -> None:
         try:

@@ -73,6 +73,12 @@ def ask(root: Path, *arguments: str, feed: str = "", seconds: float = 20) -> Ans
     return Answer(os.fsdecode(bytes(output)), process.returncode == 0 or no_match)
 
 
+def lines(root: Path, *arguments: str) -> list[str]:
+    """None unless the answer is whole."""
+    answer = ask(root, *arguments)
+    return answer.text.splitlines() if answer.whole else []
+
+
 def _feed(process: subprocess.Popen[bytes], content: bytes) -> None:
     assert process.stdin
     try:

@@ -1,8 +1,5 @@
 """Which project a folder belongs to, and where its memories are."""
 
-import contextlib
-import hashlib
-import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,13 +9,11 @@ from filelock import FileLock
 
 from oldhand.errors import OldhandError
 from oldhand.settings import Settings
-from oldhand.store import git
-from oldhand.store.disk import make_private_folder, write_atomically
-from oldhand.text.terms import slug
+from oldhand.store import git, identity
+from oldhand.store.disk import make_private_folder
+from oldhand.store.files.folders import stamp_of
 
-_FORMAT = 1
 _SHARING_MARK = "share-by-default"
-CONNECTION = "server.json"
 _TEAM_FOLDERS = (".oldhand/memory", ".github/memory")
 
 
@@ -30,6 +25,13 @@ class Project:
     """Private to this user: journal, index and learned memories."""
     user_folder: Path
     team_folders: tuple[Path, ...]
+    label: str = ""
+    """Empty for the project's first checkout. Each clone has its own."""
+
+    @property
+    def stamp(self) -> str:
+        """Changes whenever the checkout may have become another project's."""
+        return f"{stamp_of(f'{self.root}/.git/config')} {stamp_of(f'{self.state}/{identity.CARD}')}"
 
     @property
     def private_folder(self) -> Path:
@@ -45,11 +47,14 @@ class Project:
 
     @property
     def connection_file(self) -> Path:
-        return self.state / CONNECTION
+        """Each clone connects by itself."""
+        return self.connection_file_of(self.label)
+
+    def connection_file_of(self, label: str) -> Path:
+        return self.state / (f"server-{label}.json" if label else "server.json")
 
     @property
     def is_connected(self) -> bool:
-        """If so, only the user's own memories are learned here."""
         return self.connection_file.exists()
 
     @property
@@ -82,21 +87,19 @@ class Project:
         return next(folder for folder in self.folders if file.is_relative_to(folder))
 
 
-def locate(directory: Path, settings: Settings) -> Project:
-    """Subfolders and linked worktrees of a repository are one project; so is any other folder."""
+def locate(directory: Path, settings: Settings, wanted: identity.Card | None = None) -> Project:
+    """Subfolders, worktrees and clones of a repository are one project; so is any other folder."""
     root, anchor = find_checkout(directory)
     make_private_folder(settings.home)
     make_private_folder(settings.home / "projects")
     make_private_folder(settings.home / "user")
     with FileLock(settings.home / "projects" / ".lock"):
-        state = _state_folder(settings.home / "projects", root, anchor)
-    # A cloned repository must not lead us out of itself through a link.
-    usual = [root / f for f in _TEAM_FOLDERS if _stays_inside(root / f, root)]
+        state, label = identity.identify(settings.home / "projects", root, anchor, wanted)
     named = [(root / settings.team_folder).resolve()] if settings.team_folder else []
-    team_folders = tuple(dict.fromkeys([*named, *usual]))
+    team_folders = tuple(dict.fromkeys([*named, *_usual_folders(root)]))
     if not team_folders:
         raise OldhandError(f"the memory folders in {root} are links to somewhere outside it")
-    return Project(root, state, settings.home / "user", team_folders)
+    return Project(root, state, settings.home / "user", team_folders, label)
 
 
 def find_checkout(directory: Path) -> tuple[Path, Path]:
@@ -106,7 +109,7 @@ def find_checkout(directory: Path) -> tuple[Path, Path]:
     # Git's own search would believe a config file in any subfolder that looks like a repository.
     here = directory.resolve()
     top = next((up for up in (here, *here.parents) if os.path.lexists(up / ".git")), None)
-    found = _git(top, "rev-parse", "--git-common-dir") if top else []
+    found = git.lines(top, "rev-parse", "--git-common-dir") if top else []
     return (top, (top / found[0]).resolve()) if top and len(found) == 1 else (here, here)
 
 
@@ -122,70 +125,39 @@ def is_folder(path: str) -> bool:
         return False
 
 
-def known_projects(home: Path) -> dict[Path, Path]:
-    """Each project's private folder, with a checkout of it that is still there."""
-    found = {}
-    for path in sorted(home.glob("projects/*/project.json")):
-        with contextlib.suppress(OldhandError):
-            card = _read_card(path)
-            checkouts = (card["root"], card["anchor"].removesuffix("/.git"))
-            if checkout := next(filter(is_folder, checkouts), None):
-                found[path.parent] = Path(checkout)
+def every_project(home: Path) -> list[Project]:
+    """Each checkout's. One whose checkout is gone has a root that does not exist."""
+    found = []
+    for card in identity.cards(home):
+        there = {each.label: folder for each in card.checkouts if (folder := each.folder)}
+        for label, root in (there or {"": card.state / "gone"}).items():
+            found.append(Project(root, card.state, home / "user", _usual_folders(root), label))
     return found
 
 
+def folder_named(path: str, home: Path) -> Path | None:
+    """For a folder in a worktree that has been removed, the main checkout."""
+    if is_folder(path):
+        return Path(path)
+    return _main_checkout_of(Path(path), home) if path.startswith("/") else None
+
+
 def tracked_files(root: Path) -> list[str]:
-    return _git(root, "ls-files")
+    return git.lines(root, "ls-files")
+
+
+def _main_checkout_of(gone: Path, home: Path) -> Path | None:
+    for checkout in (each for card in identity.cards(home) for each in card.checkouts):
+        if any(map(gone.is_relative_to, checkout.worktrees)):
+            return checkout.folder
+    return None
+
+
+def _usual_folders(root: Path) -> tuple[Path, ...]:
+    """A cloned repository must not lead us out of itself through a link."""
+    return tuple(root / f for f in _TEAM_FOLDERS if _stays_inside(root / f, root))
 
 
 def _stays_inside(folder: Path, root: Path) -> bool:
     real = Path(os.path.realpath(folder))  # unlike `resolve`, it takes a loop of links
     return real.is_relative_to(root) and not real.is_relative_to(root / ".git")
-
-
-def _state_folder(projects: Path, root: Path, anchor: Path) -> Path:
-    cards = {path.parent: _read_card(path) for path in sorted(projects.glob("*/project.json"))}
-    # A folder keeps its memory when `git init` is run in it.
-    homes = (str(anchor), str(anchor.parent)) if anchor.name == ".git" else (str(anchor),)
-    state = next((s for home in homes for s, card in cards.items() if card["anchor"] == home), None)
-    if state and cards[state]["anchor"] == str(anchor) and cards[state]["first_commit"]:
-        return state
-
-    commits = _git(root, "rev-list", "--max-parents=0", "HEAD")
-    card = {"anchor": str(anchor), "first_commit": "".join(commits[-1:]), "birth": _birth(anchor)}
-    card["root"] = str(root)
-    state = state or next((s for s, old in cards.items() if _has_moved(old, card)), None)
-    if state is None:
-        digest = hashlib.sha256(os.fsencode(anchor) + os.urandom(8)).hexdigest()[:10]
-        state = projects / f"{slug(root.name)}-{digest}"
-        make_private_folder(state)
-    if cards.get(state) != card:
-        write_atomically(state / "project.json", json.dumps({"format": _FORMAT, **card}).encode())
-    return state
-
-
-def _has_moved(old: dict[str, str], new: dict[str, str]) -> bool:
-    same = any(old[mark] and old[mark] == new[mark] for mark in ("first_commit", "birth"))
-    return same and not Path(old["anchor"]).exists()
-
-
-def _birth(git_folder: Path) -> str:
-    """Tells a renamed repository before its first commit: git writes this file only once."""
-    try:
-        status = (git_folder / "description").stat()
-    except OSError:
-        return ""
-    return f"{status.st_ino}:{status.st_mtime_ns}"
-
-
-def _read_card(path: Path) -> dict[str, str]:
-    try:
-        card = json.loads(path.read_bytes())
-        return {field: str(card[field]) for field in ("anchor", "first_commit", "birth", "root")}
-    except (ValueError, KeyError, TypeError) as error:
-        raise OldhandError(f"{path} is damaged ({error}); restore it, or delete it") from None
-
-
-def _git(directory: Path, *arguments: str) -> list[str]:
-    answer = git.ask(directory, *arguments)
-    return answer.text.splitlines() if answer.whole else []

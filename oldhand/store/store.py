@@ -1,7 +1,7 @@
 """One project's memories, journal and index, as the agents see them on any back end."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -97,6 +97,13 @@ class Store(ABC):
     def _follow_cues(self, *, erased: bool = False) -> None:
         self._last_cues, keys = self.cues.written_since(self._last_cues)
         self.index.renew_cues([m.key for m in self.memories if m.cues] + keys if erased else keys)
+
+    def note_origin(self, session: str, *, is_local: bool) -> None:  # noqa: B027
+        """Before one of its events is recorded on this machine."""
+
+    def in_like_groups(self, sessions: Iterable[str]) -> Iterator[Iterable[str]]:
+        """While each group is the current one, `learns` answers for its sessions."""
+        yield sessions
 
     def reported_stacks(self) -> Mapping[str, int]:
         """On a server: how many of a checkout's files each stack has."""

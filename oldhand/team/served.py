@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from oldhand.engine.core import Engine
 from oldhand.engine.registry import operation
 from oldhand.errors import BadMemoryFile, OldhandError
+from oldhand.models.event import Event
 from oldhand.models.memory import Memory
 from oldhand.models.review import Proposal, Step, retiring, revising
 from oldhand.rules import files as rule_files
@@ -21,12 +22,13 @@ from oldhand.store.files.folders import is_passed_over
 from oldhand.store.store import Store
 from oldhand.team.wire import MAX_NAME_BYTES
 from oldhand.text.secrets import redact
-from oldhand.text.trim import one_line, visible
+from oldhand.text.trim import one_line, sentences, visible
 from oldhand.tools import transfer
-from oldhand.tools.update import Editor, editing
+from oldhand.tools.update import Editor, editing, stable_id
 
 PAGE = 200
 _MAX_DEPTH = 20
+_SHORTEST_QUOTE, _QUOTED_CHARACTERS = 15, 50
 
 Standing = Literal["same", "ahead", "behind", "conflict"]
 """Of a checkout's file, beside the server's."""
@@ -144,9 +146,16 @@ def offer(engine: Engine, offers: Annotated[list[Offer], Field(max_length=PAGE)]
 
 @operation(writes=True)
 def take_rules(
-    store: Store, rules: Annotated[dict[str, str], Field(max_length=100)], prunes: bool
-) -> dict[str, bool]:
-    """The repository's rule files, by name. Returns those that changed; False if removed."""
+    store: Store,
+    rules: Annotated[dict[str, str], Field(max_length=100)],
+    prunes: bool,
+    bases: dict[str, list[str]] | None = None,
+    forces: bool = False,
+) -> dict[str, bool | None]:
+    """The repository's rule files, by name, and the digests of the versions that they grew from.
+
+    Returns those that changed; False if removed. With `bases`, None if ours is newer, and stays.
+    """
     folder = store.project.rule_folders["repository"]
     wanted: dict[Path, bytes | None] = dict.fromkeys(folder.glob("*.md") if prunes else ())
     for name, text in rules.items():
@@ -154,11 +163,45 @@ def take_rules(
             raise OldhandError(f"{name[:100]!r} is not a rule's file name")
         rule_files.parse(text, Path(name), "repository")
         wanted[folder / name] = text.encode()
+    done: dict[str, bool | None] = {}
     with editing(store, "push of rules") as editor:
         for file, content in wanted.items():
-            if content != (file.read_bytes() if file.exists() else None):
+            own, theirs = (
+                digest_of(file.read_bytes() if file.exists() else None),
+                digest_of(content),
+            )
+            is_old = bool(theirs) and theirs in map(digest_of, store.changes.versions_of(file))
+            is_seen = bases is None or not own or own in bases.get(file.name, ())
+            if own != theirs and (forces or (is_seen and not is_old)):
                 editor.write_other("rule", file, content)
-    return {change.file.name: change.after is not None for change in editor.changes}
+                done[file.name] = content is not None
+            elif own != theirs and bases is not None:
+                done[file.name] = None
+    return done
+
+
+@operation(writes=True)
+def replace_turn(store: Store, turn: Event) -> None:
+    """With one that lacks some of its sentences. What was copied of those goes too."""
+    if not (number := store.journal.number_of(turn)):
+        return
+    [old] = store.journal.events(turn.session, number, 1)
+    gone = [part for part in sentences(old.text) if part not in turn.text]
+    if not gone:
+        return
+    store.journal.take_back(turn)
+    phrases = [part[:_QUOTED_CHARACTERS] for part in gone if len(part) > _SHORTEST_QUOTE]
+    store.eraser.erase_echoes(turn.session, [*gone, *phrases])
+    with editing(store, "forget") as editor:
+        own = [stable_id("task", turn.session), *store.evidence.said_in(turn.session)]
+        for memory in filter(None, map(editor.find, own)):
+            quotes = [saying.quote for saying in store.evidence.sayings(memory.key)]
+            said = "\n".join([memory.description, memory.body, *quotes])
+            if any(phrase in said for phrase in phrases) and store.evidence.backing(memory.key) < 2:
+                editor.forget(memory, ())
+    keys = [change.memory.key for change in editor.changes if change.memory]
+    for key in keys or [stable_id("no memory")]:
+        store.eraser.erase_mentions(key, phrases, store.index.catalog.by_key)
 
 
 def _standing(store: Store, claim: Claim) -> Standing:

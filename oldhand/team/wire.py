@@ -27,6 +27,8 @@ class Batch(BaseModel):
     """A patient sender waits for deep searches and a model. For late events, and those from a
     transcript, nothing is recalled."""
     root: Annotated[str, Field(max_length=4_096)] = ""
+    origin: Annotated[str, Field(max_length=40, pattern=r"^[\w-]*$")] = ""
+    """The machine's mark. The first release sends none."""
     can_hold: bool = False
     withheld: bool | None = None
     unheard: Annotated[list[str], Field(max_length=100)] = []
@@ -56,6 +58,8 @@ class Note(BaseModel):
 
 class Answer(BaseModel):
     notes: list[Note] = []
+    session: str = ""
+    """Its name on the server, if another machine's session has its own."""
 
 
 class Awaited(BaseModel):

@@ -1,6 +1,7 @@
 """Erase memories for good."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 
 from oldhand.models.memory import Memory
@@ -19,6 +20,8 @@ class Forgotten:
     sessions: set[str]
     still_in: list[Memory]
     """Other memories that have the same words."""
+    sessions_elsewhere: int = 0
+    """How many were erased in the user's other projects."""
 
 
 def forget(
@@ -46,11 +49,13 @@ def forget(
     for memory in memories:
         eraser.erase_mentions(memory.key, phrases.get(memory.key, []), active)
     eraser.compact()
-    if any(memory.type == "user" for memory in memories):
-        _in_other_projects(store, [m for m in memories if m.type == "user"], phrases, everywhere)
+    # A summary's words are a request, which another project may well have had too.
+    wide = [m for m in memories if m.type == "user" or (everywhere and m.type != "task")]
+    others = store.siblings() if wide else ()
+    elsewhere = sum(_in_another_project(other, wide, phrases, everywhere) for other in others)
     every = [phrase for quoted in phrases.values() for phrase in quoted]
     same = [m for m in store.memories if any(p in f"{m.description}\n{m.body}" for p in every)]
-    return Forgotten(memories, sessions, same)
+    return Forgotten(memories, sessions, same, elsewhere)
 
 
 def forget_mentions(store: Store, forgotten: Forgotten, everywhere: bool) -> None:
@@ -64,26 +69,27 @@ def forget_mentions(store: Store, forgotten: Forgotten, everywhere: bool) -> Non
     eraser.compact()
 
 
-def _in_other_projects(
-    store: Store, memories: Sequence[Memory], phrases: dict[str, list[str]], everywhere: bool
-) -> None:
-    """Every project has indexed the user's memories, and one of them learned each."""
-    for other in store.siblings():
-        eraser = other.eraser
-        try:
-            with editing(other, "forget") as editor:
-                taught = {s.session for m in memories for s in other.evidence.sayings(m.key)}
-                for memory in memories:
-                    editor.forget(memory, ())
-                for name in taught if everywhere else ():
-                    if summary := editor.find(stable_id("task", name)):
-                        editor.forget(summary, ())
-            eraser.erase_sessions(taught if everywhere else ())
-            for key in (change.memory.key for change in editor.changes if change.memory):
-                eraser.erase_mentions(key, phrases.get(key, []), other.index.catalog.by_key)
-        finally:
-            other.close()
-        eraser.compact()
+def _in_another_project(
+    other: Store, memories: Sequence[Memory], phrases: dict[str, list[str]], everywhere: bool
+) -> int:
+    """Every project has indexed the user's memories, and any may have taught or quoted one."""
+    eraser, personal = other.eraser, [memory for memory in memories if memory.type == "user"]
+    sessions: set[str] = set()
+    with closing(other):
+        if everywhere:
+            sessions |= {s.session for m in personal for s in other.evidence.sayings(m.key)}
+            sessions |= eraser.sessions_quoting(p for m in memories for p in phrases[m.key])
+        if not (personal or sessions):
+            return 0
+        with editing(other, "forget") as editor:
+            summaries = [editor.find(stable_id("task", name)) for name in sessions]
+            for memory in (*personal, *filter(None, summaries)):
+                editor.forget(memory, ())
+        eraser.erase_sessions(sessions)
+        for key in (change.memory.key for change in editor.changes if change.memory):
+            eraser.erase_mentions(key, phrases.get(key, []), other.index.catalog.by_key)
+    eraser.compact()
+    return len(sessions)
 
 
 def _phrases(memory: Memory, store: Store) -> list[str]:

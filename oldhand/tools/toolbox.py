@@ -3,12 +3,13 @@
 Each returns text for a model to read, and the hits themselves as its artifact.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 from langchain_core.tools import BaseTool, tool
 from pydantic import Field
 
+from oldhand.models.memory import Memory
 from oldhand.store.index.ranking import Hit
 from oldhand.store.store import Store
 from oldhand.text.trim import shorten
@@ -20,6 +21,7 @@ _Found = tuple[str, list[Hit]]
 
 NOTHING = "No memory matches."
 
+_HELD = "Held back, so do not rely on it"
 _WHOLE_CHARACTERS = 1_500
 _WHOLE_BY_TITLE = 20_000
 
@@ -76,10 +78,23 @@ def describe(hit: Hit, limit: int = _WHOLE_CHARACTERS) -> str:
     is_long = len(memory.body) > limit
     body = shorten(hit.passage or memory.body, limit) if is_long else memory.body
     more = f"\n(more in {memory.file or memory.name})" if is_long else ""
-    return f"## {memory.name} ({memory.type}): {memory.description}\n{body}{more}"
+    return f"{_heading(memory)}{body}{more}"
+
+
+def mark_stale(text: str, found: Sequence[Memory], whys: Mapping[str, str]) -> str:
+    """In a tool's answer, those that it has not marked itself."""
+    for memory in (memory for memory in found if memory.key in whys):
+        before, heading, after = text.partition(_heading(memory))
+        if heading and _HELD not in after.partition("\n\n## ")[0]:
+            text = f"{before}{heading}({_HELD}: {whys[memory.key]}.)\n{after}"
+    return text
+
+
+def _heading(memory: Memory) -> str:
+    return f"## {memory.name} ({memory.type}): {memory.description}\n"
 
 
 def _mark(hit: Hit, store: Store) -> str:
     holds = store.ledger.holds(hit.memory)
     whys = [why for kind, (why, _) in holds.items() if kind != "misdirected"]
-    return f"\n(Held back, so do not rely on it: {whys[0]}.)" if whys else ""
+    return f"\n({_HELD}: {whys[0]}.)" if whys else ""

@@ -8,6 +8,7 @@ import pytest
 
 from oldhand.models.event import Event
 from oldhand.settings import Settings
+from oldhand.sidecar.open_projects import OpenProjects
 from oldhand.sidecar.project_thread import ProjectThread
 from oldhand.sidecar.scheduler import Scheduler
 from oldhand.sidecar.worker import Worker
@@ -32,7 +33,7 @@ def wanted(repo, events):
     settings = Settings.from_environment()
 
     async def follow():
-        scheduler, thread = Scheduler(settings), ProjectThread(repo, settings)
+        scheduler, thread = Scheduler(settings), ProjectThread(repo, settings, OpenProjects())
         for event in map(Event.parse, events):
             thread.submit(lambda service, event=event: service.engine.record(event))
             scheduler.on_events(thread, [event])

@@ -31,7 +31,7 @@ from oldhand.store.journal import repair
 from oldhand.store.journal.events import MAX_ATTEMPTS
 from oldhand.text.counting import count
 
-_SPOOL_SECONDS = 10
+_SPOOL_SECONDS = _MODEL_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -135,12 +135,28 @@ def _sidecar(paths: SidecarPaths) -> Iterator[Finding]:
 
 def _search(settings: Settings) -> Iterator[Finding]:
     if load_embedder(settings.embeddings):
-        yield Finding("search", "by words and meaning")
+        if _sidecar_lacks_the_model(SidecarPaths(settings.home)):
+            detail = "the running sidecar has no embedding model, and searches by words only"
+            yield Finding("search", detail, "Run `oldhand stop`; the next hook starts a new one.")
+        else:
+            yield Finding("search", "by words and meaning")
     elif settings.embeddings.lower() == "off":
         yield Finding("search", "by words only, as OLDHAND_EMBEDDINGS asks")
     else:
         mend = "Go online once, or set OLDHAND_EMBEDDINGS to the model's folder or to `off`."
         yield Finding("search", "the embedding model cannot be fetched", mend)
+
+
+def _sidecar_lacks_the_model(paths: SidecarPaths) -> bool:
+    """Asking makes it look for the model again."""
+    from oldhand.sidecar import control
+
+    deadline = time.monotonic() + _MODEL_SECONDS
+    while (status := control.ping(paths, timeout=5)) and not status.get("has_embeddings", True):
+        if time.monotonic() > deadline:
+            return True
+        time.sleep(0.2)
+    return False
 
 
 def _model(settings: Settings) -> Iterator[Finding]:

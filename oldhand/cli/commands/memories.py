@@ -23,7 +23,8 @@ _log = logging.getLogger(__name__)
 
 def recall(directory: Path | None, query: str, limit: int, depth: Depth, as_json: bool) -> None:
     with opened(directory) as service:
-        hits, held = service.search_all(query, limit, depth), service.held_back()
+        hits = service.search_all(query, limit, depth)
+        held = service.stale_among([hit.memory for hit in hits]) | service.held_back()
     if as_json:
         print_json([{**_fields(hit.memory, held), "score": round(hit.score, 4)} for hit in hits])
         return
@@ -131,6 +132,8 @@ def forget(directory: Path | None, names: list[str], everywhere: bool, as_json: 
     _print_done("Forgot {name}, and removed {file}", done.memories, as_json)
     if everywhere:
         _log.info("Erased %s from the journal.", count(len(done.sessions), "session"))
+    if done.sessions_elsewhere:
+        _log.info("Erased %s in your other projects.", count(done.sessions_elsewhere, "session"))
     for memory in done.still_in:
         _log.info("%s has some of the same words", memory.name)
     if any(memory.file and memory.file.is_relative_to(root) for memory in done.memories):

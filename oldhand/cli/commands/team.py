@@ -14,7 +14,7 @@ from oldhand.cli.projects import opened, take_in_spool
 from oldhand.engine import operations
 from oldhand.errors import OldhandError
 from oldhand.service import Service
-from oldhand.team.client import connecting
+from oldhand.team.client import connecting, rule_files
 from oldhand.team.client import sync as files
 from oldhand.team.client.connection import Connection
 from oldhand.team.client.http import Client
@@ -73,10 +73,13 @@ def disconnect(directory: Path | None) -> int:
     return 0
 
 
-def push(directory: Path | None, everything: bool, prunes: bool, as_json: bool) -> int:
+def push(
+    directory: Path | None, everything: bool, prunes: bool, forces: bool, as_json: bool
+) -> int:
     with opened(directory) as service:
         client, rules = _link(service).client, service.engine.rules
         done = files.push(service.store, client, rules, everything=everything, prunes=prunes)
+        rule_files.push(service.project, client, done, prunes=prunes, forces=forces)
         # Teammates' stores have often learned the same.
         for name in client.call(operations.check_store) if done.changed else ():
             _log.info("merged into, or replaced by, another memory on the server: %s", name)

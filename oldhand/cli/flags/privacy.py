@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from oldhand.cli.flags.common import AsJson, Yes
+
 app = typer.Typer()
 
 
@@ -39,6 +41,31 @@ def ignore(
     from oldhand.cli.commands import privacy
 
     privacy.ignore(context.obj, paths or [], remove)
+
+
+@app.command()
+def projects(
+    context: typer.Context,
+    remove: Annotated[
+        str, typer.Option(metavar="NAME", help="Erase this project's memories and sessions.")
+    ] = "",
+    use: Annotated[
+        str, typer.Option(metavar="NAME", help="Give this checkout that project's memory.")
+    ] = "",
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the projects in the data folder, or remove one."""
+    from oldhand.cli.commands import projects
+
+    if remove and use:
+        raise typer.BadParameter("give either --remove or --use")
+    if remove:
+        raise typer.Exit(projects.remove(remove, yes))
+    if use:
+        projects.use(context.obj, use)
+    else:
+        projects.list_all(as_json)
 
 
 @app.command()

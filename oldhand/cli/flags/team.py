@@ -50,12 +50,15 @@ def push(
     prune: Annotated[
         bool, typer.Option("--prune", help="Retire the memories and rules whose files are gone.")
     ] = False,
+    force_rules: Annotated[
+        bool, typer.Option("--force-rules", help="Replace the server's rules even if newer.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Send this machine's and the repository's memory files to the team's server."""
     from oldhand.cli.commands import team
 
-    raise typer.Exit(team.push(context.obj, everything, prune, as_json))
+    raise typer.Exit(team.push(context.obj, everything, prune, force_rules, as_json))
 
 
 @app.command()

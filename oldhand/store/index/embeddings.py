@@ -18,6 +18,8 @@ from oldhand.store.index.endpoint_embeddings import EndpointEmbedder
 Vector = NDArray[np.float32]
 
 _MODEL = "Xenova/all-MiniLM-L6-v2"
+_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+"""The thresholds were set on these weights, and a later upload must not change them."""
 _NETWORK_FILES = (
     "onnx/model_quantized.onnx",
     "model_quantized.onnx",
@@ -87,33 +89,34 @@ class OnnxEmbedder:
 @functools.cache
 def load_embedder(setting: str) -> Embedder | None:
     """None means full text only. Cached, so that a process loads or complains only once."""
+    try:
+        return find_embedder(setting)
+    except EmbeddingFailed as error:
+        _log.warning("searching by full text only: %s", error)
+        return None
+
+
+def find_embedder(setting: str, *, goes_online: bool = True) -> Embedder | None:
+    """Raises `EmbeddingFailed` if another try may go better."""
     if setting.lower() == "off":
         return None
     if setting.startswith(("http://", "https://")):
-        return _from_endpoint(*setting.split())
+        if not goes_online:
+            raise EmbeddingFailed("the endpoint was not asked")
+        return EndpointEmbedder(*setting.split())
     telemetry.switch_off()
     folder = Path(setting).expanduser()
     if setting and (folder.exists() or not _REPOSITORY.fullmatch(setting)):
         return _from_folder(folder)
     repository = setting or _MODEL
     try:
-        return _from_folder(_fetch(repository))
+        return _from_folder(_fetch(repository, goes_online))
     except Exception as error:  # the hub and its HTTP client share no base class
-        _log.warning(
-            "searching by full text only: cannot get the embedding model %s (%s). "
-            "Set OLDHAND_EMBEDDINGS to a folder that holds it, or to `off`.",
-            repository,
-            error if isinstance(error, OldhandError) else type(error).__name__,
-        )
-        return None
-
-
-def _from_endpoint(url: str, model: str, key: str = "") -> Embedder | None:
-    try:
-        return EndpointEmbedder(url, model, key)
-    except EmbeddingFailed as error:
-        _log.warning("searching by full text only: %s", error)
-        return None
+        cause = error if isinstance(error, OldhandError) else type(error).__name__
+        raise EmbeddingFailed(
+            f"cannot get the embedding model {repository} ({cause}). "
+            "Set OLDHAND_EMBEDDINGS to a folder that holds it, or to `off`."
+        ) from error
 
 
 def _from_folder(folder: Path) -> Embedder:
@@ -131,27 +134,33 @@ def _from_folder(folder: Path) -> Embedder:
         raise OldhandError(f"OLDHAND_EMBEDDINGS: cannot load {folder}: {error}") from error
 
 
-def _fetch(repository: str) -> Path:
+def _fetch(repository: str, goes_online: bool) -> Path:
     """The folder in the hub's cache. What is there is used without asking if it is current."""
     import huggingface_hub as hub
     from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError
 
+    revision = _REVISION if repository == _MODEL else None
+
     def cached(name: str) -> Path | None:
-        found = hub.try_to_load_from_cache(repository, name)
+        found = hub.try_to_load_from_cache(repository, name, revision=revision)
         return Path(found) if isinstance(found, str) else None
 
     def download(name: str) -> bool:
         try:
             # One quick question first: offline, the download itself would retry, noisily.
-            hub.get_hf_file_metadata(hub.hf_hub_url(repository, name), token=False, timeout=5)
+            hub.get_hf_file_metadata(
+                hub.hf_hub_url(repository, name, revision=revision), token=False, timeout=5
+            )
         except HfHubHTTPError as error:  # a mirror's 404 comes without a class of its own
             if error.response.status_code != 404 or isinstance(error, RepositoryNotFoundError):
                 raise
             return False
         _log.info("fetching %s of the embedding model %s; this happens once", name, repository)
-        return bool(hub.hf_hub_download(repository, name, token=False))
+        return bool(hub.hf_hub_download(repository, name, revision=revision, token=False))
 
     if not (cached("tokenizer.json") and any(map(cached, _NETWORK_FILES))):
+        if not goes_online:
+            raise OldhandError("it is not in the cache")
         if repository != _MODEL:
             download(_POOLING_FILE)
         if not (any(map(download, _NETWORK_FILES)) and download("tokenizer.json")):

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from oldhand.errors import EmbeddingFailed
 from oldhand.store.index import chroma
-from oldhand.store.index.background import loading
+from oldhand.store.index.background import embedder_if_loaded, found_since, loading
 from oldhand.store.index.catalog import Catalog
 from oldhand.store.index.embeddings import Vector, load_embedder
 from oldhand.store.index.vectors import Vectors
@@ -94,10 +94,9 @@ class VectorLoader:
     def _load(self) -> Vectors | None:
         if self.vectors is None:
             if self._hurried:
-                model = loading(load_embedder, self._setting)
-                embedder = model.result() if model.done() and not model.exception() else None
+                embedder = embedder_if_loaded(self._setting)
             else:
-                embedder = load_embedder(self._setting)
+                embedder = load_embedder(self._setting) or found_since(self._setting)
             if embedder:
                 self.vectors = Vectors(self._database, self._backend, embedder, self._catalog)
         return self.vectors

@@ -133,6 +133,11 @@ class ChangeLog:
         query = "SELECT after FROM changes WHERE memory = ? ORDER BY id"
         return [after for (after,) in self._database.execute(query, (memory,))]
 
+    def versions_of(self, file: Path) -> list[bytes | None]:
+        """Of a rule."""
+        query = "SELECT after FROM changes WHERE memory = '' AND file = ? ORDER BY id"
+        return [after for (after,) in self._database.execute(query, (self._stored(file),))]
+
     def was_written(self, memory: str) -> bool:
         query = "SELECT 1 FROM changes WHERE memory = ?"
         return bool(self._database.execute(query, (memory,)).fetchone())

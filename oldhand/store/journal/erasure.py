@@ -13,6 +13,7 @@ from oldhand.store.database import Database, transaction
 from oldhand.store.disk import connect
 from oldhand.store.journal import schema
 from oldhand.store.journal.changelog import FORGOTTEN
+from oldhand.store.journal.events import MAX_ATTEMPTS
 
 _SECONDS_PER_DAY = 86_400
 _QUOTING = (
@@ -26,13 +27,13 @@ _QUOTING = (
 
 
 class Eraser(ABC):
-    def expire(self, days: float) -> int:
-        """Only sessions that reflection is done with. Returns their number."""
+    def expire(self, days: float, *, also_unread: bool = False) -> int:
+        """By default, the sessions that reflection has read or given up. Returns their number."""
         with self._journal() as journal:
             old = journal.execute(
                 """SELECT name FROM sessions WHERE erased < events AND last_seen < ?
-                   AND reflected = events""",
-                (time.time() - days * _SECONDS_PER_DAY,),
+                   AND (reflected = events OR attempts >= ?)""",
+                (time.time() - days * _SECONDS_PER_DAY, 0 if also_unread else MAX_ATTEMPTS),
             ).fetchall()
             for (name,) in old:
                 _blank(journal, name)
@@ -84,6 +85,14 @@ class Eraser(ABC):
                 [(change,) for change, memory in quoting if memory not in active],
             )
 
+    def erase_echoes(self, session: str, phrases: Collection[str]) -> None:
+        """What recall and reflection have copied of words that are no longer in the session."""
+        with self._journal() as journal:
+            journal.execute("DELETE FROM traces WHERE session = ?", (session,))
+            query = """UPDATE sessions SET attention = NULL, recap = replace(recap, ?, '')
+                       WHERE name = ?"""
+            journal.executemany(query, [(_escaped(phrase), session) for phrase in phrases])
+
     @abstractmethod
     def compact(self) -> None:
         """Deleted text lingers in free pages, write-ahead logs and full-text segments."""
@@ -101,8 +110,8 @@ class SqliteEraser(Eraser):
     def __init__(self, state: Path) -> None:
         self._state = state
 
-    def expire(self, days: float) -> int:
-        if expired := super().expire(days):
+    def expire(self, days: float, *, also_unread: bool = False) -> int:
+        if expired := super().expire(days, also_unread=also_unread):
             with self._journal() as journal:
                 journal.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         self._remove_damaged_copies(before=time.time() - days * _SECONDS_PER_DAY)
@@ -155,8 +164,8 @@ def _blank(journal: Database, session: str) -> None:
         recap = Recap.model_validate_json(row[0]) if row and row[0] else None
         counts = recap and {f: v for f, v in recap if f == "day" or isinstance(v, int)}
         journal.execute(
-            """UPDATE sessions SET erased = events, attention = NULL, recap = ?, modelled = NULL
-               WHERE name = ?""",
+            """UPDATE sessions SET erased = events, reflected = events, attention = NULL,
+                                   recap = ?, modelled = NULL, problem = NULL WHERE name = ?""",
             (Recap.model_validate(counts).model_dump_json() if counts else None, session),
         )
 

@@ -57,6 +57,7 @@ JOURNAL = (
     CREATE TABLE announced (change INTEGER NOT NULL, proposal INTEGER NOT NULL);
     INSERT INTO announced VALUES (0, 0)
     """,
+    "CREATE TABLE origins (session TEXT PRIMARY KEY, root TEXT NOT NULL, checkout TEXT NOT NULL)",
 )
 
 EVIDENCE = (

@@ -13,7 +13,7 @@ from oldhand.agents.recall.notes.loaded import is_loaded
 from oldhand.agents.recall.state import Focus, Loaded
 from oldhand.agents.reflection.upkeep import anomalies
 from oldhand.audit.branches import is_elsewhere
-from oldhand.audit.staleness import follow_renames
+from oldhand.audit.staleness import describe, follow_renames
 from oldhand.models.event import Event
 from oldhand.models.injection import BROKEN
 from oldhand.models.memory import Memory
@@ -66,15 +66,13 @@ def check(
     with editing(store, "check against the code"):
         found = anomalies.stale(memories, store, rules)
         for memory, gone in found:
-            store.ledger.hold(memory, "stale", anomalies.describe(gone))
+            store.ledger.hold(memory, "stale", describe(gone))
     renames = [
-        served.Rename(
-            old=memory, new=new, why=anomalies.describe([g for g in gone if g.renamed_to])
-        )
+        served.Rename(old=memory, new=new, why=describe([g for g in gone if g.renamed_to]))
         for memory, gone in found
         if (new := follow_renames(memory, gone)) != memory
     ]
     if (renames or keys is None) and relay.client.progress().can_write:
         stacks = dict(census_of(store.project.root, rules)) if keys is None else {}
         relay.client.call(served.report_checkout, renames[: served.PAGE], stacks)
-    return [(memory, anomalies.describe(gone)) for memory, gone in found]
+    return [(memory, describe(gone)) for memory, gone in found]

@@ -7,7 +7,7 @@ from oldhand.engine.core import Engine
 from oldhand.errors import OldhandError
 from oldhand.team.client.connection import Connection
 from oldhand.team.client.link import Link
-from oldhand.team.client.outbox import Outbox
+from oldhand.team.client.outbox import Outbox, origins_of
 
 
 def connect(engine: Engine, new: Connection) -> None:
@@ -16,14 +16,14 @@ def connect(engine: Engine, new: Connection) -> None:
         # What happened until now was not meant for the server, and is learned here.
         engine.reflect(engine.due(also_under_way=True))
         with closing(Outbox(store.project.state)) as outbox:
-            outbox.mark_sent(store.journal.lengths())
+            outbox.mark_sent(origins_of(store).lengths())
     elif old := _readable(engine):
         if old.project != new.project:
             raise OldhandError(
                 f"this is connected to {old.project}; run `oldhand connect --remove` first"
             )
         new = replace(new, origin=old.origin)
-    new.save(store.project.state)
+    new.save(store.project.connection_file)
 
 
 def disconnect(engine: Engine) -> list[str]:
@@ -41,5 +41,5 @@ def disconnect(engine: Engine) -> list[str]:
 
 def _readable(engine: Engine) -> Connection | None:
     with suppress(OldhandError):
-        return Connection.load(engine.store.project.state)
+        return Connection.load(engine.store.project.connection_file)
     return None

@@ -10,7 +10,6 @@ from urllib.parse import urlsplit
 
 from oldhand.errors import OldhandError
 from oldhand.store.disk import write_privately
-from oldhand.store.project import CONNECTION
 from oldhand.team.wire import TOKEN
 
 _FORMAT = 1
@@ -21,7 +20,7 @@ class Connection:
     url: str
     token: str = field(repr=False)
     origin: str = field(default_factory=lambda: secrets.token_hex(6))
-    """Makes the ids that this machine gives to events its own."""
+    """Tells this machine's sessions, and the ids that it gives to events, from others'."""
 
     @classmethod
     def checked(cls, url: str, token: str, *, allow_http: bool) -> Self:
@@ -44,8 +43,7 @@ class Connection:
         return connection
 
     @classmethod
-    def load(cls, state: Path) -> Self | None:
-        file = state / CONNECTION
+    def load(cls, file: Path) -> Self | None:
         try:
             fields = json.loads(file.read_bytes())
             if fields.pop("format") != _FORMAT:
@@ -58,9 +56,9 @@ class Connection:
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise OldhandError(f"{file} cannot be read ({error}); connect again") from None
 
-    def save(self, state: Path) -> None:
+    def save(self, file: Path) -> None:
         content = json.dumps({"format": _FORMAT, **asdict(self)}, indent=2)
-        write_privately(state / CONNECTION, content.encode())
+        write_privately(file, content.encode())
 
     @property
     def project(self) -> str:

@@ -1,10 +1,10 @@
 """A connected project: the server's memories and this machine's, as one."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from oldhand.engine import operations
 from oldhand.engine.core import Engine
@@ -16,7 +16,7 @@ from oldhand.models.memory import Memory
 from oldhand.models.reflection import Reflection
 from oldhand.store.index.ranking import Hit
 from oldhand.team import wire
-from oldhand.team.client import manifest
+from oldhand.team.client import manifest, personal
 from oldhand.team.client.connection import Connection
 from oldhand.team.client.relay import Relay
 from oldhand.text.counting import count
@@ -30,13 +30,15 @@ if TYPE_CHECKING:
     from oldhand.agents.recall.state import Loaded
 
 _log = logging.getLogger(__name__)
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Link:
     """`checkout` is imported late here: it needs the agents, which `list` should not wait for."""
 
     def __init__(self, engine: Engine, connection: Connection) -> None:
-        self.relay = Relay(connection, engine.store)
+        self.relay = Relay(connection, engine)
         self.client = self.relay.client
         self._engine, self._store = engine, engine.store
         project = engine.store.project
@@ -45,7 +47,8 @@ class Link:
 
     @classmethod
     def open(cls, engine: Engine) -> Self | None:
-        found = None if engine.settings.local else Connection.load(engine.store.project.state)
+        file = engine.store.project.connection_file
+        found = None if engine.settings.local else Connection.load(file)
         return cls(engine, found) if found else None
 
     def close(self) -> None:
@@ -56,6 +59,22 @@ class Link:
     def safe(text: str) -> str:
         """As it may leave the machine."""
         return redact(clean(text))
+
+    def ask(
+        self, operation: Callable[Concatenate[Engine, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """A turn goes as its event did."""
+        given: Any = [self._outgoing(each) if isinstance(each, Turn) else each for each in args]
+        return self.client.call(operation, *given, **kwargs)
+
+    def reasons(self, subject: str, session: str | None) -> operations.Reasons:
+        """A session that never went to the server is looked up here."""
+        asked = subject if session is None else session
+        if asked and (own := self._store.journal.find(asked)):
+            if not self.relay.origins.is_ours(own):
+                return operations.reasons(self._engine, "", own)
+            session = self.relay.outbox.name_of(own) or session
+        return self.client.call(operations.reasons, self.safe(subject), session)
 
     def take_in(self, event: Event, loaded: "Loaded", *, can_hold: bool) -> None:
         from oldhand.team.client import checkout
@@ -83,10 +102,10 @@ class Link:
         from oldhand.engine.chat import chat_heed
 
         found = [outcome for outcome in ours if outcome.action != "unmatched"]
-        if self.relay.problem:
+        if self.relay.problem or not self.relay.origins.is_ours(turn.event.session):
             return found
         try:
-            theirs = self.client.call(chat_heed, turn)
+            theirs = self.ask(chat_heed, turn)
         except OldhandError:
             return found
         return found + [each for each in theirs if not (found and each.action == "unmatched")]
@@ -110,7 +129,8 @@ class Link:
 
         `thorough` sends every session, and checks every memory.
         """
-        relay, sessions, problems = self.relay, report.sessions, list[str]()
+        relay, problems = self.relay, list[str]()
+        sessions = list(filter(relay.origins.is_ours, report.sessions))
         held = set(self._store.ledger.held("stale"))
         if relay.problem and not thorough:
             return report  # that has been said, and the events wait
@@ -121,7 +141,7 @@ class Link:
                 awaited = list(dict.fromkeys([*behind, *sessions]))
                 problems += relay.await_reflection(awaited, retry=thorough)
             elif sessions:
-                names = list(map(wire.short, sessions[-wire.MAX_BATCH :]))
+                names = list(map(relay.name_of, sessions[-wire.MAX_BATCH :]))
                 self.client.progress(wire.Awaited(sessions=names))
             told = [key for session in sessions for key in self._store.injections.told(session)]
             stale = self.stale(None if thorough else told)
@@ -176,14 +196,19 @@ class Link:
         ours = [hit for hit in found if hit.memory.key not in keys and self._is_own(hit.memory)]
         return sorted([*theirs, *ours], key=lambda hit: -hit.fit)[:limit]
 
-    def use_tool(self, depth: recall.Depth, query: str, limit: int) -> str:
+    def use_tool(self, depth: recall.Depth, query: str, limit: int) -> tuple[str, list[Memory]]:
         from oldhand.tools.toolbox import NOTHING
 
-        found = [
-            self.client.call(operations.use_tool, depth, self.safe(query), limit),
-            operations.use_tool(self._engine, depth, query, limit),
-        ]
-        return "\n\n".join(text for text in found if text != NOTHING) or NOTHING
+        asked = depth, self.safe(query), limit
+        try:
+            theirs, there = self.client.call(operations.found_by_tool, *asked)
+        except ServerAway:
+            raise
+        except OldhandError:  # a server of the first release
+            theirs, there = self.client.call(operations.use_tool, *asked), []
+        ours, here = operations.found_by_tool(self._engine, depth, query, limit)
+        texts = (text for text in (theirs, ours) if text != NOTHING)
+        return "\n\n".join(texts) or NOTHING, there + here
 
     def details(self, name: str) -> operations.Details:
         local = self._local(name)
@@ -206,14 +231,23 @@ class Link:
         reaches_sessions = everywhere and self.client.progress().can_write
         there = call(operations.forget, theirs, everywhere) if theirs else nothing
         here = self._engine.forget(ours, everywhere=everywhere)
-        taught = sorted(map(wire.short, here.sessions - there.sessions)) if reaches_sessions else []
+        # Another machine's session may be called as one of ours is.
+        sent = {self.relay.name_of(name): name for name in self.relay.origins.lengths()}
+        taught = [n for n in sent if sent[n] in here.sessions] if reaches_sessions else []
+        taught = sorted(set(taught) - there.sessions)
         summaries = call(operations.forget_sessions, taught) if taught else nothing
         there = replace(there, memories=there.memories + summaries.memories)
         self.relay.outbox.drop(memory.key for memory in there.memories)
-        forget_mentions(self._store, there, everywhere)
+        own = {sent[name] for name in there.sessions if name in sent}
+        forget_mentions(self._store, replace(there, sessions=own), everywhere)
         forgotten = {memory.key: memory for memory in (*there.memories, *here.memories)}
         sessions, still_in = there.sessions | here.sessions, there.still_in + here.still_in
-        return Forgotten(list(forgotten.values()), sessions, still_in)
+        return Forgotten(list(forgotten.values()), sessions, still_in, here.sessions_elsewhere)
+
+    def _outgoing(self, turn: Turn) -> Turn:
+        event = personal.for_the_team(turn.event, self._engine.rules)
+        session = self.relay.name_of(event.session)
+        return replace(turn, event=event.model_copy(update={"session": session}))
 
     def _name_on_server(self, name: str) -> str | None:
         """None if the memory is on this machine alone."""

@@ -8,10 +8,11 @@ from contextlib import closing
 from pathlib import Path
 
 from oldhand.models.memory import Memory
-from oldhand.store.database import transaction
-from oldhand.store.journal.events import Journal
+from oldhand.store.database import Database, transaction
+from oldhand.store.journal.origins import Origins
 from oldhand.store.journal.schema import open_database
-from oldhand.store.project import CONNECTION
+from oldhand.store.project import Project
+from oldhand.store.store import Store
 
 FILE = "outbox.sqlite"
 _STEPS = (
@@ -20,15 +21,23 @@ _STEPS = (
     CREATE TABLE unheard (session TEXT, memory TEXT, PRIMARY KEY (session, memory));
     CREATE TABLE told (key TEXT PRIMARY KEY, memory TEXT NOT NULL)
     """,
+    """
+    CREATE TABLE names (session TEXT PRIMARY KEY, name TEXT NOT NULL);
+    CREATE TABLE struck (session TEXT, number INTEGER, quotes INTEGER, UNIQUE (session, number))
+    """,
 )
 
 
-def has_unsent(state: Path, journal: Journal) -> bool:
+def has_unsent(project: Project, journal: Database) -> bool:
     """For a project that is not open."""
-    if not (state / CONNECTION).exists():
+    if not project.is_connected:
         return False
-    with closing(Outbox(state)) as outbox:
-        return bool(outbox.unsent(journal.lengths()))
+    with closing(Outbox(project.state)) as outbox:
+        return bool(outbox.unsent(Origins(journal, project).lengths()))
+
+
+def origins_of(store: Store) -> Origins:
+    return Origins(store.journal_database, store.project)
 
 
 class Outbox:
@@ -60,6 +69,23 @@ class Outbox:
         """That event, and all after it."""
         query = "UPDATE sent SET events = min(events, ?) WHERE session = ?"
         self._database.execute(query, (number - 1, session))
+
+    def name_of(self, session: str) -> str | None:
+        """On the server, if another machine had taken its own."""
+        query = "SELECT name FROM names WHERE session = ?"
+        row = self._database.execute(query, (session,)).fetchone()
+        return str(row[0]) if row else None
+
+    def note_name(self, session: str, name: str) -> None:
+        self._database.execute("INSERT OR REPLACE INTO names VALUES (?, ?)", (session, name))
+
+    def struck(self) -> dict[tuple[str, int], int]:
+        """How many personal quotes each turn has lost on the server."""
+        return {(s, n): quotes for s, n, quotes in self._database.execute("SELECT * FROM struck")}
+
+    def mark_struck(self, session: str, number: int, quotes: int) -> None:
+        row = (session, number, quotes)
+        self._database.execute("INSERT OR REPLACE INTO struck VALUES (?, ?, ?)", row)
 
     def mark_unheard(self, session: str, memory: Memory) -> None:
         self._database.execute("INSERT OR IGNORE INTO unheard VALUES (?, ?)", (session, memory.key))

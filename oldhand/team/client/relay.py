@@ -7,13 +7,14 @@ import logging
 import time
 from collections.abc import Collection, Sequence
 
-from oldhand.errors import OldhandError
+from oldhand.engine.core import Engine
+from oldhand.errors import OldhandError, ServerAway
 from oldhand.models.event import Event
-from oldhand.store.store import Store
-from oldhand.team import wire
+from oldhand.team import served, wire
+from oldhand.team.client import personal
 from oldhand.team.client.connection import Connection
 from oldhand.team.client.http import Client
-from oldhand.team.client.outbox import Outbox
+from oldhand.team.client.outbox import Outbox, origins_of
 
 _MOST_IN_A_HURRY = 20
 _BATCH_BYTES = 1_000_000
@@ -27,12 +28,14 @@ _log = logging.getLogger(__name__)
 
 
 class Relay:
-    def __init__(self, connection: Connection, store: Store) -> None:
+    def __init__(self, connection: Connection, engine: Engine) -> None:
+        store = engine.store
         self.client = Client(connection)
         self.outbox = Outbox(store.project.state)
         self.problem = ""
         """Why the last exchange failed, if it did."""
-        self._store = store
+        self.origins = origins_of(store)
+        self._engine, self._store = engine, store
         self._rest, self._resting_until = 0.0, 0.0
         self._is_behind = True
 
@@ -40,6 +43,8 @@ class Relay:
         self, session: str, number: int, *, can_hold: bool, waits: bool
     ) -> list[wire.Note] | None:
         """Send the session up to this event. None if the server was not heard from."""
+        if not self.origins.is_ours(session):
+            return None
         if number <= self.outbox.sent(session):  # it came late, and went in among those sent
             self.send_again(session, number)
         try:
@@ -87,13 +92,36 @@ class Relay:
                 end = self.outbox.sent(session) + count
                 while self.outbox.sent(session) < end:
                     self._send(session, *self._batch(session, wire.MAX_BATCH), hurried=False)
+        try:
+            self._strike_personal()
+        except ServerAway:
+            raise
+        except OldhandError as error:  # a server of the first release cannot
+            _log.warning("words about you are still on the server: %s", error)
+
+    def _strike_personal(self) -> None:
+        """Of the turns that the server has, those that have since taught about the user."""
+        struck = self.outbox.struck()
+        for (session, number), quotes in personal.cited_turns(self._store).items():
+            is_sent = self.origins.is_ours(session) and number <= self.outbox.sent(session)
+            if is_sent and len(quotes) != struck.get((session, number)):
+                for event in self._store.journal.events(session, number, 1):
+                    if event.kind == "task" and self.client.progress().can_write:
+                        turn = self._outgoing(event, number, quotes)
+                        turn = turn.model_copy(update={"session": self.name_of(session)})
+                        self.client.call(served.replace_turn, turn)
+                self.outbox.mark_struck(session, number, len(quotes))
+
+    def name_of(self, session: str) -> str:
+        """As the server knows it."""
+        return self.outbox.name_of(session) or wire.short(session)
 
     def unsent(self) -> dict[str, int]:
-        return self.outbox.unsent(self._store.journal.lengths())
+        return self.outbox.unsent(self.origins.lengths())
 
     def await_reflection(self, sessions: Sequence[str], *, retry: bool = False) -> list[str]:
         """Returns the problems."""
-        waiting, problems = list(map(wire.short, sessions)), list[str]()
+        waiting, problems = list(map(self.name_of, sessions)), list[str]()
         deadline, pause = time.monotonic() + _REFLECTION_SECONDS, 0.05
         while waiting:
             asked, rest = waiting[: wire.MAX_BATCH], waiting[wire.MAX_BATCH :]
@@ -119,8 +147,10 @@ class Relay:
         journal, first = self._store.journal, self.outbox.sent(session) + 1
         events, size = list[Event](), 0
         stored = journal.events(session, first, min(limit, wire.MAX_BATCH))
+        # A turn that is sent as it comes has taught nothing yet.
+        cited = personal.cited_turns(self._store) if journal.fixed(session) >= first else {}
         for number, event in enumerate(stored, first):
-            outgoing = self._outgoing(event, number)
+            outgoing = self._outgoing(event, number, cited.get((session, number), ()))
             size += len(outgoing.model_dump_json(exclude_defaults=True).encode())
             if events and size > _BATCH_BYTES:
                 break
@@ -130,12 +160,13 @@ class Relay:
             events=events,
             manner="late" if journal.live_since(session) else "past",
             root=str(self._store.project.root).encode(errors="replace").decode(),
+            origin=self.client.connection.origin,
             withheld=journal.is_withheld(session),
             unheard=self.outbox.unheard(session),
         )
         return batch, first + len(events) - 1
 
-    def _outgoing(self, event: Event, number: int) -> Event:
+    def _outgoing(self, event: Event, number: int, quotes: Sequence[str]) -> Event:
         # Without the session, this would pass for another session's event in a transcript.
         own = f"{self.client.connection.origin}-{number}-{event.session}"
         fields = {
@@ -145,15 +176,17 @@ class Relay:
             "after": wire.short(event.after),
             "files": tuple(file[:_LONGEST_PATH] for file in event.files),
         }
-        return event.model_copy(update=fields)
+        return personal.for_the_team(event, self._engine.rules, quotes).model_copy(update=fields)
 
     def _send(
         self, session: str, batch: wire.Batch, last: int, *, hurried: bool
     ) -> list[wire.Note]:
-        notes = self.client.send(batch, hurried=hurried).notes
+        answer = self.client.send(batch, hurried=hurried)
+        if answer.session:
+            self.outbox.note_name(session, answer.session)
         self.outbox.mark_sent({session: last}, batch.unheard)
         self.problem, self._rest, self._resting_until = "", 0, 0
-        return notes
+        return answer.notes
 
     def _fail(self, error: OldhandError) -> None:
         if str(error) != self.problem:

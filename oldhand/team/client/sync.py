@@ -14,14 +14,12 @@ from oldhand.errors import OldhandError
 from oldhand.models.memory import Memory
 from oldhand.rules.book import RuleBook
 from oldhand.signals.personal import is_personal
-from oldhand.store.disk import read_plain
 from oldhand.store.files import memory_file
 from oldhand.store.store import Store
 from oldhand.team import served
 from oldhand.team.client import manifest
 from oldhand.team.client.http import Client
 from oldhand.team.served import Claim, Offer, Receipt, digest_of
-from oldhand.text.secrets import redact
 from oldhand.tools import transfer
 from oldhand.tools.update import Editor, editing
 
@@ -76,14 +74,6 @@ def push(
                     done.other_way.append(folder.label(key))
                 folder.settle(key, receipt)
             folder.save()
-    if (shared := store.project.rule_folders.get("repository")) and shared.is_dir():
-        texts = {
-            file.name: redact(memory_file.decode(read_plain(file, memory_file.MAX_FILE_BYTES)))
-            for file in sorted(shared.glob("*.md"))
-            if not file.name.startswith(".") and file.stem.lower() != "readme"
-        }
-        for name, is_there in client.call(served.take_rules, texts, prunes).items():
-            (done.changed if is_there else done.removed).append(str(shared / name))
     return done
 
 

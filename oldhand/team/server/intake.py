@@ -1,5 +1,7 @@
 """Take a batch of events into a project, and say what to inject."""
 
+from collections.abc import Callable
+
 from oldhand.engine.core import Engine
 from oldhand.team.server.store import READERS, FleetStore
 from oldhand.team.wire import Answer, Batch, Note
@@ -7,15 +9,21 @@ from oldhand.team.wire import Answer, Batch, Note
 
 def as_readers(batch: Batch, token: str) -> Batch:
     """Under names of their own, so that they can add to no one else's session."""
-    events = [
-        event.model_copy(
-            update={
-                "session": f"{READERS}{token} {event.session}",
-                "parent": event.parent and f"{READERS}{token} {event.parent}",
-            }
-        )
-        for event in batch.events
-    ]
+    return _renamed(batch, lambda name: f"{READERS}{token} {name}")
+
+
+def kept_apart(batch: Batch, store: FleetStore) -> Batch:
+    """From another machine's session of the same name."""
+    if not batch.origin:
+        return batch
+    return _renamed(batch, lambda name: store.name_for(name, batch.origin))
+
+
+def _renamed(batch: Batch, new: Callable[[str], str]) -> Batch:
+    names = (
+        {"session": new(e.session), "parent": e.parent and new(e.parent)} for e in batch.events
+    )
+    events = [e.model_copy(update=fields) for e, fields in zip(batch.events, names, strict=True)]
     return batch.model_copy(update={"events": events})
 
 

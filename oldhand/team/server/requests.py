@@ -39,7 +39,9 @@ class Requests:
         batch, teaches = Batch.model_validate_json(body), grant.access == "write"
         batch = batch if teaches else intake.as_readers(batch, grant.token)
         with self._node.projects.turn(project, "events") as (engine, store):
+            asked, batch = batch.session, intake.kept_apart(batch, store)
             answer = intake.take(batch, engine, store, teaches=teaches)
+        answer.session = batch.session if teaches and batch.session != asked else ""
         if teaches and batch.events[-1].kind in _ENDINGS and not batch.events[-1].is_refusal:
             try:
                 self._queue_unread(project, Awaited(sessions=[batch.session]))

@@ -1,6 +1,6 @@
 """The tables in Postgres, as ordered lists of steps. Add a step; never change one.
 
-A project's tables are those of `store/schema.py`, which explains them, and five more.
+A project's tables are those of `store/journal/schema.py`, which explains them, and a few more.
 """
 
 from collections.abc import Sequence
@@ -154,6 +154,7 @@ PROJECTS = (
     CREATE TABLE bindings (memory text NOT NULL, citation text, file text, word text);
     CREATE INDEX ON bindings (memory)
     """,
+    "CREATE TABLE owners (session text PRIMARY KEY, origin text NOT NULL)",
 )
 
 

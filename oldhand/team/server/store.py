@@ -27,6 +27,7 @@ from oldhand.store.store import Run, Store
 from oldhand.team.server import schema
 from oldhand.team.server.postgres import Postgres, Schema
 from oldhand.team.server.vectors import ServerBackend
+from oldhand.team.wire import short
 
 READERS = "read-only "
 """Begins the name of a session that a read-only token has sent."""
@@ -50,6 +51,7 @@ class FleetStore(Store):
         self._seen = self._last_change = -1
         self._stacks: dict[str, int] = {}
         self._roots: LRUCache[str, str] = LRUCache(5_000)
+        self._owners: LRUCache[str, str] = LRUCache(5_000)
         try:
             self.glance()
         except BaseException:
@@ -101,6 +103,15 @@ class FleetStore(Store):
         except BaseException:
             self._roots.pop(session, None)
             raise
+
+    def name_for(self, session: str, origin: str) -> str:
+        """The first machine to use a name keeps it, and another's session has its mark added."""
+        if session not in self._owners:
+            query = "INSERT INTO owners VALUES (?, ?) ON CONFLICT DO NOTHING"
+            self.database.execute(query, (session, origin))
+            query = "SELECT origin FROM owners WHERE session = ?"
+            [(self._owners[session],)] = self.database.execute(query, (session,))
+        return session if self._owners[session] == origin else short(f"{session}@{origin}")
 
     def note_root(self, session: str, root: str) -> None:
         if root and self._roots.get(session) != root:

@@ -9,7 +9,7 @@ from oldhand.agents.reflection.drafts.notes import hide_old_rule
 from oldhand.agents.reflection.state import Anomalies, Pair, ReflectionContext
 from oldhand.agents.reflection.upkeep.merging import merged
 from oldhand.audit.cited import citations
-from oldhand.audit.staleness import Checkout, Gone, follow_renames
+from oldhand.audit.staleness import Checkout, Gone, describe, follow_renames
 from oldhand.models.memory import Memory
 from oldhand.models.review import merging, retiring, revising
 from oldhand.rules.book import RuleBook
@@ -17,7 +17,6 @@ from oldhand.signals.relations import relate
 from oldhand.signals.statements import is_stated
 from oldhand.store.store import Store
 from oldhand.text.stems import stems
-from oldhand.text.trim import code
 
 
 def detect(
@@ -101,13 +100,6 @@ def repair(found: Anomalies, context: ReflectionContext, *, approved: bool = Fal
     for memory, gone in found.stale:
         if context.editor.find(memory.key) == memory:
             mend_citations(memory, gone, context, approved)
-
-
-def describe(gone: Sequence[Gone]) -> str:
-    return "; ".join(
-        f"{code(g.text)} is " + (f"now {code(g.renamed_to)}" if g.renamed_to else "gone")
-        for g in gone
-    )
 
 
 def _merge(pair: Pair, context: ReflectionContext) -> None:

@@ -9,6 +9,7 @@ from oldhand.agents.reflection.model.committing import OVERRULES
 from oldhand.agents.reflection.state import Anomalies, ReflectionContext
 from oldhand.agents.reflection.upkeep import anomalies
 from oldhand.audit import contents, hygiene, leaks
+from oldhand.audit.staleness import describe
 from oldhand.models.memory import Memory
 
 
@@ -27,7 +28,7 @@ def problems(
     for old, new, relation in found.pairs:
         yield Problem(relation.kind, _names([old, new]), relation.why)
     for memory, gone in found.stale:
-        yield Problem("stale", [memory.name], anomalies.describe(gone))
+        yield Problem("stale", [memory.name], describe(gone))
     for memory in filter(None, map(context.editor.find, store.ledger.held("wrong"))):
         if why := store.ledger.why_held(memory):
             yield Problem("harmful", [memory.name], why)
