@@ -214,6 +214,8 @@ def bundle(engine: Engine) -> transfer.Bundle:
 
 
 def _summary(run: LoggedRun, diff: str) -> RunSummary:
-    first = {change.file: change.action for change in reversed(run.changes)}
+    first = {
+        change.file: change.action for change in reversed(run.changes) if change.action != "list"
+    }
     changes: list[tuple[str, str]] = [(a, file.name) for file, a in reversed(first.items())]
     return RunSummary(run.id, run.time, run.cause, changes, diff)

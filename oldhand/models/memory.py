@@ -111,6 +111,13 @@ class Memory(BaseModel):
         is_said = self.is_learned and self.type in ("feedback", "project")
         return self.type == "user" or (is_said and bool(_FIRST_PERSON.search(self.description)))
 
+    def body_with(self, old_description: str) -> str | None:
+        """If the body opens with that, the body with today's description in its place."""
+        rest = self.body.removeprefix(old_description.rstrip("."))
+        if rest == self.body or rest[:1] not in ("", ".", "\n"):
+            return None
+        return self.description.rstrip(".") + rest if rest else self.description
+
     def has_ended(self, now: datetime | None = None) -> bool:
         return self.until is not None and self.until < (now.date() if now else date.today())
 

@@ -11,6 +11,9 @@ from oldhand.models.memory import Memory
 State = Literal["open", "waiting", "accepted", "rejected", "lapsed"]
 """A doubtful candidate is `waiting`, out of sight, until it is approved."""
 
+ACCEPTED, REJECTED, RETIRED_BY_HAND = "accepted proposal ", "rejected proposal ", "retired by hand"
+"""How the causes of the runs begin in which the user decided something."""
+
 
 class Step(BaseModel):
     action: Literal["create", "revise", "retire", "merge", "rule", "write", "instruct"]
@@ -33,6 +36,8 @@ class Proposal(BaseModel):
     id: int = 0
     state: State = "open"
     time: datetime | None = None
+    lifted: list[tuple[str, str, str]] = []
+    """The holds that its rejection lifted, for `undo`: each memory's key, the kind, and why."""
 
 
 def revising(old: Memory, new: Memory) -> Step:

@@ -18,6 +18,6 @@ class Trace(BaseModel):
     judge: str
     attention: list[str]
     short_circuited: list[str]
-    """Attention that was known already, or too low."""
+    """Attention that earned no search, each with the reason."""
     tools: list[str]
     memories: list[TracedMemory]

@@ -1,12 +1,13 @@
 """The default back end: Markdown files, SQLite and embedded Chroma, all on this machine."""
 
 import itertools
+import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from oldhand.hook import ready
 from oldhand.models.memory import Memory, MemoryType
@@ -16,7 +17,7 @@ from oldhand.store.disk import remove_drafts
 from oldhand.store.files import contents
 from oldhand.store.index.search import Index
 from oldhand.store.journal import schema
-from oldhand.store.journal.changelog import FORGOTTEN, ChangeLog
+from oldhand.store.journal.changelog import FORGOTTEN, Change, ChangeLog
 from oldhand.store.journal.erasure import SqliteEraser
 from oldhand.store.journal.origins import Origins
 from oldhand.store.project import Project, every_project
@@ -49,10 +50,12 @@ class EmbeddedStore(Store):
         if self.changes.has_pending():
             with self._write_lock:
                 self._apply()
+        self._follow_renames()
 
     def refresh(self) -> None:
         self._last_change = self.changes.last_applied()
         self.index.rescan()
+        self._follow_renames()
         self._follow_cues(erased=True)
 
     def glance(self, max_age: float = 0) -> None:
@@ -60,6 +63,7 @@ class EmbeddedStore(Store):
         if erased := any(file.name == FORGOTTEN for file in written):
             self.index.rescan()
         self.index.glance(written, max_age)
+        self._follow_renames()
         self._follow_cues(erased=erased)
 
     @contextmanager
@@ -74,7 +78,7 @@ class EmbeddedStore(Store):
                 self._withdraw_ready_notes()
             with transaction(self._evidence, keep=not dry):
                 yield run
-                self.changes.record(cause, run.changes)
+                self.changes.record(cause, [*run.changes, *self._in_own_tables(run.changes)])
             if dry:
                 return
             if run.changes:
@@ -151,6 +155,25 @@ class EmbeddedStore(Store):
         [by_others] = self._evidence.execute("PRAGMA data_version").fetchone()
         return by_others, self._evidence.total_changes
 
+    def _in_own_tables(self, changes: Sequence[Change]) -> Iterator[Change]:
+        """A person's `MEMORY.md` is changed as part of the run, so that `undo` restores it too."""
+        final = {change.file: change for change in changes}
+        for folder in () if any(c.action == "forget" for c in changes) else self.project.folders:
+            own = [c for file, c in final.items() if c.memory and file.is_relative_to(folder)]
+            table = folder / "MEMORY.md"
+            if own and table not in final:
+                kept = [c.memory for c in own if c.memory and c.after is not None]
+                versions = contents.amended(folder, kept, [change.file for change in own])
+                if versions and versions[0] != versions[1]:
+                    yield Change("list", None, table, *versions)
+
+    def _follow_renames(self) -> None:
+        """Unless another process is writing, which a hook must not wait for."""
+        if renamed := self.index.catalog.renamed:
+            with suppress(Timeout, sqlite3.Error), self._write_lock.acquire(blocking=False):
+                while renamed:
+                    self.follow_rename(*renamed.pop(0))
+
     def _withdraw_ready_notes(self) -> None:
         """Before a run, which may hold back or forget one of them."""
         for file in self.project.state.glob(f"*{ready.PREFIX}*"):
@@ -159,6 +182,7 @@ class EmbeddedStore(Store):
     def _apply(self) -> None:
         changed = self.changes.apply_pending()
         self.index.glance(changed, max_age=1)
+        self._follow_renames()
         self._unlisted += changed
         if len(self.index.catalog.documents) <= _FEW or time.monotonic() > self._list_after:
             self.catch_up()

@@ -12,6 +12,9 @@ import re
 import sqlite3
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, TypeAdapter
 
 from oldhand.errors import OldhandError
 from oldhand.store import git
@@ -21,6 +24,7 @@ from oldhand.text.terms import slug
 CARD = "project.json"
 _FORMAT = 2
 _WORKTREES_KEPT = 50
+_MICROSECOND, _SECOND = 10**3, 10**9
 _ADDRESS = re.compile(
     r"(?:\w[\w+]*://(?:[^/]*@)?([^/:]+)(?::\d*)?|(?:[^/@]*@)?([^/:]+):(?!//))(.*)"
 )
@@ -30,7 +34,7 @@ _ADDRESS = re.compile(
 class Checkout:
     anchor: str
     """The git folder that all its worktrees share; without git, the folder itself."""
-    birth: str
+    birth: Annotated[str, Field(pattern=r"^(\d+:-?\d+)?$")]
     root: str
     remote: str | None = None
     """None on a card of format 1, until the checkout is next opened."""
@@ -56,6 +60,9 @@ class Checkout:
         return next((Path(place) for place in places if Path(place).is_dir()), None)
 
 
+_CHECKOUT = TypeAdapter(Checkout)
+
+
 @dataclass
 class Card:
     state: Path
@@ -69,7 +76,8 @@ class Card:
             if (version := fields.pop("format", 1)) > _FORMAT:
                 raise OldhandError(f"{state / CARD} has format {version} and needs a newer oldhand")
             first_commit, clones = str(fields.pop("first_commit")), fields.pop("clones", [])
-            return cls(state, first_commit, [Checkout(**each) for each in (fields, *clones)])
+            checkouts = [_CHECKOUT.validate_python(c) for c in (fields, *clones)]
+            return cls(state, first_commit, checkouts)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             cause = f"{state / CARD} is damaged ({error}); restore it, or delete it"
             raise OldhandError(cause) from None
@@ -186,12 +194,15 @@ def _is_unchanged(old: Checkout, now: Checkout, card: Card) -> bool:
 
 
 def _has_moved(old: Checkout, now: Checkout, card: Card) -> bool:
-    """A copy is not the checkout while that is still there. An archive keeps whole seconds."""
-    seconds = [checkout.birth.partition(":")[2][:-9] for checkout in (old, now)]
-    if seconds[0] != seconds[1] or (old.birth and birth_of(Path(old.anchor)) == old.birth):
+    """A copy is not the checkout while that is still there."""
+    if not (old.birth and now.birth):
+        is_left = old.birth == now.birth and not Path(old.anchor).exists()
+        return is_left and _has_history(now, card)
+    before, after = (int(checkout.birth.partition(":")[2]) for checkout in (old, now))
+    # Another disk gives it a new inode, and an archive keeps less of its time.
+    is_as_old = abs(before - after) < _MICROSECOND or after == before - before % _SECOND
+    if not is_as_old or birth_of(Path(old.anchor)) == old.birth:
         return False
-    if not now.birth:
-        return not Path(old.anchor).exists() and _has_history(now, card)
     return old.birth == now.birth or _has_history(now, card)
 
 
@@ -239,6 +250,8 @@ def _has_history(now: Checkout, card: Card) -> bool:
 def _is_empty(state: Path) -> bool:
     if any(state.glob("memory/*")) or any(state.glob("server*.json")) or any(state.glob("rules/*")):
         return False
+    if not (state / "journal.sqlite").exists():
+        return True
     try:
         with contextlib.closing(sqlite3.connect(state / "journal.sqlite")) as journal:
             return not journal.execute("SELECT 1 FROM sessions").fetchone()

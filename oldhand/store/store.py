@@ -94,6 +94,13 @@ class Store(ABC):
     def _version(self) -> object:
         """Changes with the evidence."""
 
+    def follow_rename(self, old: str, new: str) -> None:
+        """A memory without an id is known by its type and name, and its record goes with those."""
+        if old not in self.index.catalog.by_key:
+            self.evidence.move(old, new)
+            self.cues.move(old, new)
+            self.injections.move(old, new)
+
     def _follow_cues(self, *, erased: bool = False) -> None:
         self._last_cues, keys = self.cues.written_since(self._last_cues)
         self.index.renew_cues([m.key for m in self.memories if m.cues] + keys if erased else keys)

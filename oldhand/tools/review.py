@@ -3,11 +3,13 @@
 import difflib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 from oldhand.errors import BadMemoryFile, OldhandError
-from oldhand.models.review import Proposal, State, Step
-from oldhand.store.files import memory_file
+from oldhand.models.review import ACCEPTED, REJECTED, Proposal, State, Step
+from oldhand.store.files import contents, memory_file
 from oldhand.store.journal.changelog import Change, LoggedChange, LoggedRun
+from oldhand.store.journal.ledger import HoldKind
 from oldhand.store.store import Store
 from oldhand.text.secrets import REDACTED, redact
 from oldhand.tools.update import Editor, editing
@@ -63,7 +65,7 @@ def unproven_notice(store: Store) -> str:
 
 
 def accept(store: Store, number: int) -> Proposal:
-    with editing(store, f"accepted proposal {number}") as editor:
+    with editing(store, f"{ACCEPTED}{number}") as editor:
         proposal = _undecided(store, number)
         if not editor.can_carry_out(proposal):
             raise OldhandError(f"proposal {number} is about a memory that has changed since")
@@ -74,13 +76,16 @@ def accept(store: Store, number: int) -> Proposal:
 
 def reject(store: Store, number: int) -> Proposal:
     """It is not proposed again, and a memory that was held back meanwhile is injected again."""
-    with editing(store, f"rejected proposal {number}"):
-        proposal = _undecided(store, number)
-        for step in (step for step in proposal.steps if step.action == "retire"):
-            store.ledger.release(step.target, "unproven")
-            if proposal.kind != "unproven":
-                store.ledger.release(step.target, "wrong")
-                store.ledger.release(step.target, "superseded")
+    with editing(store, f"{REJECTED}{number}") as editor:
+        proposal, lifted = _undecided(store, number), list[tuple[str, str, str]]()
+        kinds: list[HoldKind] = ["unproven"]
+        kinds += [] if proposal.kind == "unproven" else ["wrong", "superseded"]
+        for key in (step.target for step in proposal.steps if step.action == "retire"):
+            holds = store.ledger.holds(memory) if (memory := editor.find(key)) else {}
+            lifted += [(key, kind, holds[kind][0]) for kind in kinds if kind in holds]
+            for kind in kinds:
+                store.ledger.release(key, kind)
+        store.proposals.note_lifted(proposal, lifted)
         _settle(store, proposal, "rejected")
     return proposal
 
@@ -92,9 +97,14 @@ def undo(store: Store, number: int | None) -> LoggedRun:
         raise OldhandError(f"there is no run {number}" if number else "there is nothing to undo")
     if any(change.action == "forget" or change.is_erased for change in run.changes):
         raise OldhandError(f"run {run.id} touched a memory that was forgotten, which is for good")
+    if not run.changes and not _decided_in(run, store):
+        raise OldhandError(f"run {run.id} changed no file, and has no decision left to undo")
     with editing(store, f"undo {run.id}") as editor:
         for file, (before, after) in _net(run.changes).items():
             present = file.read_bytes() if file.is_file() else None
+            if contents.is_contents(file.name) and present != after:
+                editor.write_other("list", file, contents.with_lines_back(present, before, after))
+                continue
             if present != after and not _is_but_for_secrets(present, after):
                 raise OldhandError(f"{file} has changed since run {run.id}; nothing was undone")
             _restore(editor, file, before, present, run)
@@ -102,8 +112,26 @@ def undo(store: Store, number: int | None) -> LoggedRun:
             if sayings := store.evidence.sayings(key):
                 store.proposals.react(key, sayings[0].signs, liked=False)
         _lift_holds_of(run, store)
+        _reopen(run, store, editor)
         ask_about_unproven(store, editor)
     return run
+
+
+def _decided_in(run: LoggedRun, store: Store) -> Proposal | None:
+    """If that decision still stands."""
+    for opening, state in ((ACCEPTED, "accepted"), (REJECTED, "rejected")):
+        if run.cause.startswith(opening):
+            proposal = store.proposals.get(int(run.cause.removeprefix(opening)))
+            return proposal if proposal and proposal.state == state else None
+    return None
+
+
+def _reopen(run: LoggedRun, store: Store, editor: Editor) -> None:
+    if proposal := _decided_in(run, store):
+        store.proposals.reopen(proposal)
+        for key, kind, why in proposal.lifted if proposal.state == "rejected" else ():
+            if memory := editor.find(key):
+                store.ledger.hold(memory, cast(HoldKind, kind), why)
 
 
 def _lift_holds_of(run: LoggedRun, store: Store) -> None:
@@ -117,7 +145,7 @@ def _lift_holds_of(run: LoggedRun, store: Store) -> None:
 
 def diff(changes: Sequence[Change | LoggedChange]) -> str:
     parts: list[str] = []
-    for file, versions in _net(changes).items():
+    for file, versions in _net([c for c in changes if c.action != "list"]).items():
         old, new = (_lines(version) for version in versions)
         names = [str(file) if version is not None else "/dev/null" for version in versions]
         parts += difflib.unified_diff(old, new, names[0], names[1], lineterm="")
@@ -143,7 +171,7 @@ def _restore(
     editor: Editor, file: Path, before: bytes | None, after: bytes | None, run: LoggedRun
 ) -> None:
     if not any(change.memory for change in run.changes if change.file == file):
-        editor.write_other("undo", file, before)
+        editor.write_other("list" if contents.is_contents(file.name) else "undo", file, before)
     elif content := before or after:
         editor.changes.append(Change("undo", memory_file.parse(content, file), file, after, before))
 

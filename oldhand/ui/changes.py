@@ -22,13 +22,23 @@ def to_review(store: Store, limit: int) -> dict[str, object]:
                 "id": run.id,
                 "time": run.time.timestamp(),
                 "cause": run.cause,
-                "files": list(dict.fromkeys(change.file.name for change in run.changes)),
+                "files": list(
+                    dict.fromkeys(c.file.name for c in run.changes if c.action != "list")
+                ),
                 "is_undone": f"undo {run.id}" in undone,
                 "is_final": any(c.action == "forget" or c.is_erased for c in run.changes),
+                "is_empty_undo": not run.changes and run.cause.startswith("undo "),
             }
             for run in runs[:limit]
         ],
     }
+
+
+def stamp(store: Store) -> list[int]:
+    """Changes with all that `to_review` shows, and takes no lock."""
+    query = """SELECT (SELECT coalesce(max(id), 0) FROM runs), coalesce(sum(id), 0), count(*)
+               FROM proposals WHERE state IN ('open', 'waiting')"""
+    return [int(number) for number in store.evidence_database.execute(query).fetchone()]
 
 
 def diff_of(store: Store, number: int) -> str:

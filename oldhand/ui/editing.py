@@ -1,9 +1,8 @@
 """A person's changes to a memory. Each is a run in the change log, and so can be undone."""
 
-import codecs
-
 from oldhand.errors import BadMemoryFile, OldhandError
 from oldhand.models.memory import Memory
+from oldhand.models.review import RETIRED_BY_HAND
 from oldhand.store.files import memory_file
 from oldhand.store.store import Store
 from oldhand.text.secrets import redact
@@ -18,16 +17,16 @@ def save(store: Store, ref: str, version: str, text: str) -> dict[str, object]:
         assert memory.file
         present, typed = _as_shown(editor, memory, version), clean(text)
         kept = redact(typed)
-        if (content := _encoded_like(present, kept)) != present:
+        if (content := _like(present, kept)) != present:
             try:
-                memory = editor.write("amend", memory.file, content)
+                memory = editor.write("amend", memory.file, _in_step(memory, content))
             except BadMemoryFile as error:
                 raise OldhandError(f"not saved: line {error.line}: {error}") from None
     return {"ref": refs.ref_of(store, memory), "redacted": kept != typed}
 
 
 def retire(store: Store, ref: str, version: str) -> dict[str, object]:
-    with editing(store, "retired by hand") as editor:
+    with editing(store, RETIRED_BY_HAND) as editor:
         memory = refs.find(store, ref)
         _as_shown(editor, memory, version)
         editor.retire(memory)
@@ -42,15 +41,19 @@ def _as_shown(editor: Editor, memory: Memory, version: str) -> bytes:
     return content
 
 
-def _encoded_like(present: bytes, text: str) -> bytes:
+def _like(present: bytes, text: str) -> bytes:
     """A browser's text box knows nothing of the file's encoding and line endings."""
     if "\r\n" in memory_file.decode(present):
         text = text.replace("\n", "\r\n")
-    for mark, encoding in (
-        (codecs.BOM_UTF8, "utf-8"),
-        (codecs.BOM_UTF16_LE, "utf-16-le"),
-        (codecs.BOM_UTF16_BE, "utf-16-be"),
-    ):
-        if present.startswith(mark):
-            return mark + text.encode(encoding)
-    return text.encode()
+    return memory_file.encode_like(present, text)
+
+
+def _in_step(old: Memory, content: bytes) -> bytes:
+    """A body that opened with the description follows it, or the old words would still be told."""
+    assert old.file
+    new = memory_file.parse(content, old.file)
+    is_alone = new.description != old.description and new.body == old.body
+    body = new.body_with(old.description) if is_alone else None
+    return (
+        memory_file.amend(content, new, new.model_copy(update={"body": body})) if body else content
+    )

@@ -1,22 +1,25 @@
 """The memories, as the page lists and shows them."""
 
+import re
 from collections.abc import Sequence
 
 from oldhand.models.memory import MEMORY_TYPES, Memory
+from oldhand.rules.book import RuleBook
 from oldhand.store.files import memory_file
+from oldhand.store.index.topics import Topic
 from oldhand.store.store import Store
 from oldhand.tools import recall, review
 from oldhand.ui import refs
 
 _BY_STEMS = 30
 _SHOWN = 20
+_SUMMED_UP = re.compile(r"session (.+), [\d-]+$")
 
 
 def listing(store: Store, query: str, topic: str, limit: int) -> dict[str, object]:
-    branch = store.index.topics.find(topic)
-    found = sorted(
-        branch.members if branch else [], key=lambda m: (MEMORY_TYPES.index(m.type), m.name)
-    )
+    branch = _branch(store, topic)
+    members = (m for m in (branch.members if branch else []) if m.key not in store.kept_elsewhere)
+    found = sorted(members, key=lambda m: (MEMORY_TYPES.index(m.type), m.name))
     if query.strip():
         found = _matching(store, query, found)
     return {
@@ -27,7 +30,7 @@ def listing(store: Store, query: str, topic: str, limit: int) -> dict[str, objec
 
 
 def subtopics(store: Store, topic: str) -> list[dict[str, object]]:
-    branch = store.index.topics.find(topic)
+    branch = _branch(store, topic)
     return [
         {
             "name": child.name,
@@ -39,13 +42,20 @@ def subtopics(store: Store, topic: str) -> list[dict[str, object]]:
     ]
 
 
-def details(store: Store, ref: str) -> dict[str, object]:
+def details(store: Store, ref: str, rules: RuleBook) -> dict[str, object]:
     memory, evidence = refs.find(store, ref), store.evidence
     assert memory.file
     key, content = memory.key, memory.file.read_bytes()
+    file = None if memory.id else memory.file  # its key has changed with each new name
     return {
         **_summary(store, memory),
         **memory.model_dump(mode="json", include={"body", "source", "scope", "use_case"}),
+        "told_as": _told_as(memory, store, rules),
+        "session": next(iter(_SUMMED_UP.findall(memory.source)), "") * (memory.type == "task"),
+        "triggers": memory.called_by.model_dump(),
+        "cues": memory.cues and memory.cues.model_dump(include={"moments", "when"}),
+        "check": memory.checked_by and memory.checked_by.model_dump(exclude_defaults=True),
+        "conduct": store.cues.conduct_of(key)._asdict(),
         "file": str(memory.file),
         "is_shared": store.is_shared or store.project.is_teams(memory.file),
         "text": memory_file.decode(content).replace("\r\n", "\n"),
@@ -63,10 +73,24 @@ def details(store: Store, ref: str) -> dict[str, object]:
                 "action": own[0].action,
                 "diff": review.diff(own),
             }
-            for run in store.changes.runs(_SHOWN, key)
-            if (own := [change for change in run.changes if change.memory == key])
+            for run in store.changes.runs(_SHOWN, key, file)
+            if (own := [c for c in run.changes if c.memory == key or c.file == file])
         ],
     }
+
+
+def _branch(store: Store, topic: str) -> Topic | None:
+    return store.index.subjects.find(topic) or store.index.topics.find(topic)
+
+
+def _told_as(memory: Memory, store: Store, rules: RuleBook) -> str:
+    from oldhand.agents.recall.judges.questions import Candidate
+    from oldhand.agents.recall.notes.wording import as_edited, note_for
+
+    if memory.type == "task":
+        return ""
+    candidate = Candidate(memory=as_edited(memory, store), cue="common")
+    return note_for(candidate, store.whereabouts(memory), rules.recall)
 
 
 def _summary(store: Store, memory: Memory) -> dict[str, object]:

@@ -13,11 +13,11 @@ from oldhand.ui import refs
 
 PAGE = 100
 _PREVIEW_CHARACTERS = 1_500
-_PREVIEW_FILES = 10
+_PREVIEW_FILES = _WORDS_SEARCHED = 10
 
 
-def listing(store: Store, limit: int) -> dict[str, object]:
-    rows = store.figures.latest_sessions(limit + 1)
+def listing(store: Store, limit: int, query: str) -> dict[str, object]:
+    rows = store.figures.latest_sessions(limit + 1, query.split()[:_WORDS_SEARCHED])
     return {
         "sessions": [
             {**_summary(store, row), "told": len(store.injections.told(row.name))}

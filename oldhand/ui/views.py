@@ -1,10 +1,12 @@
 """What the page shows and does, as operations: for a connected project, the server answers."""
 
+from dataclasses import asdict
 from typing import Any
 
 from oldhand.engine.core import Engine
 from oldhand.engine.operations import Count
 from oldhand.engine.registry import operation
+from oldhand.engine.stats.waiting import waiting
 from oldhand.ui import changes, editing, memories, sessions
 
 
@@ -25,7 +27,7 @@ def page_topics(engine: Engine, topic: str) -> Any:
 
 @operation()
 def page_memory(engine: Engine, ref: str) -> Any:
-    return memories.details(engine.store, ref)
+    return memories.details(engine.store, ref, engine.rules)
 
 
 @operation(writes=True)
@@ -40,8 +42,8 @@ def page_retire(engine: Engine, ref: str, version: str) -> Any:
 
 # A session's words are for those who may add sessions, so a read-only token is refused.
 @operation(writes=True)
-def page_sessions(engine: Engine, limit: Count) -> Any:
-    return sessions.listing(engine.store, limit)
+def page_sessions(engine: Engine, limit: Count, query: str = "") -> Any:
+    return sessions.listing(engine.store, limit, query)
 
 
 @operation(writes=True)
@@ -56,7 +58,12 @@ def page_event(engine: Engine, name: str, number: Count) -> Any:
 
 @operation()
 def page_review(engine: Engine, limit: Count) -> Any:
-    return changes.to_review(engine.store, limit)
+    return {**changes.to_review(engine.store, limit), "for_a_model": asdict(waiting(engine))}
+
+
+@operation()
+def page_review_stamp(engine: Engine) -> list[int]:
+    return [*changes.stamp(engine.store), *engine.store.figures.unread_by_model()]
 
 
 @operation()

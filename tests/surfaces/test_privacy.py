@@ -119,3 +119,26 @@ def test_a_holdout_withholds_from_its_share_and_still_learns(repo, monkeypatch, 
         told = [bool(memory.observe(session()[1])) for _ in range(80)]
         assert 15 < sum(told) < 65
         assert all(memory.observe(session(run("make wipe"))[2]).hold for _ in range(20))
+
+
+def test_retention_and_forgetting_reach_idle_and_deleted_projects(cli, home, tmp_path):
+    rule = "I prefer kingfisher blue diagrams in all my projects"
+    histories = {
+        "idle": session(run("ls", "heron")),
+        "unread": session(run("ls", "heron")),
+        "gone": said(rule),
+        "quoting": session(say(f"You once said: {rule}")),
+    }
+    for name, events in histories.items():
+        (tmp_path / name).mkdir()
+        cli("ingest", *["--no-reflect"] * (name == "unread"), input=events, cwd=tmp_path / name)
+    for name in ("idle", "unread"):
+        [journal] = home.glob(f"projects/{name}-*/journal.sqlite")
+        with closing(sqlite3.connect(journal, isolation_level=None)) as database:
+            database.execute("UPDATE sessions SET last_seen = last_seen - 91 * 86400")
+    (tmp_path / "gone").rmdir()
+    cli("reflect")
+    assert holding("heron", home) == [] and holding("kingfisher", home)
+    [file] = home.glob("user/user_*.md")
+    assert "2 sessions in your other" in cli("forget", file.name, "--everywhere").stderr
+    assert holding("kingfish", home) == []

@@ -119,7 +119,6 @@ def test_topics_narrow_the_list_and_holds_are_explained(team, store, page, addre
     store.refresh()
     store.ledger.hold(store.index.catalog.by_key["project:keys"], "stale", "sign.sh is gone")
     page.goto(address)
-    press(page, page.get_by_text("Topics"))
     press(page, page.get_by_role("button", name="deploy"))
     press(page, page.get_by_role("button", name="signing"))
     expect(page.get_by_text("1 memory in deploy/signing")).to_be_visible()
@@ -218,7 +217,7 @@ def test_proposals_are_accepted_rejected_and_undone(team, store, page, address):
     press(page, button(drop, "Accept"))
     expect(page.get_by_text("Nothing to decide")).to_be_visible()
     assert not file.exists()
-    press(page, button(page, "Undo run 1"))
+    press(page, button(page, "Undo run 2"))
     expect(page.get_by_text("undone")).to_be_visible()
     assert file.exists() and store.proposals.get(2).state == "rejected"
 

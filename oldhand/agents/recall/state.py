@@ -84,6 +84,8 @@ class Cues:
     candidates: list[Candidate]
     reserved: float = 0
     """The tokens that priming is to leave for common traps."""
+    known: Sequence[str] = ()
+    """The keys of the memories whose errors it shows, and that were already told."""
 
 
 class Weighed(NamedTuple):

@@ -63,9 +63,7 @@ def _named(name: str, settings: Settings) -> identity.Card:
     ]
     if len(found) != 1:
         names = ", ".join(card.state.name for card in found)
-        cause = (
-            f"{names} have all been at {path}" if found else f"no project {name!r}"
-        )
+        cause = f"{names} have all been at {path}" if found else f"no project {name!r}"
         raise OldhandError(f"{cause}; give a name that `oldhand projects` lists")
     return found[0]
 

@@ -32,7 +32,7 @@ def _lines(traces: Sequence[Trace], names: Mapping[str, str]) -> Iterator[str]:
     for trace in traces:
         yield f"\n#{trace.number} {trace.kind}: {trace.about}  [{trace.judge}]"
         yield from (f"  attention  {item}" for item in trace.attention)
-        yield from (f"  no search  {item} (known, or too low)" for item in trace.short_circuited)
+        yield from (f"  no search  {item}" for item in trace.short_circuited)
         yield from (f"  tool       {search}" for search in trace.tools)
         for memory in sorted(trace.memories, key=lambda memory: not memory.injected):
             label = "INJECTED" if memory.injected else "left out"

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from oldhand.errors import BadMemoryFile
 from oldhand.models.memory import MEMORY_TYPES, Memory
 from oldhand.store.disk import read_plain, write_atomically
-from oldhand.store.files.memory_file import MAX_FILE_BYTES, decode
+from oldhand.store.files.memory_file import MAX_FILE_BYTES, decode, encode_like
 from oldhand.text.trim import shorten
 
 MAX_LINES = 199
@@ -26,13 +26,9 @@ def is_contents(name: str) -> bool:
 def update(folder: Path, memories: Sequence[Memory], changed: Sequence[Path] = ()) -> None:
     """Rewrite a table that we wrote. In a person's own, touch only the changed files' lines."""
     path = folder / "MEMORY.md"
-    try:
-        present = decode(_content(path, MAX_FILE_BYTES))
-    except BadMemoryFile:
-        return
-    if present.strip() and MARK not in present and "\n>>>>>>> " not in present:
-        if (amended := _amend(present, folder, memories, changed)) != present:
-            write_atomically(path, amended.encode())
+    if versions := amended(folder, memories, changed):
+        if versions[0] != versions[1]:
+            write_atomically(path, versions[1])
         return
 
     pages = _pages(folder, memories)
@@ -44,6 +40,39 @@ def update(folder: Path, memories: Sequence[Memory], changed: Sequence[Path] = (
             page.unlink(missing_ok=True)
         elif _content(page, len(pages[name])) != pages[name]:
             write_atomically(page, pages[name])
+
+
+def amended(
+    folder: Path, memories: Sequence[Memory], changed: Sequence[Path]
+) -> tuple[bytes, bytes] | None:
+    """A person's own table, as it is and as it is to be. None if the table is ours."""
+    content = _content(folder / "MEMORY.md", MAX_FILE_BYTES)
+    try:
+        present = decode(content)
+    except BadMemoryFile:
+        return content, content
+    if not present.strip() or MARK in present or "\n>>>>>>> " in present:
+        return None
+    return content, encode_like(content, _amend(present, folder, memories, changed))
+
+
+def with_lines_back(
+    present: bytes | None, before: bytes | None, after: bytes | None
+) -> bytes | None:
+    """A table that has changed since, with each line that was taken out where it stood."""
+    try:
+        now, old, new = (decode(v or b"").splitlines(True) for v in (present, before, after))
+    except BadMemoryFile:
+        return present
+    for at, line in enumerate(old):
+        if line not in new and line not in now:
+            above = next((each for each in reversed(old[:at]) if now.count(each) == 1), None)
+            place = now.index(above) + 1 if above else 0
+            blanks = old[old.index(above) + 1 if above else 0 : at]
+            while blanks and now[place : place + 1] == [blanks.pop(0)]:
+                place += 1
+            now.insert(place, line if line.endswith("\n") else f"{line}\n")
+    return present and encode_like(present, "".join(now))
 
 
 def _content(page: Path, limit: int) -> bytes:

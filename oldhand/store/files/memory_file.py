@@ -84,12 +84,6 @@ def amend(content: bytes, old: Memory, new: Memory) -> bytes:
     return encode_like(content, text)
 
 
-def encode_like(content: bytes, text: str) -> bytes:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return text.encode("utf-16")
-    return text.encode("utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8")
-
-
 def read(path: Path) -> Memory:
     return parse(read_plain(path, MAX_FILE_BYTES), path)
 
@@ -157,6 +151,18 @@ def decode(content: bytes) -> str:
     if "\0" in text:
         raise BadMemoryFile("it holds NUL bytes; save it as UTF-8", _line_at(text, text.find("\0")))
     return text
+
+
+def encode_like(present: bytes, text: str) -> bytes:
+    """With the same byte order mark."""
+    for mark, encoding in (
+        (codecs.BOM_UTF8, "utf-8"),
+        (codecs.BOM_UTF16_LE, "utf-16-le"),
+        (codecs.BOM_UTF16_BE, "utf-16-be"),
+    ):
+        if present.startswith(mark):
+            return mark + text.encode(encoding, errors="replace")
+    return text.encode(errors="replace")
 
 
 def _dumped(fields: Mapping[str, Any]) -> str:

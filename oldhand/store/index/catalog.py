@@ -59,6 +59,8 @@ class Catalog:
         self.searchable_tasks: set[str] = set()
         self.changed: set[int] = set()
         """Documents that came or went, until the vectors have taken note."""
+        self.renamed: list[tuple[str, str]] = []
+        """The old and the new key of files that were edited so, until the store has taken note."""
         self._entries: dict[str, tuple[int, Memory]] = {}
         self._copies: dict[int | str, list[Memory]] = {}
         self._cued: dict[str, Memory] = {}
@@ -199,7 +201,9 @@ class Catalog:
         parsed = self._parse(file) if stamp else None
         parsed = parsed and parsed.model_copy(update={"cues": self._cues_of(parsed)})
         with transaction(self._database):
-            self._remove(key)
+            old = self._remove(key)
+            if old and parsed and old.key != parsed.key and not (old.id or parsed.id):
+                self.renamed.append((old.key, parsed.key))
             return (self._store(key, stamp, parsed), parsed) if parsed else None
 
     def _parse(self, file: Path) -> Memory | None:
@@ -224,11 +228,14 @@ class Catalog:
         )
         return document
 
-    def _remove(self, path: bytes) -> None:
+    def _remove(self, path: bytes) -> Memory | None:
         query = "DELETE FROM files WHERE path = ? RETURNING document, memory"
         for document, stored in self._database.execute(query, (path,)).fetchall():
+            memory = Memory.model_validate_json(stored)
             if not self._is_held(document):
-                self.text.remove(document, Memory.model_validate_json(stored))
+                self.text.remove(document, memory)
+            return memory
+        return None
 
     def _is_held(self, document: int) -> bool:
         query = "SELECT 1 FROM files WHERE document = ?"

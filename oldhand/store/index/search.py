@@ -54,7 +54,7 @@ class Index:
         self._database: sqlite3.Connection | None = None
         self._loader: VectorLoader | None = None
         self._upkeep: Iterator[None] | None = None
-        self._topics = Topic((), [])
+        self._topics = self._subjects = Topic((), [])
         self._rebuilding(self._open)
 
     @property
@@ -107,6 +107,12 @@ class Index:
         if self._topics.members is not self.catalog.memories:
             self._topics = Topic((), self.catalog.memories)
         return self._topics
+
+    @property
+    def subjects(self) -> Topic:
+        if self._subjects.members is not self.catalog.memories:
+            self._subjects = Topic((), self.catalog.memories, by_subject=True)
+        return self._subjects
 
     def search(
         self, query: str, limit: int, tasks: bool | None, *, wide: bool = False

@@ -23,8 +23,11 @@ _WIDEST_SHARE = 0.7
 class Topic:
     """A memory's place is its `topic` field, then its `scope`, then the words of its title."""
 
-    def __init__(self, path: tuple[str, ...], members: Sequence[Memory]) -> None:
-        self.path = path
+    def __init__(
+        self, path: tuple[str, ...], members: Sequence[Memory], *, by_subject: bool = False
+    ) -> None:
+        """`by_subject` is for people: past tasks lie among the rest, and small groups count."""
+        self.path, self._by_subject = path, by_subject
         self.members = members
 
     @property
@@ -41,14 +44,17 @@ class Topic:
         groups: dict[str, list[Memory]] = defaultdict(list)
         rest: list[Memory] = []
         for memory in self.members:
-            declared = _declared(memory)
+            declared = _subject(memory) if self._by_subject else _declared(memory)
             is_below = len(declared) > len(self.path) and declared[: len(self.path)] == self.path
             (groups[declared[len(self.path)]] if is_below else rest).append(memory)
-        if len(rest) > _LEAF:
+        if len(rest) > (2 if self._by_subject and not self.path else _LEAF):
             for label, members in self._by_words(rest).items():
                 groups[label] += members
         ordered = sorted(groups.items(), key=lambda g: (g[0] == _OTHER, -len(g[1]), g[0]))
-        return [Topic((*self.path, label), members) for label, members in ordered]
+        return [
+            Topic((*self.path, label), members, by_subject=self._by_subject)
+            for label, members in ordered
+        ]
 
     @property
     def memories(self) -> list[Memory]:
@@ -92,6 +98,12 @@ def _declared(memory: Memory) -> tuple[str, ...]:
     place = (memory.topic or memory.scope).casefold().split("/")
     labels = tuple(label.strip() for label in place if label.strip())
     return (PAST_TASKS, *labels) if memory.type == "task" else labels
+
+
+def _subject(memory: Memory) -> tuple[str, ...]:
+    """A folder's own name says more than `src` does."""
+    labels = _declared(memory)[memory.type == "task" :]
+    return labels if memory.topic else labels[-1:]
 
 
 def _title_words(memory: Memory) -> dict[str, str]:

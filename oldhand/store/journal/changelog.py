@@ -9,15 +9,19 @@ from pathlib import Path
 from typing import Literal
 
 from oldhand.models.memory import Memory
+from oldhand.models.review import ACCEPTED, REJECTED
 from oldhand.store.database import Database
 from oldhand.store.disk import write_atomically
 
-Action = Literal["create", "revise", "amend", "retire", "share", "forget", "rule", "undo"]
-"""oldhand revises its own files, and amends a person's."""
+Action = Literal["create", "revise", "amend", "retire", "share", "forget", "rule", "undo", "list"]
+"""oldhand revises its own files, and amends a person's. It lists memories in a person's own table
+of contents."""
 FORGOTTEN = "(forgotten)"
 """In place of the name of a file that was erased."""
 SWEEP = "secrets taken out"
 """The cause of a run that `undo` passes over: its earlier versions lose their secrets too."""
+
+_DECISIONS = (ACCEPTED, REJECTED, "undo ")
 
 _log = logging.getLogger(__name__)
 
@@ -59,7 +63,8 @@ class ChangeLog:
         self._state = state
 
     def record(self, cause: str, changes: Sequence[Change]) -> None:
-        if not changes:
+        """A run without changes is kept only if it was a decision, which can be undone."""
+        if not (changes or cause.startswith(_DECISIONS)):
             return
         [(run,)] = self._database.execute(
             "INSERT INTO runs (time, cause) VALUES (?, ?) RETURNING id", (time.time(), cause)
@@ -105,6 +110,11 @@ class ChangeLog:
                 self._database.execute(
                     "UPDATE changes SET before = NULL, after = NULL WHERE memory = ?", (memory,)
                 )
+                self._database.execute(
+                    """DELETE FROM changes WHERE action = 'list' AND applied
+                       AND (instr(before, ?1) > 0 OR instr(after, ?1) > 0)""",
+                    (file.name.encode(errors="replace"),),
+                )
         return [self._state / row[4] for row in pending]
 
     def last_applied(self) -> int:
@@ -128,6 +138,13 @@ class ChangeLog:
         action, after = self._database.execute(query, (memory,)).fetchone() or ("", None)
         return after if action in ("create", "revise") else None
 
+    def last_of_ours(self, memory: str) -> bytes | None:
+        """As oldhand last worded it, whatever a person has done to it since."""
+        query = """SELECT after FROM changes WHERE memory = ? AND action IN ('create', 'revise')
+                   ORDER BY id DESC LIMIT 1"""
+        content: bytes | None = (self._database.execute(query, (memory,)).fetchone() or [None])[0]
+        return content
+
     def versions(self, memory: str) -> list[bytes | None]:
         """Oldest first; None where it was removed."""
         query = "SELECT after FROM changes WHERE memory = ? ORDER BY id"
@@ -142,11 +159,24 @@ class ChangeLog:
         query = "SELECT 1 FROM changes WHERE memory = ?"
         return bool(self._database.execute(query, (memory,)).fetchone())
 
-    def runs(self, limit: int, memory: str | None = None) -> list[LoggedRun]:
-        """Newest first; all, or those that touched one memory."""
-        touching = "WHERE id IN (SELECT run FROM changes WHERE memory = ?2)" if memory else ""
-        query = f"SELECT id FROM runs {touching} ORDER BY id DESC LIMIT ?1"
-        numbers = self._database.execute(query, (limit, memory) if memory else (limit,)).fetchall()
+    def removed(self) -> list[tuple[str, Path, bytes]]:
+        """Each memory whose last change removed it: that run's cause, the file and its content."""
+        rows = self._database.execute(
+            """SELECT cause, file, before FROM changes AS last JOIN runs ON runs.id = run
+               WHERE action IN ('retire', 'undo') AND memory != '' AND after IS NULL
+               AND before IS NOT NULL
+               AND last.id = (SELECT max(id) FROM changes WHERE memory = last.memory)"""
+        )
+        return [(cause, self._state / file, before) for cause, file, before in rows]
+
+    def runs(
+        self, limit: int, memory: str | None = None, file: Path | None = None
+    ) -> list[LoggedRun]:
+        """Newest first; all, or those that touched one memory, or its file under another name."""
+        touching = "WHERE id IN (SELECT run FROM changes WHERE memory = ?2 OR file = ?3)"
+        query = f"SELECT id FROM runs {touching if memory else ''} ORDER BY id DESC LIMIT ?1"
+        values = (limit, memory, self._stored(file) if file else "") if memory else (limit,)
+        numbers = self._database.execute(query, values).fetchall()
         return [run for (number,) in numbers if (run := self.run(number))]
 
     def run(self, number: int) -> LoggedRun | None:
@@ -156,7 +186,7 @@ class ChangeLog:
             LoggedChange(action, memory, self._state / file, before, after)
             for action, memory, file, before, after in self._database.execute(query, (number,))
         ]
-        if not (found and changes):
+        if not (found and (changes or found[2].startswith(_DECISIONS))):
             return None
         return LoggedRun(number, datetime.fromtimestamp(found[1], UTC), found[2], changes)
 

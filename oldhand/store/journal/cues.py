@@ -70,6 +70,13 @@ class CueTable:
         """They were found by a check that proved wrong."""
         self._database.execute("DELETE FROM conduct WHERE memory = ?", (memory,))
 
+    def move(self, source: str, target: str) -> None:
+        self.forget_breaches(target)
+        self._database.execute("UPDATE conduct SET memory = ? WHERE memory = ?", (target, source))
+        if cues := self.latest(source):
+            self.keep(target, cues)
+            self.erase(source)
+
     def erase(self, memory: str) -> None:
         self.forget_breaches(memory)
         self._database.execute("DELETE FROM cues WHERE memory = ?", (memory,))

@@ -77,6 +77,9 @@ class Eraser(ABC):
             # A file's name, and a hand-written memory's key, are made of its words.
             query = "UPDATE changes SET file = ?1, memory = ?1 WHERE memory = ?2 AND applied"
             evidence.execute(query, (FORGOTTEN, key))
+            query = """DELETE FROM changes WHERE applied AND action = 'list'
+                       AND (instr(before, ?1) > 0 OR instr(after, ?1) > 0)"""
+            evidence.executemany(query, [(phrase.encode(),) for phrase in phrases])
             query = """SELECT id, memory FROM changes
                        WHERE applied AND (instr(before, ?1) > 0 OR instr(after, ?1) > 0)"""
             quoting = [row for p in phrases for row in evidence.execute(query, (p.encode(),))]

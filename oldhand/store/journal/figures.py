@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -74,10 +74,16 @@ class Figures:
         )
         return unread, passed_over
 
-    def latest_sessions(self, limit: int) -> list[SessionRow]:
-        """The most recently active first."""
-        latest = "SELECT rowid FROM sessions ORDER BY last_seen DESC LIMIT ?"
-        return self._sessions(f"WHERE rowid IN ({latest}) ORDER BY last_seen DESC", limit)
+    def latest_sessions(self, limit: int, words: Sequence[str] = ()) -> list[SessionRow]:
+        """The most recently active first; of those with all these words, in name or events."""
+        has_word = """(instr(lower(name), ?) > 0 OR EXISTS (
+            SELECT 1 FROM events WHERE session = name AND instr(lower(event), ?) > 0))"""
+        condition = " AND ".join(["TRUE", *[has_word] * len(words)])
+        # SQLite lowers only ASCII.
+        lowered = ["".join(c.lower() if c.isascii() else c for c in word) for word in words]
+        values = [v for w in lowered for v in (w, json.dumps(w, ensure_ascii=False)[1:-1])]
+        latest = f"SELECT rowid FROM sessions WHERE {condition} ORDER BY last_seen DESC LIMIT ?"
+        return self._sessions(f"WHERE rowid IN ({latest}) ORDER BY last_seen DESC", *values, limit)
 
     def session(self, name: str) -> SessionRow | None:
         return next(iter(self._sessions("WHERE name = ?", name)), None)

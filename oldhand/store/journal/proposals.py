@@ -38,6 +38,17 @@ class Proposals:
     def settle(self, proposal: Proposal, state: State) -> None:
         self._database.execute("UPDATE proposals SET state = ? WHERE id = ?", (state, proposal.id))
 
+    def note_lifted(self, proposal: Proposal, lifted: list[tuple[str, str, str]]) -> None:
+        made = self._as_made(proposal.id).model_copy(update={"lifted": lifted})
+        query = "UPDATE proposals SET proposal = ? WHERE id = ?"
+        self._database.execute(query, (made.model_dump_json(), proposal.id))
+
+    def reopen(self, proposal: Proposal) -> None:
+        """As it was made: open, or waiting. What the decision said of the user's taste goes."""
+        self.settle(proposal, self._as_made(proposal.id).state)
+        keys = [(step.memory.key,) for step in proposal.steps if step.memory]
+        self._database.executemany("DELETE FROM reactions WHERE memory = ?", keys)
+
     def last_open(self) -> int:
         query = "SELECT max(id) FROM proposals WHERE state = 'open'"
         return int(self._database.execute(query).fetchone()[0] or 0)
@@ -73,6 +84,10 @@ class Proposals:
             "SELECT sign, liked, example FROM reactions WHERE time > ? ORDER BY time", (since,)
         )
         return [(sign, bool(liked), example) for sign, liked, example in rows]
+
+    def _as_made(self, number: int) -> Proposal:
+        [(text,)] = self._database.execute("SELECT proposal FROM proposals WHERE id = ?", (number,))
+        return Proposal.model_validate_json(text)
 
     def _select(self, condition: str, *values: object) -> list[Proposal]:
         query = f"SELECT id, time, state, proposal FROM proposals WHERE {condition}"

@@ -91,7 +91,11 @@ class FleetStore(Store):
                 for write in run.afterwards:
                     write()
                 self.database.execute("UPDATE state SET version = version + 1")
+        self.index.catalog.renamed.clear()  # those were other runs'
         self.glance()
+        while self.index.catalog.renamed:
+            self.follow_rename(*self.index.catalog.renamed.pop(0))
+            self.database.execute("UPDATE state SET version = version + 1")
 
     @contextmanager
     def turn_of(self, session: str) -> Iterator[None]:

@@ -5,6 +5,7 @@ export function takeToken() {
   const given = new URLSearchParams(location.hash.slice(1)).get("token");
   if (!given) return;
   sessionStorage.setItem("token", given);
+  sessionStorage.removeItem("project");
   history.replaceState(null, "", "#memories");
 }
 
@@ -13,7 +14,8 @@ async function request(method, route, query, body) {
     Authorization: `Bearer ${encodeURIComponent(sessionStorage.getItem("token"))}`,
     "Content-Type": "application/json",
   };
-  const response = await fetch(`api/${route}?${new URLSearchParams(query)}`, {
+  const project = sessionStorage.getItem("project") ?? "";
+  const response = await fetch(`api/${route}?${new URLSearchParams({ ...query, project })}`, {
     method,
     headers,
     body: JSON.stringify(body),
@@ -28,6 +30,16 @@ async function request(method, route, query, body) {
 
 export const get = (route, query = {}) => request("GET", route, query);
 export const post = (route, query, body) => request("POST", route, query, body);
+
+/** Calls `use` only with an answer that differs from the last, so that a poll disturbs nothing. */
+export function ifChanged(use) {
+  let last;
+  return (answer, ...more) => {
+    const now = JSON.stringify([answer, more]);
+    if (now !== last) use(answer, ...more);
+    last = now;
+  };
+}
 
 /** A `get` whose answer, or failure, counts only if nothing newer has been asked meanwhile. */
 export function latestOnly() {

@@ -2,9 +2,9 @@
 
 import { get, post } from "./api.js";
 import { fill, h } from "./dom.js";
-import { announce, button, prose } from "./parts.js";
+import { announce, button, decision, prose } from "./parts.js";
 
-export function editor({ ref, text, version }, onDone) {
+export function editor({ ref, text, version, type, is_apart }, onDone) {
   const box = h("textarea", { "aria-label": "The file's text", spellcheck: "false", rows: 18 });
   box.value = text;
   const opened = box.value;
@@ -18,7 +18,7 @@ export function editor({ ref, text, version }, onDone) {
       return explain(error);
     }
     const caveat = saved.redacted ? ", with what looked like a secret redacted" : "";
-    announce(`Saved${caveat}. Review can undo it.`);
+    announce(`Saved${caveat}. ${is_apart ? "`oldhand undo --local`" : "Review"} can undo it.`);
     await onDone(saved.ref);
   }
 
@@ -36,10 +36,9 @@ export function editor({ ref, text, version }, onDone) {
   box.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) save();
   });
-  const actions = h("div.line", button("Save", save, "primary"), button("Cancel", () => onDone(ref)));
-  return {
-    element: h("div.editor", box, actions, problem),
-    focus: () => box.focus(),
-    isChanged: () => box.value !== opened,
-  };
+  const isChanged = () => box.value !== opened;
+  const cancel = () => (!isChanged() || confirm("Discard your changes?")) && onDone(ref);
+  const actions = h("div.line", decision("Save", save, "primary"), button("Cancel", cancel));
+  const warning = type === "user" && h("p.notice.warn", "This memory applies in every project of yours.");
+  return { element: h("div.editor", warning, box, actions, problem), focus: () => box.focus(), isChanged };
 }

@@ -58,7 +58,7 @@ function happened({ text, tool, command, files = [], output, exit_code, cwd }, i
 function thinking({ judge, attention, short_circuited, tools, memories }) {
   const rows = [
     ...attention.map((item) => ["Attention", item]),
-    ...short_circuited.map((item) => ["No search", `${item} (known, or too low)`]),
+    ...short_circuited.map((item) => ["No search", item]),
     ...tools.map((search) => ["Search", search]),
     ...memories.map(({ memory, cue, injected, why }) => [
       injected ? "Chosen" : "Left out",

@@ -2,7 +2,7 @@
 // A view is `{element, show(query), poll?(), mayLeave?()}`.
 
 import { get, takeToken } from "./api.js";
-import { fill } from "./dom.js";
+import { fill, h, sync } from "./dom.js";
 import { memories } from "./memories.js";
 import { announce, prose } from "./parts.js";
 import { plots } from "./plots.js";
@@ -13,10 +13,11 @@ const VIEWS = new Map(Object.entries({ memories, sessions, review, plots }));
 const POLL_MILLISECONDS = 1500;
 
 const byId = (id) => document.getElementById(id);
-let current = {};
+const current = {};
+const mayLeave = () => current.view?.mayLeave?.() !== false || confirm("Discard your changes?");
 
 async function route() {
-  if (current.view?.mayLeave?.() === false && !confirm("Discard your changes?")) {
+  if (!mayLeave()) {
     history.replaceState(null, "", current.hash);
     return;
   }
@@ -24,7 +25,7 @@ async function route() {
   const [asked, query] = location.hash.slice(1).split("?");
   const name = VIEWS.has(asked) ? asked : "memories";
   if (name !== current.name) {
-    current = { name, view: VIEWS.get(name)() };
+    Object.assign(current, { name, view: VIEWS.get(name)() });
     fill(document.querySelector("main"), current.view.element);
   }
   current.hash = location.hash || "#memories";
@@ -35,10 +36,25 @@ async function route() {
 }
 
 async function showProject() {
-  const { name, proposals } = await get("project");
+  // A project that is gone must leave the way to the others open.
+  if (!byId("project").options.length) await listProjects("");
+  const { id, name, proposals } = await get("project");
   document.title = `${name} · oldhand`;
-  fill(byId("project"), name);
+  if (current.project !== id) await listProjects(id);
   fill(byId("proposals"), String(proposals)).hidden = !proposals;
+}
+
+async function listProjects(chosen) {
+  sync(byId("project"), await get("projects"), ({ id, name }) => h("option", { value: id }, name));
+  byId("project").value = current.project = chosen;
+}
+
+function switchProject({ target }) {
+  if (!mayLeave()) return (target.value = current.project);
+  sessionStorage.setItem("project", target.value);
+  history.replaceState(null, "", `#${current.name}`);
+  current.view = {};
+  location.reload();
 }
 
 async function reporting(work) {
@@ -75,6 +91,8 @@ function onKey(event) {
 
 setTheme(localStorage.getItem("theme") ?? "");
 byId("theme").addEventListener("change", (event) => setTheme(event.target.value));
+byId("project").addEventListener("change", switchProject);
+byId("project").addEventListener("focus", () => listProjects(current.project));
 addEventListener("keydown", onKey);
 addEventListener("hashchange", route);
 addEventListener("beforeunload", (event) => {

@@ -3,26 +3,22 @@
 import { latestOnly } from "./api.js";
 import { fill, h, sync } from "./dom.js";
 import { memoryPane } from "./memory.js";
-import { address, button, count, empty, prose, tag } from "./parts.js";
+import { address, button, count, empty, prose, searchBox, tag } from "./parts.js";
 import { picker } from "./picker.js";
 import { topicTree } from "./topics.js";
 
 const PAGE = 100;
+// It outlives the view, for the way back from a memory's evidence.
+const asked = { query: "", topic: "", limit: PAGE };
 
 export function memories() {
-  const asked = { query: "", topic: "", limit: PAGE };
   const ask = latestOnly();
   const narrow = (change) => {
     Object.assign(asked, { limit: PAGE }, change);
     return refresh();
   };
-  const search = h("input", {
-    type: "search",
-    placeholder: "Search memories",
-    "aria-label": "Search memories",
-    oninput: () => narrow({ query: search.value }),
-  });
-  const topics = topicTree((topic) => narrow({ topic }));
+  const search = searchBox("Search memories", asked.query, () => narrow({ query: search.value }));
+  const topics = topicTree(asked.topic, (topic) => narrow({ topic }));
   const list = picker("Memories", row);
   const total = h("p.quiet.small", { "aria-live": "polite" });
   const nothing = h("div");
@@ -46,11 +42,11 @@ export function memories() {
   return {
     element: h("div.split", side, pane.element),
     mayLeave: pane.mayLeave,
-    poll: () => Promise.all([refresh(), topics.refresh()]),
+    poll: () => Promise.all([refresh(), topics.refresh(), pane.refresh()]),
     show(query) {
       const ref = query.get("ref");
       list.choose(address("memories", { ref }));
-      return Promise.all([this.poll(), pane.show(ref)]);
+      return Promise.all([refresh(), topics.refresh(), pane.show(ref)]);
     },
   };
 }

@@ -4,7 +4,8 @@ import { latestOnly, post } from "./api.js";
 import { fill, h } from "./dom.js";
 import { editor } from "./editor.js";
 import {
-  address, announce, button, count, diff, empty, heading, prose, section, sessionLink, tag, tile, when,
+  address, announce, button, count, decision, diff, empty, facts, heading, prose, section,
+  sessionLink, tag, tile, when,
 } from "./parts.js";
 
 const EFFECT_LOOKS = { helped: "good", hurt: "bad" };
@@ -13,15 +14,29 @@ export function memoryPane(onChange) {
   const element = h("article");
   const ask = latestOnly();
   let editing;
+  let shown;
 
   async function show(ref) {
     editing = null;
+    shown = { ref };
     if (!ref) {
       return fill(element, empty("Choose a memory", "See its evidence, its history and its effect."));
     }
-    await ask("memory", { ref }, draw).catch((error) =>
-      fill(element, empty("Nothing to show", error.message)),
-    );
+    await refresh();
+  }
+
+  async function refresh() {
+    if (!shown?.ref || editing) return;
+    const own = shown;
+    const use = (memory) => {
+      const now = JSON.stringify(memory);
+      if (own === shown && !editing && now !== own.drawn) draw(memory, !own.drawn);
+      own.drawn = now;
+    };
+    await ask("memory", { ref: own.ref }, use).catch((error) => {
+      if (own === shown && !editing) fill(element, empty("Nothing to show", error.message));
+      own.drawn = error.message;
+    });
   }
 
   async function goTo(ref) {
@@ -29,11 +44,11 @@ export function memoryPane(onChange) {
     await Promise.all([show(ref), onChange()]);
   }
 
-  async function retire({ ref, version, name }) {
+  async function retire({ ref, version, name, is_apart }) {
     const { run } = await post("memory/retire", {}, { ref, version });
     await goTo(null);
-    const undo = button("Undo", async () => {
-      await post("undo", { number: run });
+    const undo = decision("Undo", async () => {
+      await post("undo", { number: run, apart: is_apart });
       announce(`Restored ${name}.`);
       if (element.isConnected && !editing) await goTo(ref);
     });
@@ -41,7 +56,7 @@ export function memoryPane(onChange) {
     undo.focus();
   }
 
-  function draw(memory) {
+  function draw(memory, takesFocus) {
     const title = heading(memory.name);
     const text = h("div", wording(memory));
     const edit = () => {
@@ -50,28 +65,57 @@ export function memoryPane(onChange) {
       fill(text, editing.element);
       editing.focus();
     };
-    const actions = h("div.actions", button("Edit", edit), button("Retire", () => retire(memory)));
+    const actions = h("div.actions", button("Edit", edit), decision("Retire", () => retire(memory)));
     fill(
       element,
       h("header.line", title, tag(memory.type), tag(memory.is_shared ? "shared" : "private"), actions),
       memory.held && h("p.notice.warn", h("strong", "Held back: "), prose(memory.held)),
       text,
+      memory.told_as && section("Told as", h("pre.card", memory.told_as), occasions(memory)),
+      memory.check && section("Check", check(memory)),
       section("Effect", effect(memory)),
       section("Evidence", evidence(memory)),
       section("History", changes(memory)),
     );
-    title.focus();
+    if (takesFocus) title.focus();
   }
 
-  return { element, show, mayLeave: () => !editing?.isChanged() };
+  return { element, show, refresh, mayLeave: () => !editing?.isChanged() };
 }
 
 function wording({ description, body, use_case, scope, source, file }) {
-  const facts = Object.entries({ "Applies when": use_case, Scope: scope, Source: source, File: file });
   return [
     h("p.lead", prose(description)),
     body && body !== description && h("div.card.text", prose(body)),
-    h("dl.small", facts.map(([term, value]) => value && [h("dt", term), h("dd", value)])),
+    facts({ "Applies when": use_case, Scope: scope, Source: source, File: file }),
+  ];
+}
+
+const listed = (texts, draw) => texts?.length && h("ul", texts.map((text) => h("li", draw(text))));
+const asCode = (text) => h("code", text);
+
+function occasions({ triggers, cues }) {
+  const always = { start: "At every start", cued: "" }[cues?.when ?? "cued"] ?? `Before each ${cues.when}`;
+  return facts({
+    When: always,
+    Moments: listed(cues?.moments, prose),
+    Commands: listed(triggers.commands, asCode),
+    Paths: listed(triggers.paths, asCode),
+    Errors: listed(triggers.errors, asCode),
+  });
+}
+
+function check({ check: { command, paths, added, needs, unless, enforced }, conduct }) {
+  const effect = enforced ? "A breach is refused." : "A breach gets a reminder.";
+  return [
+    facts({
+      Command: command && asCode(command),
+      Paths: listed(paths, asCode),
+      "Added text": added && asCode(added),
+      "Must follow": needs && asCode(needs),
+      Unless: unless && asCode(unless),
+    }),
+    h("p.quiet", `${effect} Kept in ${count(conduct.kept, "session")}, broken in ${conduct.broken}.`),
   ];
 }
 
@@ -84,15 +128,16 @@ function effect({ told, effect, record, verdicts }) {
   return [h("div.tiles", tiles), record.sessions && h("p.quiet", trap), h("ul.rows", rows)];
 }
 
-function evidence({ findings, sayings }) {
+function evidence({ findings, sayings, session }) {
   const rows = [
+    ...(session ? [h("li", "It sums up the session ", sessionLink(session))] : []),
     ...sayings.map(({ session, events, quote }) =>
       h("li", sessionLink(session, events[0]), quote && h("blockquote", quote)),
     ),
     ...findings.map(({ session, events, day, failed, symptom, fix }) => {
-      const steps = Object.entries({ Failed: failed, With: symptom, Worked: fix.command });
-      const told = steps.map(([term, value]) => value && [h("dt", term), h("dd", h("code", value))]);
-      return h("li", sessionLink(session, events[0]), h("span.quiet", ` · ${day}`), h("dl.small", told));
+      const [Failed, With, Worked] = [failed, symptom, fix.command].map((text) => text && asCode(text));
+      const steps = facts({ Failed, With, Worked });
+      return h("li", sessionLink(session, events[0]), h("span.quiet", ` · ${day}`), steps);
     }),
   ];
   return rows.length ? h("ul.rows", rows) : h("p.quiet", "No events are cited for this memory.");

@@ -11,6 +11,24 @@ export const when = (seconds) =>
 export const address = (view, query) => `#${view}?${new URLSearchParams(query)}`;
 export const button = (label, onclick, look = "plain") =>
   h(`button.${look}`, { type: "button", onclick }, label);
+
+/** Acts once for a double click, whose second half would land on whatever has moved up. */
+export function decision(label, act, look) {
+  const once = async (event) => {
+    if (isDeciding || event.detail > 1) return;
+    isDeciding = true;
+    await act().finally(() => (isDeciding = false));
+  };
+  const element = button(label, once, look);
+  element.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
+  return element;
+}
+let isDeciding = false;
+
+export const facts = (pairs) =>
+  h("dl.small", Object.entries(pairs).map(([term, value]) => value && [h("dt", term), h("dd", value)]));
+export const searchBox = (label, value, oninput) =>
+  h("input", { type: "search", placeholder: label, "aria-label": label, value, oninput });
 export const tag = (label, look = "plain") => h(`span.tag.${look}`, label);
 export const heading = (text) => h("h1", { tabindex: -1 }, text);
 export const section = (title, ...content) => h("section", h("h2", title), content);

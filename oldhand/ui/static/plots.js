@@ -1,6 +1,6 @@
 // The Plots view: the figures of `oldhand stats`.
 
-import { latestOnly } from "./api.js";
+import { ifChanged, latestOnly } from "./api.js";
 import { chart } from "./chart.js";
 import { fill, h } from "./dom.js";
 import { count, empty, heading, number, prose, section, table, tile } from "./parts.js";
@@ -32,20 +32,21 @@ const CHARTS = [
 export function plots() {
   const ask = latestOnly();
   const body = h("div");
-  const show = () => ask("stats", { days: span.value }, (report) => fill(body, figures(report)));
+  const draw = ifChanged((report, width) => fill(body, figures(report, width)));
+  const show = () => ask("stats", { days: span.value }, (report) => draw(report, body.clientWidth));
   const options = SPANS.map(([value, label]) => h("option", { value }, label));
   const span = h("select", { "aria-label": "Time span", onchange: show }, options);
   const header = h("header.line", heading("Plots"), h("div.actions", span));
-  return { element: h("article.page", header, body), show };
+  return { element: h("article.page", header, body), show, poll: show };
 }
 
-function figures({ totals, periods, unit, holdout }) {
+function figures({ totals, periods, unit, holdout }, width) {
   if (!totals.sessions) return empty("No sessions in this time", "Plots appear as your agent works.");
   const shown = CHARTS.flatMap(({ series }) => series);
   const label = (field) => field.replace("_", " ");
   return [
     h("div.tiles", shown.map(([field]) => tile(totals[field], label(field)))),
-    h("div.charts", CHARTS.map((each) => chart(each, periods, unit))),
+    h("div.charts", CHARTS.map((each) => chart(each, periods, unit, width))),
     section("Holdout", holdout ? comparison(holdout) : h("p.quiet", prose(NO_HOLDOUT))),
   ];
 }

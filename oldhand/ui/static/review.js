@@ -3,7 +3,7 @@
 import { get, latestOnly, post } from "./api.js";
 import { fill, h, sync } from "./dom.js";
 import {
-  announce, button, count, diff, empty, heading, prose, section, sessionLink, tag, when,
+  announce, button, count, decision, diff, empty, heading, prose, section, sessionLink, tag, when,
 } from "./parts.js";
 
 const PAGE = 20;
@@ -15,11 +15,11 @@ const NO_RUNS = ["Nothing has changed yet", "Every change to a memory is listed 
 export function review() {
   const ask = latestOnly();
   const title = heading("Review");
-  const [open, waiting, runs] = [h("div"), h("div"), h("div")];
+  const [open, waiting, runs, forModel] = [h("div"), h("div"), h("div"), h("div")];
   const more = button("Show more", () => refresh((limit += PAGE)));
   more.hidden = true;
   let limit = PAGE;
-  let proposals;
+  let stamp;
 
   async function act(route, number, done) {
     try {
@@ -34,8 +34,8 @@ export function review() {
   function proposal({ id, kind, summary, saying, diff: text }) {
     const actions = h(
       "div.actions",
-      button("Accept", () => act("accept", id, `Accepted: ${summary}`), "primary"),
-      button("Reject", () => act("reject", id, `Rejected: ${summary}`)),
+      decision("Accept", () => act("accept", id, `Accepted: ${summary}`), "primary"),
+      decision("Reject", () => act("reject", id, `Rejected: ${summary}`)),
     );
     return h(
       "div.card.proposal",
@@ -46,14 +46,14 @@ export function review() {
     );
   }
 
-  function run({ id, time, cause, files, is_undone, is_final }) {
+  function run({ id, time, cause, files, is_undone, is_final, is_empty_undo }) {
     const changes = h("div");
     const ontoggle = async () => fill(changes, diff(await get("run", { number: id })));
     const names = files.length > FILES_NAMED ? count(files.length, "file") : files.join(", ");
-    const summary = h("summary", `${id}. ${cause} `, h("span.quiet.small", `${when(time)} · ${names}`));
-    const undo = button("Undo", () => act("undo", id, `Undid run ${id}.`));
+    const summary = h("summary", `${id}. ${cause} `, h("span.quiet.small", [when(time), names].filter(Boolean).join(" · ")));
+    const undo = decision("Undo", () => act("undo", id, `Undid run ${id}.`));
     undo.setAttribute("aria-label", `Undo run ${id}`);
-    const action = is_undone ? tag("undone") : is_final ? tag("for good") : undo;
+    const action = is_undone ? tag("undone") : is_final ? tag("for good") : !is_empty_undo && undo;
     return h("div.run", h("details", { ontoggle }, summary, changes), action);
   }
 
@@ -65,15 +65,27 @@ export function review() {
       list(waiting, found.waiting, proposal, NO_CANDIDATES);
       list(runs, found.runs, run, NO_RUNS);
       more.hidden = !found.has_more;
-      proposals = found.open.length;
+      sync(forModel, waitsForModel(found.for_a_model), (text) => h("p.notice", prose(text)));
     });
   }
 
-  const parts = [section("Proposals", open), section("Waiting candidates", waiting)];
+  const parts = [section("Proposals", open), section("Waiting candidates", forModel, waiting)];
   return {
     element: h("article.page", title, parts, section("Recent runs", runs, more)),
     show: refresh,
-    // Diffs take the store's write lock, so they are fetched again only when the count moves.
-    poll: async () => (await get("project")).proposals !== proposals && refresh(),
+    // Diffs take the store's write lock, so they are fetched again only after a change.
+    async poll() {
+      const now = String(await get("review/stamp"));
+      if (now !== stamp) await refresh();
+      stamp = now;
+    },
   };
+}
+
+function waitsForModel({ model, model_fails, sessions, passed_over } = {}) {
+  if (!sessions) return [];
+  const unread = `Waiting for a model: ${count(sessions, "unread session")}.`;
+  if (!model) return [`${unread} None is set; \`oldhand setup --model NAME\` adds one.`];
+  if (model_fails) return [`${unread} ${model} fails; \`oldhand doctor\` says why.`];
+  return [`${unread} \`oldhand reflect${passed_over ? " --again" : ""}\` has ${model} read them.`];
 }

@@ -2,11 +2,12 @@
 
 import { latestOnly } from "./api.js";
 import { fill, h } from "./dom.js";
-import { address, button, count, empty, tag, when } from "./parts.js";
+import { address, button, count, empty, searchBox, tag, when } from "./parts.js";
 import { picker } from "./picker.js";
 import { timeline } from "./timeline.js";
 
 const PAGE = 50;
+let words = "";
 
 export function sessions() {
   const ask = latestOnly();
@@ -16,22 +17,26 @@ export function sessions() {
   more.hidden = true;
   let limit = PAGE;
   let open;
+  const search = searchBox("Search sessions", words, () => refresh((words = search.value)));
 
   function refresh() {
-    return ask("sessions", { limit }, (found) => {
+    return ask("sessions", { limit, query: words }, (found) => {
       list.show(found.sessions);
       more.hidden = !found.has_more;
       if (open) return;
       const hint = found.sessions.length
         ? empty("Choose a session", "See what happened, what was injected, and why.")
-        : empty("No sessions yet", "`oldhand setup` connects your coding client.");
+        : words
+          ? empty("No session has these words", "Try fewer.")
+          : empty("No sessions yet", "`oldhand setup` connects your coding client.");
       fill(pane, hint);
     });
   }
 
   return {
-    element: h("div.split", h("aside", list.element, more), pane),
-    poll: () => Promise.all([refresh(), open?.refresh()]),
+    element: h("div.split", h("aside", search, list.element, more), pane),
+    // A search reads the whole journal, so it is not repeated.
+    poll: () => Promise.all([words || refresh(), open?.refresh()]),
     show(query) {
       const name = query.get("name");
       list.choose(address("sessions", { name }));

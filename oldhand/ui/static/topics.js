@@ -4,17 +4,18 @@ import { get } from "./api.js";
 import { h, sync } from "./dom.js";
 import { number } from "./parts.js";
 
-export function topicTree(onChoose) {
+export function topicTree(chosen, onChoose) {
   const top = h("ul");
-  const element = h("details.topics", h("summary", "Topics"), top);
-  let chosen = "";
+  const element = h("details.topics", { open: true }, h("summary", "Topics"), top);
 
   async function load(list, topic) {
     const found = await get("topics", { topic });
     sync(list, found, branch);
     if (list === top) element.hidden = !found.length && !chosen;
-    if (list === top && chosen && !top.querySelector("[aria-pressed=true]")) await choose("");
+    if (list === top && chosen && !found.some(({ name }) => leadsTo(name))) await choose("");
   }
+
+  const leadsTo = (name) => `${chosen}/`.startsWith(`${name}/`);
 
   function choose(name) {
     chosen = name;
@@ -25,10 +26,11 @@ export function topicTree(onChoose) {
   }
 
   function branch({ name, label, size, divides }) {
-    const below = h("ul", { hidden: true });
+    const below = h("ul", { hidden: !leadsTo(name) });
+    if (divides && !below.hidden) load(below, name);
     const attributes = { type: "button", value: name, "aria-pressed": String(name === chosen) };
     const toggle = h("button", attributes, label, h("span.quiet", number(size)));
-    if (divides) toggle.setAttribute("aria-expanded", false);
+    if (divides) toggle.setAttribute("aria-expanded", !below.hidden);
     toggle.addEventListener("click", async () => {
       below.hidden = chosen === name;
       if (divides) toggle.setAttribute("aria-expanded", !below.hidden);

@@ -81,7 +81,10 @@ class Applicability:
             return is_same_work(candidate, situation, self._rules)
         if margin is None:
             return Verdict(
-                applies=False, why="it comes by its triggers" if memory.is_triggered else _ELSEWHERE
+                applies=False,
+                why="a lesson is told by its triggers, not by likeness"
+                if memory.is_triggered
+                else _ELSEWHERE,
             )
         why = f"fit {candidate.fit:.2f}, where {candidate.fit - margin:.2f} is needed"
         if _is_the_topic_asked_for(candidate):

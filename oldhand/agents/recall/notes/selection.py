@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from oldhand.agents.recall.judges.questions import Candidate, Cue, Verdict
 from oldhand.agents.recall.notes import conflicts, earlier_work
 from oldhand.agents.recall.notes.loaded import is_loaded
-from oldhand.agents.recall.notes.wording import note_for
+from oldhand.agents.recall.notes.wording import as_edited, note_for
 from oldhand.agents.recall.state import Focus, Note, RecallContext, Weighed
 from oldhand.audit.branches import is_elsewhere
 from oldhand.models.event import Event
 from oldhand.text.trim import count_tokens
 
+ALREADY_TOLD = "it was already told"
 PRIMING = ("always", "standing")
 
 
@@ -37,7 +38,7 @@ def select(
         memory, cue = candidate.memory, candidate.cue
         told = focus.broken if cue == "check" else focus.known
         if memory.key in told or (memory.key not in by_key and cue != "handover"):
-            return "already known"
+            return ALREADY_TOLD if memory.key in told else "it is gone"
         if why := lack_of_room(cue, tokens) or why_held(candidate):
             return why
         is_there = cue != "check" and is_loaded(candidate, loaded())
@@ -89,7 +90,8 @@ def select(
             if memory.type == "task" and not candidate.note:
                 note = earlier_work.in_a_few_lines(memory, store)
                 candidate = candidate.model_copy(update={"note": note})
-            text = note_for(candidate, store.whereabouts(memory), rule)
+            worded = candidate.model_copy(update={"memory": as_edited(memory, store)})
+            text = note_for(worded, store.whereabouts(memory), rule)
             holds = candidate.can_hold and memory.key not in focus.held
             if not holds:
                 why_not = objection(candidate, count_tokens(text))
@@ -106,5 +108,7 @@ def select(
                 chosen[memory.key] = Note(memory, verdict.why, text, holds, cue, is_partial)
         elif verdict.applies:
             continue
+        elif memory.key in focus.known:
+            verdict = Verdict(applies=False, why=ALREADY_TOLD)
         final.append(Weighed(candidate, verdict))
     return final, list(chosen.values())

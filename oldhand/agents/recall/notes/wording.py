@@ -1,7 +1,10 @@
 """Word a memory for the coding agent's context."""
 
 from oldhand.agents.recall.judges.questions import Candidate
+from oldhand.models.memory import Memory
 from oldhand.rules.schemas.recall import RecallRule
+from oldhand.store.files import memory_file
+from oldhand.store.store import Store
 from oldhand.text.trim import shorten, without_emphasis
 
 _FOR_THE_READER = ("**How to apply:** Before running", "**How to apply:** When you write and run")
@@ -19,6 +22,18 @@ def note_for(candidate: Candidate, whereabouts: str, rule: RecallRule) -> str:
     text, is_cut = _brief(candidate, rule) or _own_words(candidate, rule)
     lead = f"{candidate.passage} breaks a rule: " * (candidate.cue == "check")
     return f"{lead}{text} [{whereabouts if is_cut else origin}]"
+
+
+def as_edited(memory: Memory, store: Store) -> Memory:
+    """A lesson is told by its body, so a description that a person changed must get into that."""
+    if not memory.is_triggered or memory.description.rstrip("…") in " ".join(memory.body.split()):
+        return memory
+    content = store.changes.last_of_ours(memory.key)
+    ours = memory_file.parse(content, memory.file) if content and memory.file else None
+    if ours and ours.description == memory.description:
+        return memory
+    body = ours and memory.body_with(ours.description)
+    return memory.model_copy(update={"body": body or f"{memory.description}\n\n{memory.body}"})
 
 
 def _brief(candidate: Candidate, rule: RecallRule) -> tuple[str, bool] | None:

@@ -98,7 +98,9 @@ class CueFinder:
                 holding.update([key] * candidate.can_hold)
             if _is_news(cue, key, focus) or (candidate.can_hold and key not in focus.held):
                 candidates.setdefault(f"{cue} {key}", candidate)
-        return Cues(area, failed, list(candidates.values()), self._reserved() if priming else 0)
+        known = [c.memory.key for c in found if c.cue == "error" and c.memory.key in focus.known]
+        reserved = self._reserved() if priming else 0
+        return Cues(area, failed, list(candidates.values()), reserved, known)
 
     def _on_words(self, event: Event, area: Area) -> Iterator[Candidate]:
         if event.kind == "task":

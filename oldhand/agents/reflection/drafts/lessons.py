@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from oldhand.agents.reflection.drafts import retired
 from oldhand.agents.reflection.state import ReflectionContext
 from oldhand.harnesses.registry import instruction_files
 from oldhand.models.evidence import Finding, Saying, leading_fixes
@@ -78,7 +79,11 @@ def _learn(finding: Finding, context: ReflectionContext) -> None:
         lesson = same_cause(findings[-1], known, evidence.lessons_with_fix)
     if lesson is None:
         written = write_lesson(findings, context.rules).model_copy(update={"id": identity})
-        lesson = context.editor.find(identity) or context.editor.create(written)
+        lesson = context.editor.find(identity)
+        where = Saying(session=finding.session, events=finding.events, quote="")
+        if lesson is None and retired.goes_to_review(written, where, context):
+            return
+        lesson = lesson or context.editor.create(written)
     for proof in findings:
         evidence.add(proof, lesson.key)
         if waiting := context.store.proposals.like(_candidate(proof, context.rules)):

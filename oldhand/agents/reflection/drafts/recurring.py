@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from oldhand.agents.reflection.drafts import retired
 from oldhand.agents.reflection.state import ReflectionContext
 from oldhand.models.evidence import Outcome, Saying
 from oldhand.models.footprint import RECURRING, Footprint, identity_of, is_writing_code
@@ -69,6 +70,8 @@ def _keep(found: Recurrence, recent: Sequence[Footprint], context: ReflectionCon
     if stored:
         if not evidence.is_a_models(identity):
             editor.revise(stored, fact)
+        return
+    if retired.goes_to_review(fact, evidence.sayings(identity)[-1], context):
         return
     editor.create(fact)
     for footprint in recent[recent.index(found.hits[0][0]) :]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oldhand.agents.reflection.drafts import notes, verdicts
+from oldhand.agents.reflection.drafts import notes, retired, verdicts
 from oldhand.agents.reflection.state import Draft, ReflectionContext
 from oldhand.agents.reflection.upkeep import anomalies
 from oldhand.agents.reflection.upkeep.merging import merged
@@ -101,7 +101,10 @@ def _create(change: Staged, context: ReflectionContext) -> None:
         _cite(same, change, context)
     elif not change.sure:
         notes.leave_waiting(Draft(memory, change.sayings[0]), context)
-    elif not store.changes.was_written(memory.key):
+    elif store.changes.was_written(memory.key):
+        return
+    # A rule needs the user's own words, and those outrank their earlier choice.
+    elif memory.is_rule or not retired.goes_to_review(memory, change.sayings[0], context):
         _cite(context.editor.create(memory), change, context)
 
 
