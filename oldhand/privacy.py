@@ -31,10 +31,24 @@ class Privacy:
             fields = json.loads(file.read_bytes())
             if fields.pop("format") != FORMAT:
                 raise ValueError("its format needs a newer oldhand")
-            return cls(**fields)
+            found = cls(**fields)
+            found.pauses = [[float(start), float(end)] for start, end in found.pauses]
+            found.paused_since = float(found.paused_since or 0) or None
+            if not isinstance(found.ignored, list) or not all(
+                path.strip() for path in found.ignored
+            ):
+                raise ValueError("`ignored` must be a list of paths")
+            return found
         except (FileNotFoundError, NotADirectoryError):
             return cls()
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
+        except (
+            AttributeError,
+            KeyError,
+            OverflowError,
+            RecursionError,
+            TypeError,
+            ValueError,
+        ) as error:
             raise ValueError(f"{file} cannot be read ({error}); mend or delete it") from None
 
     def save(self, home: Path) -> None:

@@ -11,8 +11,10 @@ from pathlib import Path
 
 from evals.faults import forks
 from evals.faults.options import Options
+from oldhand.store.index import chroma
+from oldhand.store.index.embeddings import load_embedder
 
-TRIALS = ("kills", "disk", "crowd", "size", "limits", "secrets", "fuzz")
+TRIALS = ("kills", "steps", "disk", "crowd", "projects", "size", "limits", "secrets", "fuzz")
 
 
 def main() -> int:
@@ -24,13 +26,19 @@ def main() -> int:
     parser.add_argument("--scale", type=float, default=1, help="a share of the full size")
     parser.add_argument("--only", default="", help="these parsers or sizes, separated by commas")
     parser.add_argument("--keep", type=Path, help="a folder for the inputs that fuzzing finds")
+    parser.add_argument("--no-embeddings", action="store_true", help="search by words only")
     asked = vars(parser.parse_args())
     trials = asked.pop("trials") or TRIALS
     if unknown := sorted(set(trials) - set(TRIALS)):
         parser.error(f"unknown trial {unknown[0]!r}; the trials are {', '.join(TRIALS)}")
     for name in [name for name in os.environ if name.startswith("OLDHAND_")]:
         del os.environ[name]
-    os.environ["OLDHAND_EMBEDDINGS"] = "off"
+    if asked.pop("no_embeddings"):
+        os.environ["OLDHAND_EMBEDDINGS"] = "off"
+    elif load_embedder("") is None:
+        parser.error("the embedding model cannot be fetched; go online, or give --no-embeddings")
+    else:
+        chroma.load()
     forks.warm_up()
     status = 0
     for name in trials:

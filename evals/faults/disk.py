@@ -166,7 +166,10 @@ def _index_deleted(home: Path) -> Iterator[None]:
 
 @contextmanager
 def _index_scrambled(chance: random.Random, home: Path) -> Iterator[None]:
-    for file in home.glob("projects/*/index/*.sqlite"):
+    for file in [
+        *home.glob("projects/*/index/*.sqlite"),
+        *home.glob("projects/*/index/*/*.sqlite3"),
+    ]:
         with file.open("r+b") as opened:
             opened.seek(_PAGE)
             opened.write(chance.randbytes(max(file.stat().st_size - _PAGE, 0)))

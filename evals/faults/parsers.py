@@ -10,14 +10,17 @@ from datetime import date
 from pathlib import Path
 
 from oldhand.audit import contents, symbols, systems
+from oldhand.errors import OldhandError
 from oldhand.harnesses import registry, stream
 from oldhand.harnesses.installer import jsonc
 from oldhand.harnesses.memories import exports, sources
 from oldhand.harnesses.shared import config
 from oldhand.harnesses.transcripts import unread
+from oldhand.ignored_files import IgnoredFiles
 from oldhand.llm import conversation, fence
 from oldhand.models import injection
 from oldhand.models.event import MAX_TEXT_CHARACTERS
+from oldhand.privacy import Privacy
 from oldhand.rules import files
 from oldhand.rules.book import RuleBook
 from oldhand.settings import Settings
@@ -32,6 +35,8 @@ from oldhand.signals import (
     triggers,
     withholding,
 )
+from oldhand.store import identity
+from oldhand.store.files import contents as tables
 from oldhand.store.files import memory_file
 from oldhand.store.index import memory_text
 from oldhand.store.settings_file import save_settings
@@ -77,6 +82,8 @@ def all_parsers() -> dict[str, Parser]:
     patch = b"diff --git a/x.py b/x.py\n--- a/x.py\n+++ b/x.py\n@@ -1 +1 @@\n-def a():\n+def b():\n"
     leaks = b'DB_PASSWORD="a b"\nhttps://a:b@c\ncurl -u a:b c\n\x1b[1mtoken: abcdef12\n</data>'
     called = b'{"calls": [{"name": "finish", "arguments": {}}]}'
+    card = b'{"format": 2, "first_commit": "", "anchor": "/a", "birth": "1:2", "root": "/a"}'
+    choices = b'{"format": 1, "paused_since": 1.5, "pauses": [[1, 2]], "ignored": ["*.pem", "/a"]}'
     whole = memory_file.MAX_FILE_BYTES
     return {
         "events": Parser(_events, lines, whole),
@@ -93,6 +100,11 @@ def all_parsers() -> dict[str, Parser]:
         "output": Parser(_output, printed),
         "prose": Parser(_prose, said + memories),
         "repository": Parser(_repository, [table, patch, b"See @a.md, https://b.c/d"], whole),
+        "opencode": Parser(_opencode, _files(f"{_CAPTURES}/opencode/*.export.json"), whole),
+        "ignored files": Parser(
+            _ignored, [patch + b"\0" + leaks, leaks + b"\0a/.env-1-b\n==> x.py <=="]
+        ),
+        "small files": Parser(_small_files, [card, choices, b"git@a.b:c/d.git", table]),
         "secrets": Parser(_secrets, [leaks, *printed[:5]], whole),
     }
 
@@ -126,6 +138,40 @@ def _transcript(data: bytes) -> None:
         harness.read_transcript(file)
     unread.may_be_a_transcript(file)
     unread.holds_talk(file)
+
+
+def _opencode(data: bytes) -> None:
+    if harness := registry.for_transcript(file := _saved("session.json", data)):
+        harness.read_transcript(file)
+
+
+def _ignored(data: bytes) -> None:
+    """An ignored file, a NUL, and what a tool printed."""
+    content, _, printed = data.partition(b"\0")
+    folder, text = str(_saved(".env", content).parent), _text(printed)
+    files = IgnoredFiles(Privacy(ignored=[".env", "*.py"]), folder)
+    files.are_named_by(text.replace("/", " ").replace("\\", " ").replace("~", " "), (), folder)
+    files.look(folder)
+    files.screened_output(text, folder)
+
+
+def _small_files(data: bytes) -> None:
+    """Each is tried on every sample: a project's card, a remote, privacy choices, a table."""
+    here = _saved("MEMORY.md", data).parent
+    tables.amended(here, [], [here / "a.md"])
+    tables.with_lines_back(data[: len(data) // 2], data, data[::2])
+    identity.plain_address(_text(data), here)
+    with contextlib.suppress(OldhandError):
+        _saved(identity.CARD, data)
+        [checkout.folder for checkout in identity.Card.read(here).checkouts]
+    _saved("privacy.json", data)
+    try:
+        choices = Privacy.load(here)
+    except ValueError:  # it imports too little to have `OldhandError`
+        return
+    choices.was_paused_at(1)
+    choices.ignores_folder("/a")
+    choices.ignores_path("a.pem", "/a")
 
 
 def _imported_note(data: bytes) -> None:

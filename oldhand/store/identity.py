@@ -4,12 +4,12 @@ A checkout is known by its git folder, wherever that moves. Another checkout joi
 clone of the same remote: a path or a first commit proves nothing, as forks and starters share them.
 """
 
-import contextlib
 import hashlib
 import json
 import os
 import re
 import sqlite3
+from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
@@ -24,6 +24,10 @@ from oldhand.text.terms import slug
 CARD = "project.json"
 _FORMAT = 2
 _WORKTREES_KEPT = 50
+_LAST_ACTIVE = {
+    "journal.sqlite": "SELECT max(last_seen) FROM sessions",
+    "evidence.sqlite": "SELECT max(time) FROM runs",
+}
 _MICROSECOND, _SECOND = 10**3, 10**9
 _ADDRESS = re.compile(
     r"(?:\w[\w+]*://(?:[^/]*@)?([^/:]+)(?::\d*)?|(?:[^/@]*@)?([^/:]+):(?!//))(.*)"
@@ -78,7 +82,7 @@ class Card:
             first_commit, clones = str(fields.pop("first_commit")), fields.pop("clones", [])
             checkouts = [_CHECKOUT.validate_python(c) for c in (fields, *clones)]
             return cls(state, first_commit, checkouts)
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
+        except (AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
             cause = f"{state / CARD} is damaged ({error}); restore it, or delete it"
             raise OldhandError(cause) from None
 
@@ -114,7 +118,7 @@ def cards(home: Path) -> list[Card]:
     """Without those that cannot be read."""
     found = []
     for file in sorted(home.glob(f"projects/*/{CARD}")):
-        with contextlib.suppress(OldhandError, OSError):
+        with suppress(OldhandError, OSError):
             found.append(Card.read(file.parent))
     return found
 
@@ -203,12 +207,16 @@ def _has_moved(old: Checkout, now: Checkout, card: Card) -> bool:
     is_as_old = abs(before - after) < _MICROSECOND or after == before - before % _SECOND
     if not is_as_old or birth_of(Path(old.anchor)) == old.birth:
         return False
-    return old.birth == now.birth or _has_history(now, card)
+    is_uncommitted = before == after and not card.first_commit
+    return old.birth == now.birth or is_uncommitted or _has_history(now, card)
 
 
 def _is_of_the_first_release(old: Checkout, now: Checkout, card: Card) -> bool:
-    """Its cards did not follow a checkout that was cloned again in the same place."""
-    return old.remote is None and old.anchor == now.anchor and _has_history(now, card)
+    """That release knew a checkout by its path, so its card may describe an earlier one."""
+    if old.remote is not None or old.anchor != now.anchor:
+        return False
+    born = int(now.birth.partition(":")[2] or 0) / _SECOND
+    return not card.first_commit or _has_history(now, card) or _last_active(card.state) > born
 
 
 def _was_a_plain_folder(old: Checkout, now: Checkout, card: Card) -> bool:
@@ -250,13 +258,17 @@ def _has_history(now: Checkout, card: Card) -> bool:
 def _is_empty(state: Path) -> bool:
     if any(state.glob("memory/*")) or any(state.glob("server*.json")) or any(state.glob("rules/*")):
         return False
-    if not (state / "journal.sqlite").exists():
-        return True
-    try:
-        with contextlib.closing(sqlite3.connect(state / "journal.sqlite")) as journal:
-            return not journal.execute("SELECT 1 FROM sessions").fetchone()
-    except sqlite3.Error:
-        return False
+    return not _last_active(state)
+
+
+def _last_active(state: Path) -> float:
+    """0 if it has had no session and no change."""
+    last = 0.0
+    for name, query in _LAST_ACTIVE.items():
+        if (state / name).exists():
+            with suppress(sqlite3.Error), closing(sqlite3.connect(state / name)) as database:
+                last = max(last, database.execute(query).fetchone()[0] or 0)
+    return last
 
 
 def _remote_of(anchor: Path) -> str:

@@ -33,9 +33,10 @@ def test_a_persons_duplicates_are_merged_only_on_approval_and_undone_exactly(cli
     [kept] = json.loads(cli("list", "--json").stdout)
     assert "scripts/" in kept["body"] and "ruff" in kept["body"] and audit(cli, status=0) == []
     assert "accepted proposal" in cli("log").stdout
+    assert "already" in cli("review", "--accept", proposal["id"], status=1).stderr
     cli("undo")
     assert {f: c for f, c in files_in(team).items() if f.name != "MEMORY.md"} == before
-    assert "already" in cli("review", "--accept", proposal["id"], status=1).stderr
+    assert [each["id"] for each in json.loads(cli("review", "--json").stdout)] == [proposal["id"]]
 
 
 def test_a_rejected_proposal_is_not_made_again(cli, team):

@@ -140,6 +140,9 @@ def unpack(root, *, rules=False):
     machine = Machine.new(root)
     machine.lay_out("home", machine.home)
     machine.lay_out("team", machine.team)
+    # The repository is made anew, so its card gets the first commit that the release would see.
+    card, first = machine.state / "project.json", git(machine.repo, "rev-parse", "HEAD").strip()
+    card.write_text(json.dumps({**json.loads(card.read_text()), "first_commit": first}))
     for origin, folder in machine.rule_folders.items() if rules else ():
         machine.lay_out(f"rules/{origin}", folder)
     return machine

@@ -1,11 +1,27 @@
 """Today's code opens what the release wrote, and loses none of it."""
 
 import json
+import signal
+import subprocess
+import sys
 
+import psycopg
 import pytest
 
+from oldhand.team.server import schema
 from tests.released import facts, probes, server, story, whole
 from tests.released.stores import FIXTURES, Machine, unpack
+
+MIGRATE = """
+import json, os, sys
+from oldhand.team.server import postgres, schema
+schema.PROJECTS, execute = json.loads(sys.argv[2]), postgres.Schema.execute
+def or_die(self, query, *values):
+    return os.kill(os.getpid(), 9) if query == "KILL" else execute(self, query, *values)
+postgres.Schema.execute = or_die
+schema.open_project(postgres.Postgres(sys.argv[1]), "shop")
+os._exit(0)
+"""
 
 
 @pytest.fixture
@@ -71,3 +87,19 @@ def test_the_servers_routes_answer_and_its_database_is_whole(databases, tmp_path
         whole.check_history(machine, contents)
         machine.run("ingest", events=story.unread())
         assert any("npm run check:lint" in memory["body"] for memory in machine.json("list"))
+
+
+@pytest.mark.parametrize("step", range(1, len(schema.PROJECTS)))
+def test_a_server_that_is_killed_in_a_migration_goes_on_with_it(databases, step):
+    def migrate(steps):
+        return subprocess.run([sys.executable, "-c", MIGRATE, url, json.dumps(steps)]).returncode
+
+    url = server.restore(databases, f"killed{step}")["OLDHAND_DATABASE_URL"]
+    assert migrate([*schema.PROJECTS[: step + 1], "KILL"]) == -signal.SIGKILL
+    assert migrate(schema.PROJECTS) == 0
+    with psycopg.connect(url) as database:
+        counts = (
+            "SELECT (SELECT count(*) FROM oldhand_shop.format), count(*) FROM oldhand_shop.files"
+        )
+        version, files = database.execute(counts).fetchone()
+    assert version == len(schema.PROJECTS) and files

@@ -1,8 +1,10 @@
 """Which checkouts share a project's memory, and which never do."""
 
 import json
+import os
 import shutil
 import tarfile
+import time
 
 import pytest
 from hypothesis import given
@@ -132,6 +134,18 @@ def test_cards_of_the_first_release_migrate(clone, repo, home):
         git(folder, "remote", "remove", "origin")
     assert known_in(clone("new")) in ([RULE], ["Sign tags"]) and known_in(unused) != []
     assert known_in(repo) == [RULE] and known_in(taught) == ["Sign tags"]
+
+
+@pytest.mark.parametrize("was_used_since", [False, True])
+def test_an_old_card_goes_to_a_newer_repository_only_if_that_has_used_it(repo, was_used_since):
+    commit(repo, "Old")
+    teach(repo, RULE)
+    file = project_of(repo).state / "project.json"
+    card = {"anchor": f"{repo}/.git", "birth": "1:1", "root": str(repo), "first_commit": "f" * 40}
+    file.write_text(json.dumps({"format": 1, **card}))
+    if not was_used_since:
+        os.utime(repo / ".git/description", (time.time() + 1,) * 2)
+    assert known_in(repo) == [RULE] * was_used_since
 
 
 def test_a_session_whose_worktree_is_gone_teaches_its_project(cli, memory, repo, tmp_path):

@@ -158,3 +158,10 @@ def test_after_any_history_search_agrees_with_the_files(history):
             assert {m.body for m in memory.memories()} == set(expected)
             assert memory.recall(word) == ([expected[word]] if word in expected else [])
         memory.close()
+
+
+def test_a_too_old_sqlite_is_named(repo, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.31.1")
+    with pytest.raises(OldhandError, match=r"SQLite 3\.31\.1, and oldhand needs 3\.35"):
+        Oldhand(repo)

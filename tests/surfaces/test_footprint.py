@@ -19,7 +19,7 @@ from tests.sessions import session, wrong_runner
 HEAVY = {"langgraph", "langchain_core", "chromadb", "onnxruntime", "openai"}
 LAYERS = [
     {"errors", "privacy", "settings", "text"},
-    {"models", "hook"},
+    {"models", "hook", "ignored_files"},
     {"store", "harnesses"},
     {"rules", "llm"},
     {"signals"},

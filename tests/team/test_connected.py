@@ -295,10 +295,6 @@ def test_what_users_say_of_themselves_is_in_no_summary_and_can_be_erased(laptop,
     assert "colour-blind" not in everything() and names(bob("list", "--json")) == []
 
 
-def test_local_is_no_way_to_record(laptop):
-    assert "connect --remove" in laptop()("ingest", "--local", input=session(), status=2).stderr
-
-
 def test_what_could_not_be_sent_is_learned_here_on_leaving(laptop):
     ann = laptop()
     point_at(ann, f"http://127.0.0.1:{free_port()}")

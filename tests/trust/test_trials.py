@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from evals.faults import fuzz, kills, made_up, secrets, work
+from evals.faults import fuzz, kills, made_up, secrets, steps, work
 from evals.faults.options import Options
 from evals.faults.parsers import all_parsers
 from oldhand import Event, Oldhand
@@ -26,9 +26,15 @@ def test_a_kill_in_each_phase(tmp_path, command):
 
 
 @pytest.mark.only_with_all
+def test_a_kill_in_each_migration_and_in_the_tool_loop(tmp_path, command):
+    found = steps.run(tmp_path, Options(scale=0.05))
+    assert found["misses"] == [] and len(found["kills"]) == 9
+
+
+@pytest.mark.only_with_all
 def test_input_past_a_limit_is_refused_with_its_cause():
     # In a new interpreter: a fork of this one may be over the memory cap before it begins.
-    trial = [sys.executable, "-m", "evals.faults", "limits"]
+    trial = [sys.executable, "-m", "evals.faults", "limits", "--no-embeddings"]
     done = subprocess.run(trial, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE)
     assert [miss for miss in json.loads(done.stdout)["misses"] if not miss.endswith(" s")] == []
 

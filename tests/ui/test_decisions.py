@@ -93,13 +93,14 @@ def test_a_lessons_new_description_is_what_is_told(memory, api, on_the_page):
 
 
 def test_an_accepted_merge_keeps_every_fact(cli, memory, team, api):
-    note(team, "one", "Use pnpm", "Use pnpm.\n\n**Why:** It is what CI does to install packages.")
-    note(team, "two", "Use pnpm", "Use pnpm. Ask before adding a dependency.")
+    rule = "Use pnpm to install, update and remove packages in every workspace of this repository."
+    note(team, "one", rule, f"{rule}\n\n**Why:** CI reads only the lockfile that it writes itself.")
+    note(team, "two", rule, f"{rule} Ask before adding a dependency.")
     cli("reflect")
     [proposal] = api.get("/api/review").json()["open"]
     api.post("/api/accept", params={"number": proposal["id"]}).raise_for_status()
     [kept] = memory.memories()
-    assert "Ask before adding a dependency." in kept.body and "install packages" in kept.body
+    assert "Ask before adding a dependency." in kept.body and "CI reads only" in kept.body
     assert kept.body.count("Use pnpm") == 1
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
@@ -64,15 +65,22 @@ def with_lines_back(
         now, old, new = (decode(v or b"").splitlines(True) for v in (present, before, after))
     except BadMemoryFile:
         return present
-    for at, line in enumerate(old):
-        if line not in new and line not in now:
-            above = next((each for each in reversed(old[:at]) if now.count(each) == 1), None)
-            place = now.index(above) + 1 if above else 0
-            blanks = old[old.index(above) + 1 if above else 0 : at]
-            while blanks and now[place : place + 1] == [blanks.pop(0)]:
-                place += 1
-            now.insert(place, line if line.endswith("\n") else f"{line}\n")
-    return present and encode_like(present, "".join(now))
+    counts, kept = Counter(now), set(new)
+    back: dict[tuple[str, int], list[str]] = defaultdict(list)
+    # A place is a line that only stands once, and how many lines lie between it and there.
+    above, between = "", 0
+    for line in old:
+        if line not in kept and line not in counts:
+            back[above, between].append(line if line.endswith("\n") else f"{line}\n")
+        elif counts[line]:
+            above, between = (line, 0) if counts[line] == 1 else (above, between + 1)
+    above, between, lines = "", 0, back.pop(("", 0), [])
+    for line in now:
+        above, between = (line, 0) if counts[line] == 1 else (above, between + 1)
+        following = back.pop((above, between), [])
+        lines += [f"{line}\n" if following and not line.endswith("\n") else line, *following]
+    # One whose place is gone is added by `update`, as any new memory's line is.
+    return present and encode_like(present, "".join(lines))
 
 
 def _content(page: Path, limit: int) -> bytes:

@@ -20,7 +20,7 @@ _REST_SECONDS = 60
 class EndpointEmbedder:
     """Never retries: a search has full text to fall back on, and the index catches up later."""
 
-    def __init__(self, url: str, model: str, key: str) -> None:
+    def __init__(self, url: str, model: str, key: str = "") -> None:
         self._model, self._key = model, key
         self._width = 0
         self._resting_until, self._failure = 0.0, ""

@@ -191,9 +191,11 @@ class ChangeLog:
         return LoggedRun(number, datetime.fromtimestamp(found[1], UTC), found[2], changes)
 
     def latest_undoable(self) -> LoggedRun | None:
+        """Of those that changed a file. A rejection is undone by its number."""
         [(number,)] = self._database.execute(
             """SELECT max(id) FROM runs WHERE cause NOT LIKE 'undo %' AND cause != ?
-               AND 'undo ' || id NOT IN (SELECT cause FROM runs)""",
+               AND 'undo ' || id NOT IN (SELECT cause FROM runs)
+               AND id IN (SELECT run FROM changes)""",
             (SWEEP,),
         )
         return self.run(number) if number else None

@@ -15,7 +15,7 @@ from oldhand.store.project import Project
 from oldhand.store.store import Store
 
 FILE = "outbox.sqlite"
-_STEPS = (
+STEPS = (
     """
     CREATE TABLE sent (session TEXT PRIMARY KEY, events INTEGER NOT NULL);
     CREATE TABLE unheard (session TEXT, memory TEXT, PRIMARY KEY (session, memory));
@@ -42,7 +42,7 @@ def origins_of(store: Store) -> Origins:
 
 class Outbox:
     def __init__(self, state: Path) -> None:
-        self._database = open_database(state / FILE, _STEPS)
+        self._database = open_database(state / FILE, STEPS)
 
     def sent(self, session: str) -> int:
         query = "SELECT events FROM sent WHERE session = ?"
