@@ -188,6 +188,10 @@ def test_the_captures_read_the_same_live(live, client, scenario, monkeypatch):
         assert [(k.replace("failure", "result"), tool) for k, tool, *_ in heard] == [
             (k.replace("failure", "result"), tool) for k, tool, *_ in told
         ]
+        if (client, scenario) == ("copilot-cli", "session"):  # the answer is filled in afterwards
+            assert [e for e in heard if e[0] == "task_done"] == [
+                e for e in told if e[0] == "task_done"
+            ]
 
 
 def test_a_refusal_that_no_hook_follows_is_heard_once_all_is_quiet(live, monkeypatch):

@@ -93,7 +93,7 @@ def test_a_lessons_new_description_is_what_is_told(memory, api, on_the_page):
 
 
 def test_an_accepted_merge_keeps_every_fact(cli, memory, team, api):
-    rule = "Use pnpm to install, update and remove packages in every workspace of this repository."
+    rule = "Use pnpm to install, update, audit and remove third-party packages in every workspace of this repository."
     note(team, "one", rule, f"{rule}\n\n**Why:** CI reads only the lockfile that it writes itself.")
     note(team, "two", rule, f"{rule} Ask before adding a dependency.")
     cli("reflect")

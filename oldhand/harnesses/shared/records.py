@@ -48,6 +48,8 @@ def opening(path: Path, lines: int = 200) -> Iterator[Json]:
                 for _ in range(lines):
                     if record := record_in(file.readline(16 * _WINDOW)):
                         yield record
+                    if file.tell() > MAX_LINE_BYTES:
+                        return
     except OSError:
         return
 
