@@ -77,6 +77,8 @@ class Topic:
         spellings: dict[str, str] = {}
         for number, memory in enumerate(memories):
             for term, word in _title_words(memory).items():
+                if self._by_subject and word.isascii() and len(word) < 3:
+                    continue  # mostly a file's extension
                 holders[term].add(number)
                 spellings.setdefault(term, word)
         widest = _WIDEST_SHARE * len(memories)
