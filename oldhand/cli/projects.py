@@ -42,18 +42,21 @@ class Router:
 
     def service_for(self, event: Event) -> Service:
         if service := self._sessions.get(event.session):
-            if not service.project.root.is_dir():  # a worktree, removed as its session ends
-                folder = folder_named(str(service.project.root), service.settings.home)
-                service = self._sessions[event.session] = self._open(folder) if folder else service
-            return service
+            return self._surviving(service)
         if self._directory is None and (folder := folder_named(event.cwd, find_home())):
             return self._sessions.setdefault(event.session, self._open(folder))
         self._default = self._default or self._open(self._directory or Path())
-        return self._default
+        return self._surviving(self._default)
 
     def close(self) -> None:
         for service in self._services.values():
             service.close()
+
+    def _surviving(self, service: Service) -> Service:
+        """A worktree may be removed as its session ends. The main checkout then takes over."""
+        root = service.project.root
+        folder = folder_named(str(root), service.settings.home) or root
+        return service if folder == root else self._services.get(folder) or self._open(folder)
 
     def _open(self, directory: Path) -> Service:
         root, _ = find_checkout(directory)

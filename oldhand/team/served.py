@@ -21,7 +21,7 @@ from oldhand.store.files import memory_file
 from oldhand.store.files.folders import is_passed_over
 from oldhand.store.store import Store
 from oldhand.team.wire import MAX_NAME_BYTES
-from oldhand.text.secrets import redact
+from oldhand.text.secrets import REDACTED, redact
 from oldhand.text.trim import one_line, sentences, visible
 from oldhand.tools import transfer
 from oldhand.tools.update import Editor, editing, stable_id
@@ -72,6 +72,12 @@ def digest_of(content: bytes | None) -> str:
     """Git may change line endings on the way from one checkout to another."""
     plain = (content or b"").replace(b"\r\n", b"\n")
     return "" if content is None else hashlib.sha256(plain).hexdigest()[:16]
+
+
+def pieces_of(text: str) -> dict[str, str]:
+    """Its sentences, also divided where something was redacted, each with its digest."""
+    pieces = (piece.strip() for sentence in sentences(text) for piece in sentence.split(REDACTED))
+    return {piece: digest_of(piece.encode()) for piece in pieces if piece}
 
 
 def place_in(folder: Path, name: str) -> Path:
@@ -181,19 +187,26 @@ def take_rules(
 
 
 @operation(writes=True)
-def replace_turn(store: Store, turn: Event) -> None:
-    """With one that lacks some of its sentences. What was copied of those goes too."""
-    if not (number := store.journal.number_of(turn)):
+def strike_turn(store: Store, session: str, name: str, kept: list[str]) -> None:
+    """Redact the turn with this id, but for the pieces with these digests, and what quotes it.
+
+    Only digests are sent, since the server may never have had the turn.
+    """
+    number = store.journal.number_of(Event(session=session, kind="task", id=name))
+    if not number:
         return
-    [old] = store.journal.events(turn.session, number, 1)
-    gone = [part for part in sentences(old.text) if part not in turn.text]
+    [turn] = store.journal.events(session, number, 1)
+    gone = [piece for piece, digest in pieces_of(turn.text).items() if digest not in kept]
     if not gone:
         return
-    store.journal.take_back(turn)
-    phrases = [part[:_QUOTED_CHARACTERS] for part in gone if len(part) > _SHORTEST_QUOTE]
-    store.eraser.erase_echoes(turn.session, [*gone, *phrases])
+    text = turn.text
+    for piece in gone:
+        text = text.replace(piece, REDACTED) if kept and piece in text else REDACTED
+    store.journal.take_back(turn.model_copy(update={"text": text}))
+    phrases = [piece[:_QUOTED_CHARACTERS] for piece in gone if len(piece) > _SHORTEST_QUOTE]
+    store.eraser.erase_echoes(session, [*gone, *phrases])
     with editing(store, "forget") as editor:
-        own = [stable_id("task", turn.session), *store.evidence.said_in(turn.session)]
+        own = [stable_id("task", session), *store.evidence.said_in(session)]
         for memory in filter(None, map(editor.find, own)):
             quotes = [saying.quote for saying in store.evidence.sayings(memory.key)]
             said = "\n".join([memory.description, memory.body, *quotes])

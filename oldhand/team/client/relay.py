@@ -108,8 +108,8 @@ class Relay:
                 for event in self._store.journal.events(session, number, 1):
                     if event.kind == "task" and self.client.progress().can_write:
                         turn = self._outgoing(event, number, quotes)
-                        turn = turn.model_copy(update={"session": self.name_of(session)})
-                        self.client.call(served.replace_turn, turn)
+                        kept = list(served.pieces_of(turn.text).values())
+                        self.client.call(served.strike_turn, self.name_of(session), turn.id, kept)
                 self.outbox.mark_struck(session, number, len(quotes))
 
     def name_of(self, session: str) -> str:
