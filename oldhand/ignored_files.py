@@ -11,13 +11,13 @@ import itertools
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from oldhand.privacy import Privacy, words_of
 from oldhand.text.secrets import REDACTED
 
 MAX_FILES, MAX_FILE_BYTES, MAX_LINES = 2_000, 1_000_000, 200_000
-SHORTEST_LINE = 6
+SHORTEST_LINE, LONG = 6, 20
 _MAX_ENTRIES, _MAX_WORDS, _MAX_MATCHES = 30_000, 200, 500
 _SEARCH_SECONDS = 30
 _NOT_SEARCHED = frozenset({".git", "node_modules", ".venv", "venv", "__pycache__"})
@@ -27,6 +27,7 @@ _VALUE = re.compile(r"""[\w.-]["']?\s*[=:]\s*["']?([^\s"',;]{6,})""")
 _HEADING = re.compile(r"diff (?:-\S+ )*\S+ (\S+)|==> (.+) <==")
 # What grep prints before a matching line, and before one beside it.
 _PREFIX_END = re.compile(r":|-\d+-")
+_NUMBERED = re.compile(r"\d+[:-]|--$")
 
 
 class IgnoredFiles:
@@ -51,7 +52,7 @@ class IgnoredFiles:
         return bool(named)
 
     def look(self, folder: str) -> None:
-        """Read the ignored files that are new or have changed. Call it before `screened`."""
+        """Read the ignored files that are new or have changed. Call it before screening."""
         if time.monotonic() > self._next_search:
             self._watch(self._search())
             self._next_search = time.monotonic() + _SEARCH_SECONDS
@@ -64,23 +65,31 @@ class IgnoredFiles:
 
     def screened_output(self, output: str, folder: str) -> str:
         """Without the lines that are marked as an ignored file's, whatever they say."""
-        kept, is_inside = [], False
+        kept, is_inside, is_listed = [], False, False
         for line in output.split("\n"):
             if heading := _HEADING.fullmatch(line[:1_000]):
                 path = heading[2] or re.sub(r"^\w/", "", heading[1])
                 is_inside = any(self._privacy.ignores_path(path, f) for f in (folder, self._root))
-            end = _PREFIX_END.search(line, 0, 500)
-            prefix = line[: end.start()] if end else line[:500]
-            if not (is_inside or self._privacy.ignores_path(prefix, folder)):
+            # The path comes first, or in git's output after a revision.
+            fields = _PREFIX_END.split(line[:500], maxsplit=2)[:2]
+            is_marked = any(self._privacy.ignores_path(field, folder) for field in fields)
+            is_listed = is_marked or (is_listed and bool(_NUMBERED.match(line)))
+            if not (is_inside or is_listed):
                 kept.append(line)
-        return self.screened("\n".join(kept))
+        return self._without("\n".join(kept), lambda _: True)
 
-    def screened(self, text: str, shortest: int = SHORTEST_LINE) -> str:
+    def screened_words(self, text: str) -> str:
+        """What someone said. An ignored script may well have a line such as `npm test`."""
+        return self._without(text, lambda line: len(line) >= LONG or _has_a_value(line))
+
+    def screened_command(self, command: str) -> str:
+        return self._without(command, lambda line: len(line) >= LONG)
+
+    def _without(self, text: str, counts: Callable[[str], bool]) -> str:
         tokens = self._by_token.keys() & _TOKEN.findall(text)
-        known = (line for token in tokens for line in self._by_token[token])
+        known = (line for token in tokens for line in self._by_token[token] if counts(line))
         for line in sorted(known, key=lambda line: (-len(line), line)):
-            if len(line) >= shortest:
-                text = text.replace(line, REDACTED)
+            text = text.replace(line, REDACTED)
         return text
 
     def _is_ignored(self, path: str) -> bool:
@@ -126,6 +135,10 @@ class IgnoredFiles:
 def _is_a_glob(path: str) -> bool:
     """One with more levels could have us search the whole disk."""
     return 0 < sum(bool(re.search(r"[*?[]", part)) for part in path.split("/")) <= 2
+
+
+def _has_a_value(line: str) -> bool:
+    return "=" in line or (" " not in line and _is_particular(line))
 
 
 def _is_particular(value: str) -> bool:

@@ -35,7 +35,7 @@ from oldhand.signals import (
     triggers,
     withholding,
 )
-from oldhand.store import identity
+from oldhand.store.cards import CARD, Card, plain_address
 from oldhand.store.files import contents as tables
 from oldhand.store.files import memory_file
 from oldhand.store.index import memory_text
@@ -160,10 +160,10 @@ def _small_files(data: bytes) -> None:
     here = _saved("MEMORY.md", data).parent
     tables.amended(here, [], [here / "a.md"])
     tables.with_lines_back(data[: len(data) // 2], data, data[::2])
-    identity.plain_address(_text(data), here)
+    plain_address(_text(data), here)
     with contextlib.suppress(OldhandError):
-        _saved(identity.CARD, data)
-        [checkout.folder for checkout in identity.Card.read(here).checkouts]
+        _saved(CARD, data)
+        [checkout.folder for checkout in Card.read(here).checkouts]
     _saved("privacy.json", data)
     try:
         choices = Privacy.load(here)

@@ -16,8 +16,8 @@ from oldhand.harnesses.registry import HARNESSES
 from oldhand.hook import ready
 from oldhand.models.injection import delimit
 from oldhand.settings import Settings
+from oldhand.store.cards import CARD
 from oldhand.store.disk import write_atomically
-from oldhand.store.identity import CARD
 
 _SESSIONS_LISTED = 500
 

@@ -10,9 +10,6 @@ from oldhand.models.event import Event
 from oldhand.privacy import Privacy
 from oldhand.store.files.folders import stamp_of
 
-_SHORTEST_IN_A_COMMAND = 20
-"""An ignored file may well have a line such as `npm test`."""
-
 _log = logging.getLogger(__name__)
 
 
@@ -43,9 +40,9 @@ def screened(event: Event, home: Path, root: Path) -> Event | None:
     return event.model_copy(
         update={
             "output": files.screened_output(event.output, folder),
-            "text": files.screened(event.text),
-            "added": files.screened(event.added),
-            "command": files.screened(event.command, _SHORTEST_IN_A_COMMAND),
+            "text": files.screened_words(event.text),
+            "added": files.screened_words(event.added),
+            "command": files.screened_command(event.command),
         }
     )
 

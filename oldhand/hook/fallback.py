@@ -1,9 +1,11 @@
 """When the sidecar does not answer: keep the call on disk, and start a sidecar."""
 
+import functools
 import json
 import os
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from oldhand.hook.forward import post
@@ -22,7 +24,7 @@ _SECRET_FIELDS = (
     *(b"$OLDHAND_API_KEY=", b"$OLDHAND_TOKEN=", b"$OLDHAND_BASE_URL="),
     *(b"$OLDHAND_EMBEDDINGS_KEY=", b"$OLDHAND_DATABASE_URL=", b"$OLDHAND_CHROMA_URL="),
 )
-_SAID = ("response", "result", "output", "error", "message", "prompt", "text")
+_PRINTED, _SAID = ("response", "result", "output", "error"), ("message", "prompt", "text")
 """How the clients' names end for what a tool printed, or someone said."""
 _INHERITED = (
     *("HOME", "LANG", "PATH", "TMPDIR", "TZ", "USER", "SSL_CERT_FILE", "SSL_CERT_DIR"),
@@ -59,8 +61,11 @@ def spool(home: str, envelope: bytes, payload: bytes) -> bool:
         if files.are_named_by(str(arguments), (), cwd):
             return False
         files.look(cwd)
-        said = [name for name in sent if name.lower().endswith(_SAID)]
-        sent |= {name: _screened(sent[name], files, cwd) for name in said}
+        printed = functools.partial(files.screened_output, folder=cwd)
+        for name in sent:
+            if name.lower().endswith(_PRINTED + _SAID):
+                screen = printed if name.lower().endswith(_PRINTED) else files.screened_words
+                sent[name] = _screened(sent[name], screen)
     if main := _main_checkout(cwd):  # the worktree may be gone by the time this is read
         envelope = b"main=" + os.fsencode(main) + b"\0" + envelope
     folder = private_folder(home, "spool")
@@ -132,12 +137,12 @@ def _main_checkout(folder: str) -> str:
     return os.path.normpath(linked).rpartition("/.git/worktrees/")[0]
 
 
-def _screened(value: object, files: IgnoredFiles, folder: str) -> object:
+def _screened(value: object, screen: Callable[[str], str]) -> object:
     if isinstance(value, dict):
-        return {name: _screened(inner, files, folder) for name, inner in value.items()}
+        return {name: _screened(inner, screen) for name, inner in value.items()}
     if isinstance(value, list):
-        return [_screened(inner, files, folder) for inner in value]
-    return files.screened_output(clean(value), folder) if isinstance(value, str) else value
+        return [_screened(inner, screen) for inner in value]
+    return screen(clean(value)) if isinstance(value, str) else value
 
 
 def _redacted(value: object, name: str = "") -> object:

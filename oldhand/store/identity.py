@@ -1,126 +1,27 @@
-"""Which of the data folder's projects a checkout belongs to. `project.json` is each one's card.
+"""Which of the data folder's projects a checkout belongs to.
 
 A checkout is known by its git folder, wherever that moves. Another checkout joins it only as a
 clone of the same remote: a path or a first commit proves nothing, as forks and starters share them.
 """
 
-import hashlib
-import json
 import os
-import re
+import shutil
 import sqlite3
 from contextlib import closing, suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
-from pydantic import Field, TypeAdapter
-
-from oldhand.errors import OldhandError
 from oldhand.store import git
-from oldhand.store.disk import make_private_folder, write_atomically
+from oldhand.store.cards import CARD, Card, Checkout, birth_of, remote_of
+from oldhand.store.disk import make_private_folder
 from oldhand.text.terms import slug
 
-CARD = "project.json"
-_FORMAT = 2
 _WORKTREES_KEPT = 50
 _LAST_ACTIVE = {
     "journal.sqlite": "SELECT max(last_seen) FROM sessions",
     "evidence.sqlite": "SELECT max(time) FROM runs",
 }
 _MICROSECOND, _SECOND = 10**3, 10**9
-_ADDRESS = re.compile(
-    r"(?:\w[\w+]*://(?:[^/]*@)?([^/:]+)(?::\d*)?|(?:[^/@]*@)?([^/:]+):(?!//))(.*)"
-)
-
-
-@dataclass
-class Checkout:
-    anchor: str
-    """The git folder that all its worktrees share; without git, the folder itself."""
-    birth: Annotated[str, Field(pattern=r"^(\d+:-?\d+)?$")]
-    root: str
-    remote: str | None = None
-    """None on a card of format 1, until the checkout is next opened."""
-    label: str = ""
-    """Tells a clone's connection and sessions from those of the project's first checkout."""
-    worktrees: list[str] = field(default_factory=list)
-    is_chosen: bool = False
-    """The user put it in this project, whatever its remote."""
-
-    @property
-    def is_there(self) -> bool:
-        is_same = self.remote is None or birth_of(Path(self.anchor)) == self.birth
-        return is_same and Path(self.anchor).is_dir()
-
-    @property
-    def place(self) -> str:
-        return self.anchor.removesuffix("/.git") if self.anchor.endswith("/.git") else self.root
-
-    @property
-    def folder(self) -> Path | None:
-        """One in which it can be opened just now."""
-        places = (self.place, *self.worktrees) if self.is_there else ()
-        return next((Path(place) for place in places if Path(place).is_dir()), None)
-
-
-_CHECKOUT = TypeAdapter(Checkout)
-
-
-@dataclass
-class Card:
-    state: Path
-    first_commit: str
-    checkouts: list[Checkout]
-
-    @classmethod
-    def read(cls, state: Path) -> "Card":
-        try:
-            fields = json.loads((state / CARD).read_bytes())
-            if (version := fields.pop("format", 1)) > _FORMAT:
-                raise OldhandError(f"{state / CARD} has format {version} and needs a newer oldhand")
-            first_commit, clones = str(fields.pop("first_commit")), fields.pop("clones", [])
-            checkouts = [_CHECKOUT.validate_python(c) for c in (fields, *clones)]
-            return cls(state, first_commit, checkouts)
-        except (AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
-            cause = f"{state / CARD} is damaged ({error}); restore it, or delete it"
-            raise OldhandError(cause) from None
-
-    def save(self) -> None:
-        first, *clones = map(asdict, self.checkouts)
-        fields = {"format": _FORMAT, "first_commit": self.first_commit, **first, "clones": clones}
-        content, file = json.dumps(fields).encode(), self.state / CARD
-        if not file.exists() or file.read_bytes() != content:
-            write_atomically(file, content)
-
-    @property
-    def remote(self) -> str:
-        first = self.checkouts[0]
-        return _remote_of(Path(first.anchor)) if first.remote is None else first.remote
-
-    def add(self, checkout: Checkout) -> None:
-        checkout.label = os.urandom(4).hex()
-        # One that is gone may only have moved, and would lose its connection.
-        connected = {file.stem.removeprefix("server-") for file in self.state.glob("server-*.json")}
-        kept = (each for each in self.checkouts[1:] if each.is_there or each.label in connected)
-        self.checkouts[1:] = [*kept, checkout]
-
-    def remove(self, checkout: Checkout) -> None:
-        """A card always has a checkout, so the last stays as one that is never found."""
-        if len(self.checkouts) > 1:
-            self.checkouts.remove(checkout)
-        else:
-            self.checkouts = [Checkout(os.devnull, "", checkout.root, "")]
-        self.save()
-
-
-def cards(home: Path) -> list[Card]:
-    """Without those that cannot be read."""
-    found = []
-    for file in sorted(home.glob(f"projects/*/{CARD}")):
-        with suppress(OldhandError, OSError):
-            found.append(Card.read(file.parent))
-    return found
 
 
 def identify(
@@ -131,27 +32,20 @@ def identify(
     With `wanted`, the user has said which project it is.
     """
     known = [Card.read(file.parent) for file in sorted(projects.glob(f"*/{CARD}"))]
-    now = Checkout(str(anchor), birth_of(anchor), str(root), _remote_of(anchor))
+    now = Checkout(str(anchor), birth_of(anchor), str(root), remote_of(anchor))
     card, old = _find(known, now)
-    others = [each for each in known if each is not card]
     if card and old:
-        now.label, now.worktrees, now.is_chosen = old.label, old.worktrees, old.is_chosen
-        if old.anchor == now.anchor and Path(old.root).is_dir():
-            now = replace(now, root=old.root)  # or two worktrees would rewrite the card in turn
+        now = _brought_up_to_date(old, now)
+        before = card.checkouts[0].remote
         card.checkouts[card.checkouts.index(old)] = now
-        moves = wanted and wanted.state != card.state
-        if moves or _leaves(card, old, now, others):
+        if parted := _part_with_clones(card, before):
+            card = parted if now in parted.checkouts else card
+        others = [each for each in known if each is not card]
+        if wanted.state != card.state if wanted else _leaves(card, old, now, others):
             card.remove(now)
-            card = None
+            known, card = others, None
     if card is None:
-        named = (each for each in others if wanted and each.state == wanted.state)
-        if card := next(named, None) or _cloned_with(now, others):
-            card.add(now)
-        else:
-            now.label = ""
-            digest = hashlib.sha256(os.fsencode(anchor) + os.urandom(8)).hexdigest()[:10]
-            card = Card(projects / f"{slug(root.name)}-{digest}", "", [now])
-            make_private_folder(card.state)
+        card = _joined(now, known, wanted) or Card(_new_folder(projects, root.name), "", [now])
     now.is_chosen |= wanted is not None
     if root not in (anchor, anchor.parent) and str(root) not in now.worktrees:
         now.worktrees = [*now.worktrees, str(root)][-_WORKTREES_KEPT:]
@@ -161,23 +55,48 @@ def identify(
     return card.state, now.label
 
 
-def birth_of(git_folder: Path) -> str:
-    """Git writes this file only once, and a move keeps its time."""
-    try:
-        (git_folder / "HEAD").stat()  # or it is a plain folder
-        status = (git_folder / "description").stat()
-    except OSError:
-        return ""
-    return f"{status.st_ino}:{status.st_mtime_ns}"
+def _brought_up_to_date(old: Checkout, now: Checkout) -> Checkout:
+    # The root stays while it can, or two worktrees would rewrite the card in turn.
+    root = old.root if old.anchor == now.anchor and Path(old.root).is_dir() else now.root
+    return replace(old, anchor=now.anchor, birth=now.birth, root=root, remote=now.remote)
 
 
-def plain_address(url: str, root: Path) -> str:
-    """The same for SSH and HTTPS, and without a password."""
-    if found := _ADDRESS.fullmatch(url):
-        address = f"{found[1] or found[2]}/{found[3].lstrip('/')}".lower()
-    else:
-        address = os.path.realpath(root / url.removeprefix("file://"))
-    return address.rstrip("/").removesuffix(".git").rstrip("/")
+def _joined(now: Checkout, known: list[Card], wanted: Card | None) -> Card | None:
+    named = (each for each in known if wanted and each.state == wanted.state)
+    now.label = ""
+    if card := next(named, None) or _cloned_with(now, known):
+        card.add(now)
+    return card
+
+
+def _new_folder(projects: Path, name: str) -> Path:
+    make_private_folder(state := projects / f"{slug(name)}-{os.urandom(5).hex()}")
+    return state
+
+
+def _part_with_clones(card: Card, before: str | None) -> Card | None:
+    """If the first checkout has left the remote `before`, the clones that have not get a copy."""
+    first, *clones = card.checkouts
+    if not clones or card.remote == before:
+        return None
+    first.remote = card.remote
+    left = [c for c in clones if not c.is_chosen and before and remote_of(Path(c.anchor)) == before]
+    if not left:
+        return None
+    state = _new_folder(card.state.parent, Path(left[0].place).name)
+    for part in card.state.iterdir():
+        if part.name in ("memory", "rules"):
+            shutil.copytree(part, state / part.name)
+        elif part.suffix == ".sqlite":
+            with closing(sqlite3.connect(part)) as database:
+                database.execute("VACUUM INTO ?", (str(state / part.name),))
+        elif part.stem.removeprefix("server-") in (clone.label for clone in left):
+            shutil.copy2(part, state)
+    parted = Card(state, card.first_commit, left)
+    parted.save()
+    card.checkouts = [each for each in card.checkouts if each not in left]
+    card.save()
+    return parted
 
 
 def _find(known: list[Card], now: Checkout) -> tuple[Card | None, Checkout | None]:
@@ -240,7 +159,10 @@ def _leaves(card: Card, old: Checkout, now: Checkout, others: list[Card]) -> boo
 
 
 def _cloned_with(now: Checkout, known: list[Card]) -> Card | None:
-    same = [card for card in known if now.remote and card.remote == now.remote]
+    likely = (
+        card for card in known if now.remote and card.checkouts[0].remote in (now.remote, None)
+    )
+    same = [card for card in likely if card.remote == now.remote]
     is_shallow = Path(now.anchor, "shallow").exists()
     related = [c for c in same if is_shallow or not c.first_commit or _has_history(now, c)]
     return min(related, key=lambda card: _is_empty(card.state), default=None)
@@ -269,13 +191,3 @@ def _last_active(state: Path) -> float:
             with suppress(sqlite3.Error), closing(sqlite3.connect(state / name)) as database:
                 last = max(last, database.execute(query).fetchone()[0] or 0)
     return last
-
-
-def _remote_of(anchor: Path) -> str:
-    """`origin`, or else the first."""
-    if not (anchor / "HEAD").exists():
-        return ""
-    asked = ("config", "--file", "config", "--get-regexp", r"^remote\..*\.url$")
-    urls = dict(line.partition(" ")[::2] for line in git.lines(anchor, *asked))
-    url = urls.get("remote.origin.url") or next(iter(urls.values()), "")
-    return url and plain_address(url, anchor.parent)

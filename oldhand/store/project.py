@@ -10,6 +10,7 @@ from filelock import FileLock
 from oldhand.errors import OldhandError
 from oldhand.settings import Settings
 from oldhand.store import git, identity
+from oldhand.store.cards import CARD, Card, all_cards
 from oldhand.store.disk import make_private_folder
 from oldhand.store.files.folders import stamp_of
 
@@ -31,7 +32,7 @@ class Project:
     @property
     def stamp(self) -> str:
         """Changes whenever the checkout may have become another project's."""
-        return f"{stamp_of(f'{self.root}/.git/config')} {stamp_of(f'{self.state}/{identity.CARD}')}"
+        return f"{stamp_of(f'{self.root}/.git/config')} {stamp_of(f'{self.state}/{CARD}')}"
 
     @property
     def private_folder(self) -> Path:
@@ -87,7 +88,7 @@ class Project:
         return next(folder for folder in self.folders if file.is_relative_to(folder))
 
 
-def locate(directory: Path, settings: Settings, wanted: identity.Card | None = None) -> Project:
+def locate(directory: Path, settings: Settings, wanted: Card | None = None) -> Project:
     """Subfolders, worktrees and clones of a repository are one project; so is any other folder."""
     root, anchor = find_checkout(directory)
     make_private_folder(settings.home)
@@ -128,7 +129,7 @@ def is_folder(path: str) -> bool:
 def every_project(home: Path) -> list[Project]:
     """Each checkout's. One whose checkout is gone has a root that does not exist."""
     found = []
-    for card in identity.cards(home):
+    for card in all_cards(home):
         there = {each.label: folder for each in card.checkouts if (folder := each.folder)}
         for label, root in (there or {"": card.state / "gone"}).items():
             found.append(Project(root, card.state, home / "user", _usual_folders(root), label))
@@ -147,7 +148,7 @@ def tracked_files(root: Path) -> list[str]:
 
 
 def _main_checkout_of(gone: Path, home: Path) -> Path | None:
-    for checkout in (each for card in identity.cards(home) for each in card.checkouts):
+    for checkout in (each for card in all_cards(home) for each in card.checkouts):
         if any(map(gone.is_relative_to, checkout.worktrees)):
             return checkout.folder
     return None

@@ -52,10 +52,11 @@ def forget(
     # A summary's words are a request, which another project may well have had too.
     wide = [m for m in memories if m.type == "user" or (everywhere and m.type != "task")]
     others = store.siblings() if wide else ()
-    elsewhere = sum(_in_another_project(other, wide, phrases, everywhere) for other in others)
+    elsewhere = [_in_another_project(other, wide, phrases, everywhere) for other in others]
+    memories += [twin for each in elsewhere for twin in each.memories]
     every = [phrase for quoted in phrases.values() for phrase in quoted]
     same = [m for m in store.memories if any(p in f"{m.description}\n{m.body}" for p in every)]
-    return Forgotten(memories, sessions, same, elsewhere)
+    return Forgotten(memories, sessions, same, sum(len(each.sessions) for each in elsewhere))
 
 
 def forget_mentions(store: Store, forgotten: Forgotten, everywhere: bool) -> None:
@@ -71,25 +72,31 @@ def forget_mentions(store: Store, forgotten: Forgotten, everywhere: bool) -> Non
 
 def _in_another_project(
     other: Store, memories: Sequence[Memory], phrases: dict[str, list[str]], everywhere: bool
-) -> int:
+) -> Forgotten:
     """Every project has indexed the user's memories, and any may have taught or quoted one."""
     eraser, personal = other.eraser, [memory for memory in memories if memory.type == "user"]
-    sessions: set[str] = set()
+    sessions, twins = set[str](), list[Memory]()
     with closing(other):
         if everywhere:
-            sessions |= {s.session for m in personal for s in other.evidence.sayings(m.key)}
+            # A rule may have been said there too. A lesson in the same words is that project's own.
+            said = {memory.body: phrases[memory.key] for memory in memories if memory.is_rule}
+            own = (m for m in other.memories if not other.project.is_teams(m.file))
+            twins = [m for m in own if m.body in said and m.type != "user"]
+            phrases = phrases | {twin.key: said[twin.body] for twin in twins}
+            taught = (other.evidence.sayings(memory.key) for memory in (*personal, *twins))
+            sessions |= {saying.session for sayings in taught for saying in sayings}
             sessions |= eraser.sessions_quoting(p for m in memories for p in phrases[m.key])
-        if not (personal or sessions):
-            return 0
+        if not (personal or twins or sessions):
+            return Forgotten([], set(), [])
         with editing(other, "forget") as editor:
             summaries = [editor.find(stable_id("task", name)) for name in sessions]
-            for memory in (*personal, *filter(None, summaries)):
+            for memory in (*personal, *twins, *filter(None, summaries)):
                 editor.forget(memory, ())
         eraser.erase_sessions(sessions)
         for key in (change.memory.key for change in editor.changes if change.memory):
             eraser.erase_mentions(key, phrases.get(key, []), other.index.catalog.by_key)
     eraser.compact()
-    return len(sessions)
+    return Forgotten(twins, sessions, [])
 
 
 def _phrases(memory: Memory, store: Store) -> list[str]:

@@ -16,12 +16,14 @@ def save(store: Store, ref: str, version: str, text: str) -> dict[str, object]:
         memory = refs.find(store, ref)
         assert memory.file
         present, typed = _as_shown(editor, memory, version), clean(text)
-        kept = redact(typed)
+        kept, name = redact(typed), memory.name
         if (content := _like(present, kept)) != present:
             try:
                 memory = editor.write("amend", memory.file, _in_step(memory, content))
             except BadMemoryFile as error:
                 raise OldhandError(f"not saved: line {error.line}: {error}") from None
+            if memory.name != name and store.index.catalog.names[memory.name]:
+                raise OldhandError(f"not saved: another memory is called {memory.name}")
     return {"ref": refs.ref_of(store, memory), "redacted": kept != typed}
 
 

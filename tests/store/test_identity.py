@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oldhand.settings import Settings
-from oldhand.store.identity import plain_address
+from oldhand.store.cards import plain_address
 from oldhand.store.project import locate
 from tests.sessions import git, lessons, wrong_runner
 from tests.store.test_projects import known_in, teach
@@ -85,7 +85,22 @@ def test_a_project_begun_from_a_starter_shares_nothing(clone, repo, is_opened_fi
     assert known_in(begun) == [] and known_in(repo) == [RULE]
 
 
-def test_nor_does_it_take_over_from_one_that_is_gone(clone, tmp_path):
+def test_a_starters_next_clone_is_not_taken_for_the_last(clone, repo):
+    git(repo, "remote", "set-url", "origin", "git@example.com:me/app.git")
+    assert known_in(clone("next")) == [] and known_in(repo) == [RULE]
+
+
+@pytest.mark.parametrize("opened_first", [0, 1])
+def test_both_clones_keep_the_memory_if_the_first_gets_another_remote(clone, repo, opened_first):
+    both = [repo, clone("second")]
+    assert known_in(both[1]) == [RULE]
+    git(repo, "remote", "set-url", "origin", "git@example.com:me/fork.git")
+    teach(both[opened_first], "Sign tags")
+    assert sorted(known_in(both[opened_first])) == ["Sign tags", RULE]
+    assert known_in(both[1 - opened_first]) == [RULE]
+
+
+def test_a_starters_clone_does_not_take_over_from_one_that_is_gone(clone, tmp_path):
     for name, place in (("first", "app"), ("second", "app"), ("third", "other")):
         git(begun := clone(place), "remote", "remove", "origin")
         assert known_in(begun) == []

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from oldhand.ignored_files import IgnoredFiles
 from oldhand.privacy import Privacy
+from tests.reflection.test_notes import notes, said
 from tests.sessions import git, play, run, say, session
 from tests.surfaces.test_privacy import holding
 
@@ -17,6 +18,8 @@ PRINTERS = [
     "git diff",
     "git diff --no-prefix --word-diff",
     "git log -p",
+    "git grep -n -B1 HOST HEAD",
+    "git grep -n --heading A= HEAD",
     "git stash -q && git stash show -p",
     "cat .env*",
     "cat link",
@@ -63,11 +66,21 @@ def test_the_rest_of_the_output_is_kept(secrets, memory, repo, home, command):
 def test_a_glob_covers_files_made_later_and_quotes_of_them(cli, memory, repo, home, encoding):
     cli("ignore", "*.vars")
     play(memory, session())
-    (repo / "prod.vars").write_text("the kingfisher café\r\n", encoding=encoding)
+    (repo / "prod.vars").write_text("we buy the kingfisher café\r\n", encoding=encoding)
     play(
-        memory, session(say("It says: the kingfisher café."), run("./show", "the kingfisher café"))
+        memory,
+        session(
+            say("It says: we buy the kingfisher café."), run("./show", "we buy the kingfisher café")
+        ),
     )
     assert holding("kingfisher", home) == []
+
+
+def test_an_everyday_line_in_an_ignored_file_spoils_no_rule(cli, memory, repo):
+    (repo / "deploy.sh").write_text("npm install\nnpm run build\n")
+    cli("ignore", "deploy.sh")
+    play(memory, said(rule := "Always run npm install before npm run build."))
+    assert [kept.body for kept in notes(memory)] == [rule]
 
 
 @given(st.text(), st.from_regex(r"[A-Z]{1,9}=\w{6,20}", fullmatch=True), st.text())

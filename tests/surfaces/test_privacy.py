@@ -142,3 +142,11 @@ def test_retention_and_forgetting_reach_idle_and_deleted_projects(cli, home, tmp
     [file] = home.glob("user/user_*.md")
     assert "2 sessions in your other" in cli("forget", file.name, "--everywhere").stderr
     assert holding("kingfish", home) == []
+
+
+def test_a_rule_that_two_projects_learned_is_forgotten_in_both(cli, memory, home, tmp_path):
+    (other := tmp_path / "other").mkdir()
+    cli("ingest", input=said(RULE), cwd=other)
+    play(memory, said(RULE))
+    assert cli("forget", notes(memory)[0].name, "--everywhere").stdout.count("Forgot never") >= 2
+    assert holding("kingfish", home) == []

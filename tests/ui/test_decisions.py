@@ -1,5 +1,6 @@
 """What a person's decisions on the page do to the store."""
 
+import httpx
 import pytest
 
 from oldhand.agents.reflection.upkeep.merging import merged
@@ -93,7 +94,7 @@ def test_a_lessons_new_description_is_what_is_told(memory, api, on_the_page):
 
 
 def test_an_accepted_merge_keeps_every_fact(cli, memory, team, api):
-    rule = "Use pnpm to install, update, audit and remove third-party packages in every workspace of this repository."
+    rule = "Use pnpm to install, update, audit and remove third-party packages in every workspace."
     note(team, "one", rule, f"{rule}\n\n**Why:** CI reads only the lockfile that it writes itself.")
     note(team, "two", rule, f"{rule} Ask before adding a dependency.")
     cli("reflect")
@@ -130,6 +131,14 @@ def test_history_and_counts_follow_a_new_name(cli, memory, api, on_the_page):
     if on_the_page:
         cli("undo")
         assert shown(api, "tags")["told"] == 1
+
+
+def test_a_name_that_is_taken_is_refused(team, api):
+    note(team, "days", "Deploy on weekdays")
+    note(team, "tags", "Deploy from tags")
+    with pytest.raises(httpx.HTTPStatusError, match="409"):
+        edit(api, "tags", "name: tags", "name: days")
+    assert shown(api, "tags")
 
 
 def test_silence_at_an_error_has_one_reason_if_its_lesson_was_told(memory, api):

@@ -13,14 +13,14 @@ from oldhand.cli.projects import take_in_spool
 from oldhand.errors import OldhandError
 from oldhand.settings import Settings
 from oldhand.sidecar.paths import SidecarPaths
-from oldhand.store import identity
+from oldhand.store.cards import CARD, Card, Checkout, all_cards
 from oldhand.store.files.contents import is_contents
 from oldhand.store.project import locate
 from oldhand.text.counting import count
 
 
 def list_all(as_json: bool) -> None:
-    cards = identity.cards(Settings.from_environment().home)
+    cards = all_cards(Settings.from_environment().home)
     if as_json:
         print_json(list(map(_fields, cards)))
     else:
@@ -31,6 +31,7 @@ def use(directory: Path | None, name: str) -> None:
     settings = Settings.from_environment()
     project = locate(directory or Path(), settings, _named(name, settings))
     print(f"{project.root} now has the memory of {project.state.name}.")
+    print("What it had before is not erased: `oldhand projects` lists it.")
 
 
 def remove(name: str, yes: bool) -> int:
@@ -46,7 +47,7 @@ def remove(name: str, yes: bool) -> int:
         control.stop(SidecarPaths(settings.home))  # it has the files open
     take_in_spool()
     # The card goes last, so that a removal that was cut short can be repeated.
-    for part in sorted(card.state.iterdir(), key=lambda part: part.name == identity.CARD):
+    for part in sorted(card.state.iterdir(), key=lambda part: part.name == CARD):
         if part.is_dir() and not part.is_symlink():
             shutil.rmtree(part)
         else:
@@ -56,8 +57,8 @@ def remove(name: str, yes: bool) -> int:
     return 0
 
 
-def _named(name: str, settings: Settings) -> identity.Card:
-    cards, path = identity.cards(settings.home), os.path.realpath(Path(name).expanduser())
+def _named(name: str, settings: Settings) -> Card:
+    cards, path = all_cards(settings.home), os.path.realpath(Path(name).expanduser())
     found = [card for card in cards if card.state.name == name] or [
         card for card in cards if path in (each.place for each in card.checkouts)
     ]
@@ -68,7 +69,7 @@ def _named(name: str, settings: Settings) -> identity.Card:
     return found[0]
 
 
-def _fields(card: identity.Card) -> dict[str, object]:
+def _fields(card: Card) -> dict[str, object]:
     return {
         "name": card.state.name,
         "remote": card.remote or None,
@@ -79,16 +80,20 @@ def _fields(card: identity.Card) -> dict[str, object]:
     }
 
 
-def _line(card: identity.Card) -> str:
-    places = ", ".join(each.place + " (gone)" * (not each.folder) for each in card.checkouts)
+def _line(card: Card) -> str:
+    places = ", ".join(each.place + _fate(each) for each in card.checkouts)
     memories = count(_memories(card), "memory", "memories")
     return f"{card.state.name}  {places}: {memories}, last used {_last_used(card)}"
 
 
-def _memories(card: identity.Card) -> int:
+def _fate(checkout: Checkout) -> str:
+    return " (uses another project)" if checkout.has_left else " (gone)" * (not checkout.folder)
+
+
+def _memories(card: Card) -> int:
     return sum(not is_contents(file.name) for file in card.state.glob("memory/**/*.md"))
 
 
-def _last_used(card: identity.Card) -> str:
-    files = [card.state / identity.CARD, *card.state.glob("*.sqlite")]
+def _last_used(card: Card) -> str:
+    files = [card.state / CARD, *card.state.glob("*.sqlite")]
     return datetime.fromtimestamp(max(file.stat().st_mtime for file in files)).date().isoformat()
