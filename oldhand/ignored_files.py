@@ -3,8 +3,7 @@
 The hook uses this too, so it imports little.
 """
 
-# A search goes through thousands of paths, which pathlib would slow down.
-# ruff: noqa: PTH111, PTH112, PTH113, PTH114, PTH116, PTH118, PTH119, PTH123, PTH207, PTH208
+# It uses `os.path`: a search goes through thousands of paths, which pathlib would slow down.
 
 import glob
 import itertools

@@ -4,8 +4,7 @@
 session that has already begun. Like the forwarder, this avoids slow imports, such as `json`.
 """
 
-# pathlib takes longer to import than a hook takes.
-# ruff: noqa: PTH
+# It uses `os.path`: pathlib takes longer to import than a hook takes.
 
 import _json
 import os
