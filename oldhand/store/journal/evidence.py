@@ -3,11 +3,15 @@
 import hashlib
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
-from typing import get_args
+from collections.abc import Callable, Collection, Iterable
+from typing import Literal, get_args
 
 from oldhand.models.evidence import BY_A_MODEL, Assessment, Effect, Finding, Outcome, Record, Saying
 from oldhand.store.database import Database
+
+Column = Literal["memory", "session"]
+
+_AT_ONCE = 500
 
 
 class Evidence:
@@ -149,27 +153,41 @@ class Evidence:
         )
         return int(sessions)
 
-    def misses(self) -> set[tuple[str, str]]:
+    def misses(self, by: Column, among: Collection[str]) -> set[tuple[str, str]]:
         """Each memory with each session that had to say it, or that hit or broke it.
 
         A model also cites a session for a mere detail, which is no miss.
         """
-        rows = self._database.execute(
-            """SELECT memory, session FROM sayings WHERE instr(saying, ?) = 0
-               UNION SELECT memory, session FROM outcomes WHERE outcome = 'hit'
-               UNION SELECT memory, session FROM conduct WHERE broken = 1""",
-            (f'"signs":["{BY_A_MODEL}"]',),
-        )
-        return {(memory, session) for memory, session in rows}
+        conditions = {
+            "sayings": f"""instr(saying, '"signs":["{BY_A_MODEL}"]') = 0""",
+            "outcomes": "outcome = 'hit'",
+            "conduct": "broken = 1",
+        }
+        return self._pairs(conditions, by, among)
 
-    def needs(self) -> set[tuple[str, str]]:
+    def needs(self, by: Column, among: Collection[str]) -> set[tuple[str, str]]:
         """The misses, with all the sessions that a memory cites or has helped."""
-        rows = self._database.execute(
-            """SELECT memory, session FROM sayings
-               UNION SELECT memory, session FROM outcomes WHERE outcome = 'heeded'
-               UNION SELECT memory, session FROM verdicts WHERE effect = 'helped'"""
-        )
-        return self.misses() | {(memory, session) for memory, session in rows}
+        conditions = {
+            "sayings": "TRUE",
+            "outcomes": "outcome IN ('hit', 'heeded')",
+            "conduct": "broken = 1",
+            "verdicts": "effect = 'helped'",
+        }
+        return self._pairs(conditions, by, among)
+
+    def _pairs(
+        self, conditions: dict[str, str], by: Column, among: Collection[str]
+    ) -> set[tuple[str, str]]:
+        """Only of these memories or sessions, so that the cost does not grow with the rest."""
+        found, names = set[tuple[str, str]](), list(among)
+        for some in (names[at : at + _AT_ONCE] for at in range(0, len(names), _AT_ONCE)):
+            marks = ", ".join(f"?{place + 1}" for place in range(len(some)))
+            query = " UNION ".join(
+                f"SELECT memory, session FROM {table} WHERE {condition} AND {by} IN ({marks})"
+                for table, condition in conditions.items()
+            )
+            found.update(map(tuple, self._database.execute(query, some)))
+        return found
 
     def add_assessment(self, memory: str, found: Assessment) -> None:
         """That a later part of the session did not use it undoes no verdict on an earlier part."""

@@ -160,6 +160,11 @@ EVIDENCE = (
     CREATE TABLE bindings (memory TEXT NOT NULL, citation TEXT, file TEXT, word TEXT);
     CREATE INDEX bindings_by_memory ON bindings (memory)
     """,
+    """
+    CREATE INDEX outcomes_by_session ON outcomes (session);
+    CREATE INDEX verdicts_by_session ON verdicts (session);
+    CREATE INDEX conduct_by_session ON conduct (session)
+    """,
 )
 
 

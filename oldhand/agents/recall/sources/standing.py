@@ -31,9 +31,10 @@ def is_others(memory: Memory, store: Store) -> bool:
 
 def standing(memories: Sequence[Memory], store: Store, rules: RuleBook) -> list[Candidate]:
     """Those that recent sessions needed most often come first."""
-    rule, need = rules.recall, _weighed(store.evidence.needs(), store, rules)
-    missed = _weighed(store.evidence.misses(), store, rules)
     free = [m for m in memories if m.always is None and not m.always_applies and m.type != "task"]
+    rule, keys = rules.recall, [memory.key for memory in free if memory.is_rule or memory.cues]
+    need = _weighed(store.evidence.needs("memory", keys), store, rules)
+    missed = _weighed(store.evidence.misses("memory", keys), store, rules)
     is_a_handful = sum(memory.is_rule for memory in free) <= rule.standing_rules
 
     def weight(memory: Memory) -> float:

@@ -15,7 +15,7 @@ def offer_lines(context: ReflectionContext) -> None:
     sessions = set(latest[-rule.instruct_sessions :])
     if not store.has_checkout or len(sessions) < rule.instruct_sessions:
         return
-    needed = Counter(key for key, session in store.evidence.needs() if session in sessions)
+    needed = Counter(key for key, _ in store.evidence.needs("session", sessions))
     often = (key for key, times in needed.items() if times >= rule.instruct_share * len(sessions))
     for memory in filter(None, map(context.editor.find, often)):
         line, file = line_for(memory), file_for_lines(store.project.root)
