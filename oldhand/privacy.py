@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 FORMAT = 1
+LONGEST_PATH = 4_096
 _FILE = "privacy.json"
 _WORD = re.compile(r"""[^\s"'`;|&<>()=,:]{1,500}""")
 
@@ -38,6 +39,8 @@ class Privacy:
                 path.strip() for path in found.ignored
             ):
                 raise ValueError("`ignored` must be a list of paths")
+            if any(len(path) > LONGEST_PATH for path in found.ignored):
+                raise ValueError(f"a path is longer than {LONGEST_PATH:,} characters")
             return found
         except (FileNotFoundError, NotADirectoryError):
             return cls()

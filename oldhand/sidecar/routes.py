@@ -18,7 +18,7 @@ from oldhand.models.memory import MemoryType
 from oldhand.service import Depth, Service
 from oldhand.settings import Settings
 from oldhand.sidecar.dispatcher import STORE_FAULTS, Dispatcher
-from oldhand.store.project import is_folder
+from oldhand.store.disk import is_folder
 
 Project = Annotated[
     str,

@@ -12,7 +12,7 @@ from pydantic import Field, TypeAdapter
 
 from oldhand.errors import OldhandError
 from oldhand.store import git
-from oldhand.store.disk import write_atomically
+from oldhand.store.disk import is_folder, write_atomically
 
 CARD = "project.json"
 _FORMAT = 2
@@ -38,7 +38,7 @@ class Checkout:
     @property
     def is_there(self) -> bool:
         is_same = self.remote is None or birth_of(Path(self.anchor)) == self.birth
-        return is_same and Path(self.anchor).is_dir()
+        return is_same and is_folder(self.anchor)
 
     @property
     def place(self) -> str:
@@ -53,7 +53,7 @@ class Checkout:
     def folder(self) -> Path | None:
         """One in which it can be opened just now."""
         places = (self.place, *self.worktrees) if self.is_there else ()
-        return next((Path(place) for place in places if Path(place).is_dir()), None)
+        return next((Path(place) for place in places if is_folder(place)), None)
 
 
 _CHECKOUT = TypeAdapter(Checkout)
@@ -121,7 +121,7 @@ def birth_of(git_folder: Path) -> str:
     try:
         (git_folder / "HEAD").stat()  # or it is a plain folder
         status = (git_folder / "description").stat()
-    except OSError:
+    except (OSError, ValueError):
         return ""
     return f"{status.st_ino}:{status.st_mtime_ns}"
 

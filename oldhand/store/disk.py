@@ -27,6 +27,14 @@ def make_private_folder(folder: Path) -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
+def is_folder(path: str) -> bool:
+    """Whether these words are the full path of a folder on this machine."""
+    try:
+        return Path(path).is_absolute() and Path(path).is_dir()
+    except (OSError, ValueError):
+        return False
+
+
 def read_plain(path: Path, limit: int, *, follow: bool = False) -> bytes:
     """One byte past the limit at most. A pipe or a device is refused, and by default a link."""
     if not follow and path.is_symlink():

@@ -11,7 +11,7 @@ from oldhand.errors import OldhandError
 from oldhand.settings import Settings
 from oldhand.store import git, identity
 from oldhand.store.cards import CARD, Card, all_cards
-from oldhand.store.disk import make_private_folder
+from oldhand.store.disk import is_folder, make_private_folder
 from oldhand.store.files.folders import stamp_of
 
 _SHARING_MARK = "share-by-default"
@@ -116,14 +116,6 @@ def find_checkout(directory: Path) -> tuple[Path, Path]:
 
 def has_team_memories(root: Path, settings: Settings) -> bool:
     return any((root / f).is_dir() for f in (*_TEAM_FOLDERS, settings.team_folder) if f)
-
-
-def is_folder(path: str) -> bool:
-    """Whether an event's words are the full path of a folder on this machine."""
-    try:
-        return Path(path).is_absolute() and Path(path).is_dir()
-    except (OSError, ValueError):
-        return False
 
 
 def every_project(home: Path) -> list[Project]:

@@ -61,8 +61,13 @@ def test_no_secret_is_kept_or_sent(tmp_path, command, monkeypatch):
         ("jsonc", b"(/*" * 20_000),
         ("memories", b'---\nname: "' + b"a b\n" * 200_000 + b"---\n"),
         ("secrets", "迁".encode() + b"s://a:b@" * 120_000),
+        (
+            "small files",
+            b'{"first_commit": "", "birth": "", "root": "", "anchor": "/%s"}' % (b"a" * 300),
+        ),
+        ("small files", b'{"format": 1, "ignored": ["%s"]}' % (b"[" * 30_000)),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_what_fuzzing_found(name, data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

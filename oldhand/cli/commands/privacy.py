@@ -10,7 +10,7 @@ from pathlib import Path
 from oldhand.cli.projects import opened, take_in_spool
 from oldhand.engine.screening import choices
 from oldhand.errors import OldhandError
-from oldhand.privacy import Privacy
+from oldhand.privacy import LONGEST_PATH, Privacy
 from oldhand.settings import find_home
 from oldhand.text.counting import count
 
@@ -30,6 +30,8 @@ def set_paused(is_paused: bool) -> None:
 def ignore(directory: Path | None, paths: list[str], remove: bool) -> None:
     privacy = _choices()
     for path in paths:
+        if len(path) > LONGEST_PATH:
+            raise OldhandError(f"a path may have at most {LONGEST_PATH:,} characters")
         there = (directory or Path()) / Path(path).expanduser()
         is_place = there.exists() or path.startswith(("/", "~", "./", "../"))
         pattern = str(there.resolve()) if is_place else path
