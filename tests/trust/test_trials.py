@@ -63,7 +63,7 @@ def test_no_secret_is_kept_or_sent(tmp_path, command, monkeypatch):
         ("secrets", "迁".encode() + b"s://a:b@" * 120_000),
         (
             "small files",
-            b'{"first_commit": "", "birth": "", "root": "", "anchor": "/%s"}' % (b"a" * 300),
+            b'{"first_commit":"","birth":"","root":"","anchor":"/%s"}' % (b"a" * 300),
         ),
         ("small files", b'{"format": 1, "ignored": ["%s"]}' % (b"[" * 30_000)),
     ],
