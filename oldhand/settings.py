@@ -16,6 +16,7 @@ FORMAT = 1
 MAX_BYTES = 100_000
 LOCAL = "OLDHAND_LOCAL"
 _PREFIX = "OLDHAND_"
+_MOST_DOTS = 1_000
 NAMES = frozenset(
     {"embeddings", "embeddings_key", "memory_dir", "idle_seconds", "depth", "session_tokens"}
     | {"retention_days", "max_tasks", "holdout"}
@@ -193,7 +194,11 @@ def _embeddings(given: _Given) -> str:
 
 def read_saved(file: Path) -> dict[str, object]:
     try:
-        saved = tomllib.loads("\n".join(text_of_file(file).splitlines()))
+        lines = text_of_file(file).splitlines()
+        # The parser's time grows with the square of a dotted name's length.
+        if dotted := [n for n, line in enumerate(lines, 1) if line.count(".") > _MOST_DOTS]:
+            raise ValueError(f"line {dotted[0]} has more than {_MOST_DOTS:,} dots")
+        saved = tomllib.loads("\n".join(lines))
     except (ValueError, RecursionError) as error:
         raise OldhandError(f"{file}: {error}") from None
     saved = {plain_name(name): value for name, value in saved.items()}

@@ -10,7 +10,7 @@ import pytest
 from evals.faults import fuzz, kills, made_up, secrets, steps, work
 from evals.faults.options import Options
 from evals.faults.parsers import all_parsers
-from oldhand import Event, Oldhand
+from oldhand import Event, Oldhand, OldhandError
 from oldhand.audit import contents, systems
 from oldhand.harnesses.shared.records import records
 from oldhand.signals.pasted import own_sentences
@@ -73,6 +73,12 @@ def test_what_fuzzing_found(name, data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(fuzz, "_HANG_SECONDS", 0)  # no clock in a test
     assert fuzz.fault_of(PARSERS[name], data) == ""
+
+
+def test_an_endless_dotted_name_is_refused_before_it_is_parsed(tmp_path):
+    (tmp_path / "settings.toml").write_text("depth = 2\n" + "a." * 30_000 + "a = 1")
+    with pytest.raises(OldhandError, match="line 2 has more than 1,000 dots"):
+        Oldhand(tmp_path, home=tmp_path)
 
 
 def test_a_transcript_is_read_past_damage_but_not_through_endless_noise(tmp_path):
