@@ -142,11 +142,16 @@ class Checkout:
         }
 
 
+def reports_on(memories: Sequence[Memory], store: Store, rules: RuleBook) -> dict[str, Report]:
+    """By key. A task summary is history, and a memory about the user belongs to no one checkout."""
+    checked = {m.key: m for m in memories if m.type not in ("task", "user")}
+    seen = {key: store.ledger.citations_seen(key) for key in checked}
+    return Checkout(store.project.root, rules).check([*checked.values()], seen) if checked else {}
+
+
 def why_stale(memories: Sequence[Memory], store: Store, rules: RuleBook) -> dict[str, str]:
-    """By key. It changes nothing. A task summary is history, and cannot be stale."""
-    checked = [memory for memory in memories if memory.type not in ("task", "user")]
-    seen = {memory.key: store.ledger.citations_seen(memory.key) for memory in checked}
-    reports = Checkout(store.project.root, rules).check(checked, seen) if checked else {}
+    """By key. It changes nothing."""
+    reports = reports_on(memories, store, rules)
     return {key: describe(report.gone) for key, report in reports.items() if report.gone}
 
 

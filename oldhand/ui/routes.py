@@ -143,8 +143,7 @@ def _about(service: Service) -> dict[str, object]:
 
 def _memories(service: Service, query: str, topic: str, limit: int) -> dict[str, object]:
     """On a connected project, this machine's own come before the server's."""
-    own = [views.page_memories(service.engine, query, topic, limit)] if service.link else []
-    found = [*own, service.ask(views.page_memories, query, topic, limit)]
+    found = list(service.ask_each(views.page_memories, query, topic, limit))
     return {
         "total": sum(each["total"] for each in found),
         "memories": [memory for each in found for memory in each["memories"]][:limit],

@@ -9,7 +9,7 @@ from oldhand.agents.reflection.drafts.notes import hide_old_rule
 from oldhand.agents.reflection.state import Anomalies, Pair, ReflectionContext
 from oldhand.agents.reflection.upkeep.merging import merged
 from oldhand.audit.cited import citations
-from oldhand.audit.staleness import Checkout, Gone, describe, follow_renames
+from oldhand.audit.staleness import Gone, describe, follow_renames, reports_on
 from oldhand.models.memory import Memory
 from oldhand.models.review import merging, retiring, revising
 from oldhand.rules.book import RuleBook
@@ -68,11 +68,8 @@ def stale(
     ledger = store.ledger
     if not store.has_checkout:
         return []  # each connected machine checks against its own checkout
-    # A task summary is history, and a memory about the user belongs to no one checkout.
-    checked = {m.key: m for m in memories if m.type not in ("task", "user")}
-    seen = {key: ledger.citations_seen(key) for key in checked}
-    found = []
-    for key, report in Checkout(store.project.root, rules).check([*checked.values()], seen).items():
+    checked, found = {memory.key: memory for memory in memories}, []
+    for key, report in reports_on(memories, store, rules).items():
         ledger.note_citations(key, report.present)
         cited = {citation.key for citation in citations(checked[key], rules)} - report.present
         absent = [binding for binding in ledger.bindings(key) if binding.citation in cited]
